@@ -1,0 +1,1 @@
+"""The campaign: settings, search space, objectives, acquisition, rounds and replay."""

@@ -1,0 +1,1 @@
+"""Measurements of glassloop. Run a module with `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""The campaign log: one append-only SQLite file, and its migrations."""

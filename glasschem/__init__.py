@@ -1,0 +1,1 @@
+"""Compositions, formula parsing, element data and the bundled literature."""

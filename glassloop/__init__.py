@@ -1,0 +1,1 @@
+"""Closed-loop discovery of metallic and oxide glasses."""

@@ -1,0 +1,62 @@
+"""Options and output that the commands share."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+from pydantic_core import to_jsonable_python
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+
+def _folder(ctx: click.Context, _: click.Parameter, folder: Path | None) -> Path:
+    return folder or ctx.find_root().obj or Path()
+
+
+folder_option = click.option(
+    "-C",
+    "folder",
+    type=click.Path(path_type=Path),
+    callback=_folder,
+    metavar="DIR",
+    help="The campaign's folder (default: the current one).",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for other programs.")
+
+
+def _plain(value: Any) -> Any:
+    """Tables become lists of rows, and NumPy values Python ones."""
+    return json.loads(value.to_json(orient="records")) if hasattr(value, "to_json") else value.tolist()
+
+
+def print_json(value: Any) -> None:
+    """Print dataclasses, tables and arrays as strict JSON: a missing number is null."""
+    plain = to_jsonable_python(value, fallback=_plain, inf_nan_mode="null")
+    click.echo(json.dumps(json.loads(json.dumps(plain), parse_constant=lambda _: None), indent=2))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows under headers, never cutting a cell. Cells are shown as text, not markup."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for header in headers:
+        table.add_column(Text(header), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
+    console = Console()
+    (console if console.is_terminal else Console(width=240)).print(table)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Yield a function that says what long work is doing, on standard error."""
+    console = Console(stderr=True)
+    if console.is_terminal:
+        with console.status("Starting") as spinner:
+            yield lambda message: spinner.update(Text(message))
+    else:
+        yield lambda message: click.echo(f"... {message}", err=True)

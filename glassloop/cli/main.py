@@ -1,0 +1,66 @@
+"""The `glassloop` command: finds the subcommand, and turns errors into plain messages."""
+
+import importlib
+from pathlib import Path
+from typing import Any
+
+import click
+
+from glasschem.errors import GlassloopError
+
+# Command name -> "module:function" in this package, in the order that --help lists them.
+COMMANDS = {
+    "demo": "demo:demo",
+    "init": "campaign:init",
+    "propose": "campaign:propose",
+    "predict": "campaign:predict",
+    "status": "campaign:status",
+    "record": "record:record",
+    "correct": "record:correct",
+    "cancel": "record:cancel",
+    "import": "tables:import_",
+    "export": "tables:export",
+    "xrd": "xrd:xrd",
+    "dsc": "dsc:dsc",
+    "explain": "explain:explain",
+    "report": "report:report",
+    "run": "flows:run",
+    "serve": "flows:serve",
+    "deploy": "flows:deploy",
+    "validate": "studies:validate",
+    "replay": "studies:replay",
+    "sites": "sites:sites",
+    "backup": "upkeep:backup",
+    "check": "upkeep:check",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, function = COMMANDS[cmd_name].split(":")
+        return getattr(importlib.import_module(f"glassloop.cli.{module}"), function)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GlassloopError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f": {error.filename}" if error.filename else ""
+            raise click.ClickException(f"{error.strerror or error}{where}") from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "folder", type=click.Path(path_type=Path), metavar="DIR", help="The campaign's folder.")
+@click.version_option(package_name="glassloop")
+@click.pass_context
+def main(ctx: click.Context, folder: Path | None) -> None:
+    """Find better glasses in fewer melts. Start with `glassloop demo` or `glassloop init`."""
+    ctx.obj = folder

@@ -1,0 +1,1 @@
+"""People and instruments: pages, tables, XRD and DSC files, weigh-out sheets and plots."""

@@ -1,0 +1,48 @@
+"""Users' files as bytes, text or archives, within the stated limits."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import chardet
+
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+
+
+def check_size(size: int, name: str) -> None:
+    """Refuse a file past the size limit."""
+    if size > MAX_FILE_BYTES:
+        raise GlassloopError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
+
+
+def read_bytes(path: Path) -> bytes:
+    """Read a file, but never more of it than the limit allows."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise GlassloopError(f"Cannot read {path}: {error.strerror}.") from error
+    check_size(len(data), path.name)
+    return data
+
+
+def decode(data: bytes, name: str) -> str:
+    """Turn a text file's bytes into text."""
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise GlassloopError(f"{name} is not a text file.")
+    return data.decode(encoding, errors="replace")
+
+
+def open_archive(data: bytes, name: str) -> zipfile.ZipFile:
+    """Open a zip-based file (xlsx, ods, brml, rasx) whose unpacked size is within the limit."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except zipfile.BadZipFile as error:
+        raise GlassloopError(f"{name} is damaged or incomplete: it is not a whole archive.") from error
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise GlassloopError(f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB.")
+    return archive

@@ -1,0 +1,1 @@
+"""Scripts that rebuild the bundled data."""

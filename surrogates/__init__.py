@@ -1,0 +1,1 @@
+"""Features, the pre-screen, Gaussian processes, validation and explanation."""

@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+# Tests share fitted literature models with each other, but not with the user's own cache.
+os.environ.setdefault("GLASSLOOP_CACHE", str(ROOT / ".pytest_cache" / "models"))
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The optional folder of real data, which the project may not bundle."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the optional real data is not in ../shared/data")
+    return folder
