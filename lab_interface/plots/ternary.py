@@ -1,0 +1,135 @@
+"""Filled maps on a triangle, whose corners may be pure components or mixtures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+from scipy.interpolate import griddata
+
+from lab_interface.plots.style import GREY, INK, label, new_figure
+
+# Where the three corners are drawn: left, right and top.
+_CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+_TOP = _CORNERS[2, 1]
+
+
+def triangle_grid(steps: int = 40) -> np.ndarray:
+    """Every mixture of three corners in whole steps, as (n, 3) shares that add up to 1."""
+    first, upper = np.triu_indices(steps + 1)
+    return np.column_stack([first, upper - first, steps - upper]) / steps
+
+
+def ternary_map(
+    corners: Sequence[str],
+    shares: np.ndarray,
+    values: np.ndarray,
+    scale_title: str,
+    *,
+    hover: Sequence[str] | None = None,
+    colours: str = "Viridis",
+    limits: tuple[float, float] | None = None,
+    faded: np.ndarray | None = None,
+) -> go.Figure:
+    """Colour the triangle by `values` at `shares` (n, 3), paler where `faded` is true.
+
+    Plotly's ternary axes take no filled contours, so the triangle is drawn on plain axes.
+    """
+    points = shares @ _CORNERS
+    x, y = np.linspace(0, 1, 81), np.linspace(0, _TOP, 71)
+    mesh = tuple(np.meshgrid(x, y))
+
+    def surface(heights: np.ndarray) -> np.ndarray:
+        inside = griddata(points, heights, mesh, method="linear")
+        return np.where(np.isnan(inside), griddata(points, heights, mesh, method="nearest"), inside)
+
+    low, high = limits or (None, None)
+    figure = new_figure(height=440)
+    figure.add_contour(
+        x=x,
+        y=y,
+        z=surface(np.asarray(values, float)).astype(np.float32),
+        zmin=low,
+        zmax=high,
+        colorscale=colours,
+        ncontours=14,
+        line_width=0,
+        hoverinfo="skip",
+        colorbar={"title": {"text": scale_title, "side": "right"}, "thickness": 12, "len": 0.75},
+    )
+    if faded is not None and faded.any():
+        figure.add_contour(
+            x=x,
+            y=y,
+            z=surface(faded.astype(float)).astype(np.float32),
+            contours={"type": "constraint", "operation": ">", "value": 0.5},
+            fillcolor="rgba(240,242,244,0.85)",
+            line_width=0,
+            hoverinfo="skip",
+            showlegend=False,
+        )
+    _add_frame(figure, corners)
+    if hover is not None:
+        figure.add_scatter(
+            x=points[:, 0],
+            y=points[:, 1],
+            text=list(hover),
+            mode="markers",
+            marker_opacity=0,
+            hoverinfo="text",
+            showlegend=False,
+        )
+    return figure
+
+
+def add_points(
+    figure: go.Figure, shares: np.ndarray, name: str, hover: Sequence[str], symbol: str, colour: str = "white"
+) -> None:
+    """Draw known compositions on a map."""
+    x, y = (shares @ _CORNERS).T
+    marker = {"symbol": symbol, "size": 7, "color": colour, "line": {"color": INK, "width": 1}}
+    figure.add_scatter(
+        x=x,
+        y=y,
+        name=name,
+        text=list(hover),
+        mode="markers",
+        marker=marker,
+        hoverinfo="text",
+        showlegend=True,
+    )
+
+
+def _add_frame(figure: go.Figure, corners: Sequence[str]) -> None:
+    """Blank out what lies outside the triangle, and draw its edges, grid and labels."""
+    plain = {"hoverinfo": "skip", "showlegend": False, "mode": "lines"}
+    for edge, beyond in ((0, -0.02), (1, 1.02)):
+        figure.add_scatter(
+            x=[edge, 0.5, 0.5, beyond, beyond],
+            y=[0, _TOP, _TOP + 0.02, _TOP + 0.02, 0],
+            fill="toself",
+            fillcolor="white",
+            line_width=0,
+            **plain,
+        )
+    grid, ticks = [], []
+    for turn, offset in enumerate([(-0.04, 0.02), (0, -0.035), (0.04, 0.02)]):
+        own, following, previous = np.roll(_CORNERS, -turn, axis=0)
+        for share in (0.2, 0.4, 0.6, 0.8):
+            start, end = share * own + (1 - share) * previous, share * own + (1 - share) * following
+            grid += [start, end, (np.nan, np.nan)]
+            ticks.append((*(start + offset), f"{share:.0%}"[:-1]))
+    x, y = np.array(grid).T
+    figure.add_scatter(x=x, y=y, line={"color": "rgba(150,160,170,0.45)", "width": 1}, **plain)
+    x, y = _CORNERS[[0, 1, 2, 0]].T
+    figure.add_scatter(x=x, y=y, line={"color": INK, "width": 1}, **plain)
+    x, y, text = zip(*ticks, strict=True)
+    figure.add_scatter(x=x, y=y, text=text, textfont={"color": GREY, "size": 11}, **plain | {"mode": "text"})
+    places = [(-0.04, -0.08, "left"), (1.04, -0.08, "right"), (0.5, _TOP + 0.05, "center")]
+    for name, (x, y, anchor) in zip(corners, places, strict=True):
+        figure.add_annotation(x=x, y=y, text=f"<b>{label(name)}</b>", xanchor=anchor, showarrow=False)
+    hidden = {"visible": False, "constrain": "domain"}
+    figure.update_layout(
+        xaxis={"range": [-0.06, 1.06], **hidden},
+        yaxis={"range": [-0.12, _TOP + 0.09], "scaleanchor": "x", **hidden},
+        margin={"l": 4, "r": 4, "t": 30, "b": 4},
+    )
