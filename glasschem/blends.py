@@ -1,0 +1,58 @@
+"""Many compositions at once, as the array that the models work on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from glasschem.composition import Composition, components_of, to_matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Blends:
+    """`fractions` has a row for each composition, adding up to 1, and a column for each of `components`."""
+
+    components: tuple[str, ...]
+    fractions: np.ndarray
+
+    @classmethod
+    def of(cls, compositions: Sequence[Composition]) -> Self:
+        components = components_of(compositions)
+        return cls(components, to_matrix(compositions, components))
+
+    def __len__(self) -> int:
+        return len(self.fractions)
+
+    def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "Blends":
+        return Blends(self.components, self.fractions[rows])
+
+    def over(self, components: Sequence[str]) -> np.ndarray:
+        """The fractions of just these components, zero for those that are absent."""
+        column = {name: index for index, name in enumerate(self.components)}
+        padded = np.column_stack([self.fractions, np.zeros(len(self))])
+        return padded[:, [column.get(name, -1) for name in components]]
+
+    @property
+    def present(self) -> tuple[str, ...]:
+        """The components that some row has."""
+        return tuple(name for name, has in zip(self.components, self.fractions.any(0), strict=True) if has)
+
+    def join(self, other: "Blends") -> "Blends":
+        components = tuple(sorted({*self.components, *other.components}))
+        return Blends(components, np.vstack([self.over(components), other.over(components)]))
+
+    def distances(self, other: "Blends") -> np.ndarray:
+        """Half the summed differences, in percent, from each of these to each of the others."""
+        shared = sorted(set(self.present) & set(other.present))
+        ours, theirs = self.over(shared), other.over(shared)
+        unshared = (1 - ours.sum(1))[:, None] + (1 - theirs.sum(1))
+        within = cdist(ours, theirs, "cityblock") if shared else 0
+        return 50 * np.maximum(within + unshared, 0)
+
+    def compositions(self) -> list[Composition]:
+        return [
+            Composition.from_amounts({self.components[index]: row[index] for index in row.nonzero()[0]})
+            for row in self.fractions
+        ]

@@ -1,0 +1,122 @@
+"""The two material systems, alloys and oxide glasses, behind one interface."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from glasschem import elements, formula, oxides
+from glasschem.composition import Composition
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_FORMULA_LENGTH
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BASIS = re.compile(r"[\s,]*[(\[]?\s*(?:in )?(at|atomic|mol|wt|weight|mass)\.?\s*%\s*[)\]]?\s*$", re.I)
+
+
+@dataclass(frozen=True)
+class MaterialSystem:
+    """All that the loop needs to know of a kind of glass."""
+
+    name: str
+    noun: str
+    plural: str
+    component_noun: str
+    unit: str
+    # How specimens are made. The last is the quickest cooling, which tests for any glass at all.
+    processes: tuple[str, ...]
+    # What the models predict, and what a campaign can aim at or limit. The first goal is the default.
+    properties: tuple[str, ...]
+    goals: tuple[str, ...]
+    literature_file: str
+    component: Callable[[str], str] = field(repr=False)
+    molar_mass: Callable[[str], float] = field(repr=False)
+    read_amounts: Callable[[str], dict[str, float]] = field(repr=False)
+    format_amounts: Callable[[Mapping[str, float]], str] = field(repr=False)
+
+    def parse(self, text: str, weight: bool = False) -> Composition:
+        """Read a formula, in wt% if `weight` is set. A unit written after the formula decides over that."""
+        if not isinstance(text, str) or not text.strip():
+            raise GlassloopError("The formula is missing.")
+        if len(text) > MAX_FORMULA_LENGTH:
+            raise GlassloopError(f"A formula has {len(text)} characters; the limit is {MAX_FORMULA_LENGTH}.")
+        bare = " ".join(text.split())
+        if basis := _BASIS.search(bare):
+            bare, weight = bare[: basis.start()], basis[1].lower() in ("wt", "weight", "mass")
+        try:
+            return self.from_amounts(self.read_amounts(bare), weight)
+        except GlassloopError as error:
+            raise GlassloopError(f"Cannot read the formula '{text.strip()}'. {error}") from None
+
+    def from_amounts(self, amounts: Mapping[str, float], weight: bool = False) -> Composition:
+        """Build a composition from typed amounts, refusing a total that is a typo."""
+        formula.check_total(list(amounts.values()))
+        moles: dict[str, float] = defaultdict(float)
+        for text, amount in amounts.items():
+            if amount != 0:
+                name = self.component(text)
+                moles[name] += amount / self.molar_mass(name) if weight else amount
+        return Composition.from_amounts(moles)
+
+    def format(self, composition: Composition) -> str:
+        return self.format_amounts(composition.as_dict())
+
+    def weight_percent(self, composition: Composition) -> dict[str, float]:
+        masses = {name: amount * self.molar_mass(name) for name, amount in composition.amounts}
+        return {name: 100 * mass / sum(masses.values()) for name, mass in masses.items()}
+
+    def literature(self) -> "pd.DataFrame":
+        """The bundled literature, with a row for each composition."""
+        import pandas as pd
+
+        return pd.read_csv(elements.DATA / self.literature_file)
+
+
+ALLOY = MaterialSystem(
+    name="alloy",
+    noun="alloy",
+    plural="alloys",
+    component_noun="element",
+    unit="at%",
+    processes=("cast", "melt_spin"),
+    properties=("dmax_mm", "tg_k", "tx_k", "tl_k"),
+    goals=("dmax_mm", "tg_k", "delta_tx_k", "trg", "tx_k", "tl_k", "cost_usd_kg"),
+    literature_file="alloys.csv",
+    component=elements.element_name,
+    molar_mass=elements.atomic_mass,
+    read_amounts=formula.read_alloy_amounts,
+    format_amounts=formula.format_alloy,
+)
+OXIDE = MaterialSystem(
+    name="oxide",
+    noun="glass",
+    plural="glasses",
+    component_noun="oxide",
+    unit="mol%",
+    processes=("quench",),
+    properties=("tg_k",),
+    goals=("tg_k",),
+    literature_file="oxides.csv",
+    component=oxides.oxide_name,
+    molar_mass=oxides.oxide_molar_mass,
+    read_amounts=oxides.read_oxide_amounts,
+    format_amounts=oxides.format_oxides,
+)
+
+
+def system_named(name: str) -> MaterialSystem:
+    return {ALLOY.name: ALLOY, OXIDE.name: OXIDE}[name]
+
+
+def system_of(text: str) -> MaterialSystem:
+    """The system that a formula is written in. One that fits neither is taken for what it looks like."""
+    for system in (ALLOY, OXIDE):
+        try:
+            system.parse(text)
+        except GlassloopError:
+            continue
+        return system
+    return OXIDE if len(re.findall(r"O(?!s)", text[:MAX_FORMULA_LENGTH])) > 1 else ALLOY

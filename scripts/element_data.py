@@ -1,0 +1,66 @@
+"""Element properties and pair enthalpies, from elementy and matminer's Miedema tables."""
+
+import ast
+from typing import BinaryIO
+
+import pandas as pd
+
+_KJ_MOL_PER_EV = 96.485
+_COLUMNS = {
+    "protons": "number",
+    "mass": "mass",
+    "radius_metallic": "radius_a",
+    "radius_covalent": "covalent_radius_a",
+    "melting_temperature": "melting_k",
+    "boiling_temperature": "boiling_k",
+    "cohesive_energy": "cohesive_kj_mol",
+    "fusion_enthalpy": "fusion_kj_mol",
+    "density": "density_g_cm3",
+    "volume_miedema": "volume_cm3_mol",
+    "electronegativity_pauling": "electronegativity",
+    "electronegativity_miedema": "miedema_potential_v",
+    "wigner_seitz_electron_density": "electron_density",
+    "valence_electrons": "valence_electrons",
+    "electron_affinity": "electron_affinity_ev",
+    "mendeleev_pettifor": "mendeleev_number",
+    "group": "group",
+    "period": "period",
+    "thermal_conductivity": "conductivity_w_m_k",
+    "price": "price_usd_kg",
+}
+
+
+def read_elementy(source: BinaryIO) -> pd.DataFrame:
+    """elementy keeps its table as Python source: take the literals from it without running it."""
+    records = []
+    for node in ast.walk(ast.parse(source.read())):
+        if isinstance(node, ast.Dict):
+            fields = {
+                ast.literal_eval(key): value for key, value in zip(node.keys, node.values, strict=True) if key
+            }
+            if "symbol" in fields:
+                del fields["orbitals"]
+                records.append({name: ast.literal_eval(value) for name, value in fields.items()})
+    return pd.DataFrame(records).set_index("symbol").sort_values("protons")
+
+
+def build(elementy: pd.DataFrame, miedema: BinaryIO, pairs: BinaryIO) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The properties and the square table of enthalpies, for the elements that have all of both."""
+    table = elementy[list(_COLUMNS)].rename(columns=_COLUMNS)
+    # Metalloids have no metallic radius, and the one listed for Si is that of Al.
+    table["radius_a"] = table["radius_a"].drop("Si").reindex(table.index).fillna(elementy["radius_empirical"])
+    table["cohesive_kj_mol"] = (table["cohesive_kj_mol"] * _KJ_MOL_PER_EV).round(1)
+    table["ionisation_kj_mol"] = elementy["ionisation_energies"].str[0]
+    moduli = pd.read_csv(miedema, index_col="element")
+    table["bulk_modulus_gpa"] = moduli["compressibility"]  # the source's name; its values are moduli in GPa
+    table["shear_modulus_gpa"] = moduli["shear_modulus"]
+
+    half = pd.read_csv(pairs, sep=r"\s+").pivot_table(index="elem_A", columns="elem_B", values="delta_Hf")
+    square = half.combine_first(half.T)
+    table = table.dropna().drop("Th")  # the Th-U pair is missing
+    table = table[table.index.isin(square.index)]
+    square = square.loc[table.index, table.index].rename_axis(index="symbol", columns=None)
+    for symbol in table.index:
+        square.loc[symbol, symbol] = 0
+    assert square.notna().all(axis=None)
+    return table, square
