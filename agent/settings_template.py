@@ -1,0 +1,57 @@
+"""The commented campaign.toml that a new campaign starts with."""
+
+import json
+from collections.abc import Sequence
+
+from agent.settings import LabSettings, ModelSettings, ScheduleSettings
+from glasschem.systems import MaterialSystem
+
+# Examples for the comments, each shown where the material system has that goal.
+_AIMS = {
+    "tg_k": ['minimise = "tg_k"', "target = { tg_k = 750 }"],
+    "delta_tx_k": ['maximise = ["dmax_mm", "delta_tx_k"]   # several at once'],
+    "dmax_mm": ["any_glass = true                       # any glass former, by melt spinning"],
+}
+_LIMITS = {"tg_k": "{ min = 650, max = 800 }", "tl_k": "{ max = 1400 }", "cost_usd_kg": "{ max = 100 }"}
+
+
+def settings_text(system: MaterialSystem, components: Sequence[str], seed: int) -> str:
+    first, second = [*components, "", ""][:2]
+    part, unit = system.component_noun, system.unit
+    aims = "".join(f"# {line}\n" for goal, lines in _AIMS.items() if goal in system.goals for line in lines)
+    limits = "".join(f"# {goal} = {limit}\n" for goal, limit in _LIMITS.items() if goal in system.goals)
+    casting = f"""
+[lab]
+moulds_mm = {json.dumps(LabSettings().moulds_mm)}   # your rod moulds; [] if you only spin ribbons
+"""
+    return f"""\
+# A glassloop campaign. Edit this file at any time: the next batch follows it.
+
+title = ""
+batch_size = 6
+seed = {json.dumps(seed)}   # the same log and seed give the same batch
+
+[space]
+{part}s = {json.dumps(list(components))}
+min_components = {min(3, len(components))}   # how many {part}s in one {system.noun}
+max_components = 6
+min_amount = 3       # the least {unit} of any {part} that is present
+grid = 1             # amounts are multiples of this, in {unit}
+spacing = 2          # the least {unit} between proposals
+constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{first}"]
+
+[space.ranges]       # in {unit}; a range that starts above 0 makes the {part} compulsory
+# {first} = [30, 70]
+{casting if "cast" in system.processes else ""}
+[objective]          # choose from {", ".join(system.goals)}
+maximise = "{system.goals[0]}"
+# or, in place of that line:
+{aims}
+[limits]
+{limits}
+[model]
+acquisition = "{ModelSettings().acquisition}"   # log_ei, ucb, thompson, greedy or uncertain
+
+[schedule]           # when `glassloop serve` runs a round, in local time; "" for never
+cron = "{ScheduleSettings().cron}"   # minute hour day month weekday: this is every hour
+"""

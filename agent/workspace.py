@@ -1,0 +1,167 @@
+"""A campaign's folder: its settings, its log and the lock on its rounds."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from db.log import Log
+from filelock import FileLock, Timeout
+
+from agent.settings import Settings, parse_settings
+from agent.settings_template import settings_text
+from glasschem.errors import GlassloopError
+from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_named
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class RoundInProgress(GlassloopError):
+    """Another round holds the campaign's lock."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str]) -> Self:
+        workspace = cls(Path(folder).resolve())
+        if not workspace.log_path.is_file():
+            raise GlassloopError(
+                f"There is no campaign in {workspace.folder} (no campaign.db). "
+                "Name its folder with -C, or start one with `glassloop init`."
+            )
+        return workspace
+
+    @classmethod
+    def create(
+        cls,
+        folder: str | os.PathLike[str],
+        elements: Sequence[str] | None = None,
+        oxides: Sequence[str] | None = None,
+        seed: int = 0,
+        literature: "pd.DataFrame | Literal['bundled'] | None" = "bundled",
+    ) -> Self:
+        """Start a campaign. Nothing is written unless all is valid, and none is ever overwritten."""
+        from glasschem.literature import tidy_literature
+
+        system, shelf = read_shelf(elements, oxides)
+        text = settings_text(system, shelf, seed)
+        _check(text, system)
+        if literature is None:
+            stored = ""
+        else:
+            stored = (
+                None
+                if isinstance(literature, str)
+                else tidy_literature(literature, system).to_csv(index=False)
+            )
+        workspace = cls(Path(folder).resolve())
+        if workspace.log_path.exists() or workspace.settings_path.exists():
+            raise GlassloopError(f"{workspace.folder} already holds a campaign.")
+        workspace.inbox.mkdir(parents=True, exist_ok=True)
+        Log.create(workspace.log_path, system.name, stored).close()
+        workspace.save_settings(text)
+        return workspace
+
+    @property
+    def log_path(self) -> Path:
+        return self.folder / "campaign.db"
+
+    @property
+    def settings_path(self) -> Path:
+        return self.folder / "campaign.toml"
+
+    @property
+    def inbox(self) -> Path:
+        return self.folder / "inbox"
+
+    def log(self) -> Log:
+        """Open the log, for use in a `with` block."""
+        return Log.open(self.log_path)
+
+    @cached_property
+    def system(self) -> MaterialSystem:
+        with self.log() as log:
+            return system_named(log.system)
+
+    def settings_text(self) -> str:
+        try:
+            return self.settings_path.read_text(encoding="utf-8-sig")
+        except FileNotFoundError:
+            raise GlassloopError(f"{self.settings_path} is missing. Copy one from a new campaign.") from None
+        except UnicodeDecodeError:
+            raise GlassloopError(f"{self.settings_path} must be saved as UTF-8.") from None
+
+    @property
+    def settings(self) -> Settings:
+        """The settings as the file has them now."""
+        return _of_system(parse_settings(self.settings_text()), self.system)
+
+    def save_settings(self, text: str) -> None:
+        """Replace campaign.toml in one step, if the new text is valid."""
+        _check(text, self.system)
+        draft = self.settings_path.with_suffix(".toml.new")
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text.replace("\r\n", "\n"))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self.settings_path)
+
+    def literature(self) -> "pd.DataFrame":
+        """The published results that this campaign's models start from."""
+        import pandas as pd
+
+        with self.log() as log:
+            stored = log.literature_csv()
+        if stored is None:
+            return self.system.literature()
+        return pd.read_csv(io.StringIO(stored)) if stored else self.system.literature().iloc[:0]
+
+    @contextmanager
+    def round_lock(self) -> Iterator[None]:
+        """Hold the one lock on rounds. The operating system frees it if the process dies."""
+        lock = FileLock(self.folder / ".round.lock", is_singleton=True)
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise RoundInProgress(
+                "A round is already running in this campaign. Wait for it to end."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def read_shelf(
+    elements: Sequence[str] | None, oxides: Sequence[str] | None
+) -> tuple[MaterialSystem, list[str]]:
+    """The material system, and its components from a list or from text such as "Zr,Cu,Al"."""
+    shelves = [(system, names) for system, names in ((ALLOY, elements), (OXIDE, oxides)) if names is not None]
+    if len(shelves) != 1:
+        raise GlassloopError("Give either elements or oxides.")
+    system, names = shelves[0]
+    if isinstance(names, str):
+        names = names.replace(",", " ").replace(";", " ").replace("-", " ").split()
+    return system, [system.component(name) for name in names]
+
+
+def _of_system(settings: Settings, system: MaterialSystem) -> Settings:
+    if settings.system is not system:
+        raise GlassloopError(
+            f"campaign.toml must list {system.component_noun}s, as this campaign began with."
+        )
+    return settings
+
+
+def _check(text: str, system: MaterialSystem) -> None:
+    from agent.space import SearchSpace
+
+    SearchSpace(_of_system(parse_settings(text), system))
