@@ -1,0 +1,121 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from glasschem.errors import GlassloopError
+from glasschem.oxides import format_oxides, oxide_molar_mass, oxide_name, read_oxide_amounts
+from glasschem.raw_materials import raw_material
+from glasschem.systems import OXIDE
+
+NBS = {"SiO2": 70, "B2O3": 14.5, "Na2O": 15.5}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "70SiO2-14.5B2O3-15.5Na2O",
+        "70SiO₂·14.5B₂O₃·15.5Na₂O",
+        "70SiO₂14.5B₂O₃15.5Na₂O",
+        "70 SiO2 – 14,5 B2O3 – 15,5 Na2O",
+        "70SiO2,14,5B2O3,15,5Na2O",
+        "70sio2.14.5b2o3.15.5na2o",
+        "70% SIO2 + 14.5% B2O3 + 15.5% NA2O",
+        "0.7SiO2 0.145B2O3 .155Na2O",
+        "SiO2: 70; B2O3: 14.5; Na2O: 15.5",
+        "SiO2-70, B2O3-14.5, Na2O-15.5",
+        "SiO2 (70), B2O3 (14.5), Na2O (15.5)",
+        "(SiO2)70(B2O3)14.5(Na2O)15.5",
+        "70SiO2/14.5B2O3/15.5Na2O/0CaO",
+        "70SiO$_2$−14.5B$_{2}$O$_{3}$−15.5Na<sub>2</sub>O",
+    ],
+)
+def test_ways_of_writing_one_glass(text):
+    assert OXIDE.parse(text).as_dict() == pytest.approx(NBS)
+
+
+@pytest.mark.parametrize(
+    ("text", "amounts"),
+    [
+        ("Na2O·2SiO2", {"Na2O": 1, "SiO2": 2}),
+        ("Na2O.2SiO2", {"Na2O": 1, "SiO2": 2}),
+        ("Na2O-CaO-6SiO2", {"Na2O": 1, "CaO": 1, "SiO2": 6}),
+        ("CaO·SiO2", {"CaO": 1, "SiO2": 1}),
+        ("1/3Li2O-2/3SiO2", {"Li2O": 1 / 3, "SiO2": 2 / 3}),
+        ("B2O3", {"B2O3": 1}),
+        ("90(0.8SiO2-0.2Na2O)-10Na2O", {"SiO2": 72, "Na2O": 28}),
+        ("[(SiO2)75(Na2O)25]96(ZrO2)4", {"SiO2": 72, "Na2O": 24, "ZrO2": 4}),
+    ],
+)
+def test_ratios_and_brackets(text, amounts):
+    assert read_oxide_amounts(text) == pytest.approx(amounts)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("70Si02-30Na2O", "Did you mean SiO2"),
+        ("70SiO2-30Na20", "Did you mean Na2O"),
+        ("70SiO2-30A12O3", "Did you mean Al2O3"),
+        ("70SiO2-30NaO2", "Did you mean Na2O"),
+        ("70SiO2-30AlO1.5", "Did you mean Al2O3"),
+        ("70SiO2-30Na2CO3", "raw materials"),
+        ("70SiO2-30CaF2", "simple oxides"),
+        ("70SiO230Na2O", "dash"),
+        ("(100-x)SiO2-xNa2O", "variable"),
+        ("SiO2-B2O3-Na2O", "names a system"),
+        ("SiO2-5Na2O", "balance"),
+        ("70SiO2-Na2O", "balance"),
+        ("70SiO2-15Na2O-15SiO2", "twice"),
+        ("70SiO2-15Na2O-15", "no oxide"),
+        ("105SiO2--5Na2O", "negative"),
+        ("95(Na2O·2SiO2)-5CaO", "add up to 3"),
+        ("95(0.7SiO2-0.3Na2O-5CaO", "not closed"),
+        ("(" * 12 + "SiO2" + ")" * 12, "limit"),
+        ("1/0SiO2", "zero"),
+    ],
+)
+def test_mistakes_are_named(text, cause):
+    with pytest.raises(GlassloopError, match=cause):
+        read_oxide_amounts(text)
+
+
+@given(st.lists(st.sampled_from([*"()[]-.,/·% x²٣", "SiO2", "Na2O", "0", "70", "1e9"]), max_size=10))
+def test_any_text_is_read_or_refused(pieces):
+    try:
+        amounts = read_oxide_amounts("".join(pieces))
+    except GlassloopError:
+        return
+    assert amounts and all(amount >= 0 for amount in amounts.values())
+
+
+def test_names_masses_and_writing():
+    assert [oxide_name(text) for text in (" al₂o₃", "COO", "Pr6O11")] == ["Al2O3", "CoO", "Pr6O11"]
+    assert oxide_molar_mass("SiO2") == pytest.approx(60.08, abs=0.01)
+    assert format_oxides({"Na2O": 100 / 3, "SiO2": 200 / 3}) == "33.333Na2O-66.667SiO2"
+
+
+@pytest.mark.parametrize(
+    ("oxide", "formula", "factor"),
+    [
+        ("Na2O", "Na2CO3", 1.710),
+        ("B2O3", "H3BO3", 1.776),
+        ("CaO", "CaCO3", 1.785),
+        ("P2O5", "NH4H2PO4", 1.621),
+    ],
+)
+def test_gravimetric_factors(oxide, formula, factor):
+    material = raw_material(oxide)
+    assert (material.formula, material.grams_per_gram_oxide) == (formula, pytest.approx(factor, abs=0.001))
+
+
+def test_an_oxide_weighed_as_itself_loses_nothing():
+    assert raw_material("PbO").loss_fraction == 0
+    assert "Toxic" in raw_material("PbO").hazard
+    assert raw_material("CaO").loss_fraction == pytest.approx(0.44, abs=0.001)
+
+
+def test_bundled_glasses_are_possible_and_distinct():
+    table = OXIDE.literature()
+    assert len(table) > 4000
+    assert table["tg_k"].between(373, 1600).all()
+    assert table["formula"].is_unique
