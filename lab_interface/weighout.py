@@ -1,0 +1,181 @@
+"""What to put on the balance for one ingot or one batch of glass."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import linprog
+
+from glasschem.composition import Composition
+from glasschem.elements import element_table
+from glasschem.errors import GlassloopError
+from glasschem.raw_materials import raw_material
+from glasschem.systems import ALLOY, OXIDE, MaterialSystem
+
+USUAL_INGOT_G = 10
+USUAL_GLASS_G = 50
+# A starting value for the extra, in percent of the element's own mass. Each furnace has its own.
+USUAL_ALLOWANCE_PERCENT = 2.0
+# Metal that stays in the hearth and the gate, as a share of the rod's mass.
+SPRUE_SHARE = 0.25
+
+# Manganese (2,334 K) is the highest-boiling element that is commonly lost under the arc.
+_VOLATILE_BELOW_K = 2400
+_VOLATILE_OXIDES = ("B2O3", "Li2O", "Na2O", "K2O", "Rb2O", "Cs2O", "P2O5", "PbO", "TeO2")
+# These pack far tighter in a metal than in their own open crystals, so take their metallic volumes.
+_METALLIC_VOLUME_CM3_MOL = {"P": 8.6, "Si": 8.6, "Ge": 9.9, "C": 3.3, "N": 4.1}
+_HAZARDS = {
+    "Be": "Dust and fumes cause incurable lung disease and cancer. Melt, cut and grind only in containment.",
+    "P": "Red phosphorus ignites, sublimes with pressure, and condenses as toxic white phosphorus. "
+    "Add it as a phosphide master alloy, and never arc-melt the element.",
+    **dict.fromkeys(["As", "Cd", "Hg", "Tl"], "Very toxic, and volatile from the melt."),
+    **dict.fromkeys(["Pb", "Sb"], "Toxic fumes: melt under extraction."),
+    **dict.fromkeys(["Li", "Na", "K", "Rb", "Cs", "Ca", "Sr", "Ba", "Eu"], "Reacts with water and damp air."),
+    **dict.fromkeys(["Tc", "Pm", "U"], "Radioactive."),
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The lab's side of a weigh-out. With no `mass_g`, it is the usual mass or enough for the mould."""
+
+    mass_g: float | None = None
+    rod_length_mm: float = 50
+    master_alloys: Sequence[Composition] = ()
+    allowance_percent: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        checks = [
+            ("The mass", self.mass_g, 0.1, 100_000, "g"),
+            ("The rod's length", self.rod_length_mm, 1, 1000, "mm"),
+            *((f"The extra {name}", extra, 0, 50, "%") for name, extra in self.allowance_percent.items()),
+        ]
+        for what, value, low, high, unit in checks:
+            if value is not None and not low <= value <= high:
+                raise GlassloopError(
+                    f"{what} is {value:g} {unit}; it must be from {low:g} to {high:,} {unit}."
+                )
+
+
+@dataclass(frozen=True)
+class Line:
+    """One thing to weigh. `loss_g` is the part of it that is expected to leave the melt."""
+
+    material: str
+    grams: float
+    loss_g: float = 0.0
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Charge:
+    mass_g: float
+    lines: tuple[Line, ...]
+    hazards: Mapping[str, str]
+    mould_needs_g: float | None = None
+
+    @property
+    def total_g(self) -> float:
+        return sum(line.grams for line in self.lines)
+
+    @property
+    def too_small(self) -> bool:
+        return self.mould_needs_g is not None and self.mass_g < self.mould_needs_g
+
+
+def weigh_out(
+    system: MaterialSystem, composition: Composition, choices: Choices, mould_mm: float | None = None
+) -> Charge:
+    return _alloy(composition, choices, mould_mm) if system is ALLOY else _glass(composition, choices)
+
+
+def usual_allowances(system: MaterialSystem, components: Sequence[str]) -> dict[str, float]:
+    """The volatile ones among some components, each with the extra that is added by default."""
+    if system is OXIDE:  # a covered crucible loses little, so nothing is added unasked
+        return {name: 0.0 for name in components if name in _VOLATILE_OXIDES}
+    boiling_k = element_table()["boiling_k"]
+    return {name: USUAL_ALLOWANCE_PERCENT for name in components if boiling_k[name] < _VOLATILE_BELOW_K}
+
+
+def read_master_alloy(text: str) -> Composition:
+    """Suppliers sell master alloys by weight, so a formula is in wt% unless it ends in "at%"."""
+    if not any(character.isdigit() for character in text):
+        raise GlassloopError(f"Give the amounts in the master alloy '{text}', such as Fe82B18.")
+    master = ALLOY.parse(text, weight=True)
+    if len(master.components) < 2:
+        raise GlassloopError(f"The master alloy '{text}' has only one element.")
+    return master
+
+
+def density_g_cm3(alloy: Composition) -> float:
+    """By the rule of mixtures on molar volumes."""
+    volumes = element_table()["volume_cm3_mol"]
+    mass = sum(amount * ALLOY.molar_mass(name) for name, amount in alloy.amounts)
+    return mass / sum(
+        amount * _METALLIC_VOLUME_CM3_MOL.get(name, volumes[name]) for name, amount in alloy.amounts
+    )
+
+
+def _alloy(alloy: Composition, choices: Choices, mould_mm: float | None) -> Charge:
+    needs_g = None
+    if mould_mm:
+        rod_cm3 = math.pi / 4 * mould_mm**2 * choices.rod_length_mm / 1000
+        needs_g = rod_cm3 * density_g_cm3(alloy) * (1 + SPRUE_SHARE)
+    mass_g = choices.mass_g or max(USUAL_INGOT_G, 5 * math.ceil((needs_g or 0) / 5))
+    names = alloy.components
+    extras = usual_allowances(ALLOY, names) | dict(choices.allowance_percent)
+    extra = np.array([extras.get(name, 0) for name in names]) / 100
+    wanted_g = mass_g * _mass_fractions(alloy, names) * (1 + extra)
+
+    masters = [master for master in choices.master_alloys if set(master.components) <= set(names)]
+    makeup = np.array([_mass_fractions(master, names) for master in masters]).reshape(-1, len(names))
+    master_g = _most_from_masters(makeup, wanted_g)
+    pure_g = wanted_g - master_g @ makeup
+
+    lost_share = extra / (1 + extra)
+    lines = []
+    for master, shares, grams in zip(masters, makeup, master_g, strict=True):
+        held = {names[index]: shares[index] for index in np.argsort(-shares) if shares[index]}
+        by_weight = ", ".join(f"{100 * share:.4g} wt% {name}" for name, share in held.items())
+        note = "; ".join(filter(None, [f"master alloy: {by_weight}", _extra_note(master.components, extras)]))
+        lines.append(Line("-".join(held), float(grams), float(grams * shares @ lost_share), note))
+    for name, grams, share in zip(names, pure_g, lost_share, strict=True):
+        lines.append(Line(name, float(grams), float(grams * share), _extra_note([name], extras)))
+    hazards = {name: _HAZARDS[name] for name in names if name in _HAZARDS}
+    return Charge(mass_g, tuple(line for line in lines if line.grams > 1e-7 * mass_g), hazards, needs_g)
+
+
+def _mass_fractions(alloy: Composition, names: Sequence[str]) -> np.ndarray:
+    percent = ALLOY.weight_percent(alloy)
+    return np.array([percent.get(name, 0) for name in names]) / 100
+
+
+def _most_from_masters(makeup: np.ndarray, wanted_g: np.ndarray) -> np.ndarray:
+    """Grams of each master alloy (a row of `makeup`) that overshoot no element.
+
+    A master alloy is there to carry its lesser element, such as B or P, so the most of those is sought.
+    """
+    if not len(makeup):
+        return np.zeros(0)
+    carried = np.where(makeup > 0, makeup, np.inf).min(axis=1)
+    return linprog(-carried, A_ub=makeup.T, b_ub=wanted_g).x
+
+
+def _glass(glass: Composition, choices: Choices) -> Charge:
+    mass_g, extras = choices.mass_g or USUAL_GLASS_G, choices.allowance_percent
+    lines, hazards = [], {}
+    for oxide, percent in OXIDE.weight_percent(glass).items():
+        raw, oxide_g = raw_material(oxide), mass_g * percent / 100
+        grams = oxide_g * raw.grams_per_gram_oxide * (1 + extras.get(oxide, 0) / 100)
+        gives = f"gives {oxide_g:.3f} g of {oxide}" if raw.formula != oxide else ""
+        note = "; ".join(filter(None, [gives, _extra_note([oxide], extras)]))
+        lines.append(Line(raw.formula, grams, grams - oxide_g, ". ".join(filter(None, [note, raw.handling]))))
+        if raw.hazard:
+            hazards[raw.formula] = raw.hazard
+    return Charge(mass_g, tuple(lines), hazards)
+
+
+def _extra_note(names: Sequence[str], extras: Mapping[str, float]) -> str:
+    added = [f"{extras[name]:g}% extra {name}" for name in names if extras.get(name)]
+    return f"includes {' and '.join(added)} for evaporation" if added else ""

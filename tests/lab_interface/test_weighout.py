@@ -1,0 +1,118 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from glasschem.errors import GlassloopError
+from glasschem.systems import ALLOY, OXIDE
+from lab_interface.weighout import Choices, density_g_cm3, read_master_alloy, weigh_out
+
+
+def charge_of(formula, mould_mm=None, masters=(), system=ALLOY, **choices):
+    masters = [read_master_alloy(text) for text in masters]
+    return weigh_out(system, system.parse(formula), Choices(master_alloys=masters, **choices), mould_mm)
+
+
+def grams(charge):
+    return {line.material: line.grams for line in charge.lines}
+
+
+def test_grams_follow_the_atomic_masses():
+    zirconium = 10 * 91.224 / (91.224 + 63.546)
+    assert grams(charge_of("Cu50Zr50", mass_g=10)) == pytest.approx(
+        {"Zr": zirconium, "Cu": 10 - zirconium}, 1e-4
+    )
+
+
+def test_a_master_alloy_carries_all_the_boron_and_the_iron_is_topped_up():
+    boron = 20 * 20 * 10.81 / (20 * 10.81 + 80 * 55.845)
+    charge = charge_of("Fe80B20", masters=["Fe82B18"], mass_g=20)
+    assert grams(charge) == pytest.approx({"Fe-B": boron / 0.18, "Fe": 20 - boron / 0.18}, 1e-4)
+    assert "18 wt% B" in charge.lines[0].note
+
+
+def test_a_master_alloy_in_at_percent_can_be_the_whole_charge():
+    assert grams(charge_of("Fe80B20", masters=["Fe80B20 at%"])) == pytest.approx({"Fe-B": 10})
+
+
+def test_a_master_alloy_never_overshoots_its_host_or_brings_a_stranger():
+    pure = grams(charge_of("Pd40Cu30Ni10P20"))
+    mixed = grams(charge_of("Pd40Cu30Ni10P20", masters=["Ni80P20", "Fe75P25"]))
+    assert set(mixed) == {"Ni-P", "Pd", "Cu", "P"}
+    assert mixed["Ni-P"] * 0.8 == pytest.approx(pure["Ni"])
+    assert mixed["Ni-P"] * 0.2 + mixed["P"] == pytest.approx(pure["P"])
+
+
+@given(st.lists(st.integers(1, 24), min_size=4, max_size=4), st.floats(0, 10))
+def test_what_is_left_after_evaporation_is_the_alloy(amounts, extra):
+    formula = "Fe{}Ni{}P{}B{}Mn{}".format(*amounts, 100 - sum(amounts))
+    masters = {
+        "Fe-B": {"Fe": 0.82, "B": 0.18},
+        "Ni-P": {"Ni": 0.8, "P": 0.2},
+        "Fe-P": {"Fe": 0.75, "P": 0.25},
+    }
+    charge = charge_of(
+        formula,
+        masters=["Fe82B18", "Ni80P20", "Fe75P25"],
+        allowance_percent={"P": extra, "Mn": 3},
+        mass_g=100,
+    )
+    for name, percent in ALLOY.weight_percent(ALLOY.parse(formula)).items():
+        weighed = sum(
+            masters.get(kind, {kind: 1}).get(name, 0) * mass for kind, mass in grams(charge).items()
+        )
+        assert weighed / (1 + {"P": extra, "Mn": 3}.get(name, 0) / 100) == pytest.approx(percent, abs=1e-4)
+    assert charge.total_g - sum(line.loss_g for line in charge.lines) == pytest.approx(100, abs=1e-4)
+
+
+def test_only_volatile_elements_get_an_allowance_and_it_is_stated():
+    usual, exact = charge_of("Mg65Cu25Y10"), charge_of("Mg65Cu25Y10", allowance_percent={"Mg": 0})
+    assert grams(usual) == pytest.approx(grams(exact) | {"Mg": grams(exact)["Mg"] * 1.02})
+    assert [line.note for line in usual.lines] == ["includes 2% extra Mg for evaporation", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("formula", "published"),
+    [("Zr41.2Ti13.8Cu12.5Ni10Be22.5", 6.1), ("Pd40Cu30Ni10P20", 9.27), ("Zr55Cu30Al10Ni5", 6.82)],
+)
+def test_density_is_near_the_published_one(formula, published):
+    assert density_g_cm3(ALLOY.parse(formula)) == pytest.approx(published, rel=0.05)
+
+
+def test_the_ingot_is_enough_for_the_mould_unless_the_lab_chooses_less():
+    rod_g = math.pi * 0.5**2 * 5 * density_g_cm3(ALLOY.parse("Zr55Cu30Al10Ni5"))
+    charge = charge_of("Zr55Cu30Al10Ni5", mould_mm=10)
+    assert charge.mould_needs_g == pytest.approx(1.25 * rod_g)
+    assert (charge.mass_g, charge.too_small) == (35, False)
+    assert charge_of("Zr55Cu30Al10Ni5", mould_mm=10, mass_g=20).too_small
+    assert charge_of("Zr55Cu30Al10Ni5").mould_needs_g is None
+
+
+def test_beryllium_and_phosphorus_have_hazard_lines_even_inside_a_master_alloy():
+    assert list(charge_of("Zr60Cu30Be10").hazards) == ["Be"]
+    assert list(charge_of("Ni80P20", masters=["Ni80P20"]).hazards) == ["P"]
+    assert not charge_of("Zr50Cu50").hazards
+
+
+def test_a_glass_is_batched_from_raw_materials_with_their_loss():
+    charge = charge_of("70SiO2-15B2O3-15Na2O", system=OXIDE, mass_g=100)
+    moles = 100 / (0.7 * 60.083 + 0.15 * 69.617 + 0.15 * 61.979)
+    expected = {"SiO2": 0.7 * 60.083, "H3BO3": 0.3 * 61.831, "Na2CO3": 0.15 * 105.988}
+    assert grams(charge) == pytest.approx({name: moles * mass for name, mass in expected.items()}, 1e-4)
+    assert charge.total_g - sum(line.loss_g for line in charge.lines) == pytest.approx(100)
+    assert "H3BO3" in charge.hazards
+
+
+@pytest.mark.parametrize(
+    "choice", [{"mass_g": 0}, {"mass_g": math.nan}, {"rod_length_mm": -5}, {"allowance_percent": {"Mg": 200}}]
+)
+def test_impossible_choices_are_refused(choice):
+    with pytest.raises(GlassloopError, match="must be from"):
+        Choices(**choice)
+
+
+@pytest.mark.parametrize(("text", "cause"), [("Fe-B", "Give the amounts"), ("Fe100", "only one element")])
+def test_a_master_alloy_is_never_guessed(text, cause):
+    with pytest.raises(GlassloopError, match=cause):
+        read_master_alloy(text)
