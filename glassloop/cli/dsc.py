@@ -1,0 +1,89 @@
+"""The `dsc` command."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from glasschem.errors import GlassloopError
+from glassloop.cli.common import json_option, print_json, print_table
+
+_COLUMNS = {
+    "file": "File",
+    "tg_k": "Tg (K)",
+    "tx_k": "Tx (K)",
+    "tm_k": "Tm (K)",
+    "tl_k": "Tl (K)",
+    "delta_tx_k": "Tx - Tg (K)",
+    "trg": "Trg",
+    "gamma": "Gamma",
+    "heating_rate_k_min": "K/min",
+    "n_points": "Points",
+}
+
+
+def _print_results(results: list[dict[str, Any]]) -> None:
+    rows = [["-" if result[key] is None else result[key] for key in _COLUMNS] for result in results]
+    print_table(list(_COLUMNS.values()), rows)
+    for result in results:
+        lines = [f"Tg midpoint: {result['tg_midpoint_k']} K."] if result["tg_k"] else []
+        if peaks := ", ".join(f"{peak['peak_k']} K ({peak['kind']})" for peak in result["peaks"]):
+            lines.append(f"Peaks: {peaks}.")
+        click.echo("\n  ".join([f"\n{result['file']}", *lines, *result["notes"]]))
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
+@click.option(
+    "--unit",
+    type=click.Choice(["K", "C", "F"], case_sensitive=False),
+    metavar="K|C|F",
+    help="The temperatures' unit.",
+)
+@click.option(
+    "--exo", type=click.Choice(["up", "down"], case_sensitive=False), help="The way exotherms point."
+)
+@click.option("--rate", "heating_rate_k_min", type=float, metavar="K/MIN", help="The heating rate.")
+@click.option("--segment", type=int, metavar="N", help="The heating to analyse, where there are several.")
+@click.option("--columns", type=int, nargs=2, metavar="T FLOW", help="The columns' places, counted from 1.")
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Save the plots as a page that opens offline.",
+)
+@json_option
+def dsc(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any) -> None:
+    """Find Tg, Tx, Tm and Tl in DSC exports.
+
+    Tg, Tx and Tm are tangent onsets, and Tl is the end of melting. Nothing is recorded.
+    The options settle what a file leaves unsaid, or overrule it.
+
+    \b
+    Example:
+        glassloop dsc R1-03.txt --plot R1-03.html
+    """
+    from lab_interface.dsc.analysis import analyse_trace
+    from lab_interface.dsc.reading import read_trace
+    from lab_interface.files import read_bytes
+
+    if plot and plot.suffix.lower() not in (".html", ".htm"):
+        raise GlassloopError(f"The plot is a web page, so its name must end in .html, unlike {plot}.")
+    analyses, results, errors = [], [], []
+    for file in files:
+        try:
+            analysis = analyse_trace(read_trace(read_bytes(Path(file)), Path(file).name, **options))
+        except GlassloopError as error:
+            errors.append(str(error))
+        else:
+            analyses.append(analysis)
+            results.append({"file": file, **analysis.summary()})
+    if results:
+        print_json(results) if as_json else _print_results(results)
+    if plot and analyses:
+        from lab_interface.dsc.plot import plot_page
+
+        plot.write_text(plot_page(analyses), encoding="utf-8")
+        click.echo(f"Saved {plot}", err=True)
+    if errors:
+        raise GlassloopError("\n".join(errors))

@@ -1,0 +1,1 @@
+"""DSC exports: reading them, finding Tg, Tx, Tm and Tl, and drawing the tangents."""

@@ -1,0 +1,159 @@
+"""Finds the blocks of numbers in an instrument's text export, and the lines of text around them."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TEXT_LENGTH, MAX_TRACE_POINTS
+
+MAX_TEXT_LINES = 20_000
+MAX_TEXT_CHARACTERS = 2_000_000
+
+_NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,:' ]*+(?:[eE][+-]?\d+)?")
+_MISSING = re.compile(r"|-+|[+-]?(?:nan|inf|infinity)|n/?a|null|none|#n/a|#[\w/]+[!?]", re.IGNORECASE)
+_CLOCK = re.compile(r"(\d{1,4}):(\d\d):(\d\d(?:\.\d*)?)")
+_MANGLED = re.compile(r"[+-]?\d{1,3}([.,])\d{3}(?:\1\d{3})+")
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\ufeff": "", "\0": ""})
+
+
+@dataclass
+class Block:
+    """Consecutive rows of numbers, with their line numbers and the text lines just above them."""
+
+    above: list[str]
+    separator: str
+    rows: list[str] = field(default_factory=list)
+    line_numbers: list[int] = field(default_factory=list)
+
+    @property
+    def width(self) -> int:
+        """The usual number of cells in a row."""
+        return Counter(len(split(row, self.separator)) for row in self.rows[:50]).most_common(1)[0][0]
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The cells of a line. A space as the separator stands for any run of white space."""
+    if '"' in line:
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(None if separator == " " else separator)
+    return [cell.strip() for cell in cells]
+
+
+def _is_row(line: str, separator: str) -> bool:
+    """Whether a line has two numbers or more, and more numbers than words."""
+    cells = split(line, separator)
+    numbers = sum(1 for cell in cells if _NUMBER.fullmatch(cell))
+    if numbers == len(cells):
+        return numbers > 1
+    words = sum(1 for cell in cells if not _MISSING.fullmatch(cell)) - numbers
+    return (numbers > words and (numbers > 1 or separator != " ")) and len(cells) > 1
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that makes most lines rows of numbers. A comma may be decimal, so it comes late."""
+    sample = lines[:: max(1, len(lines) // 300)]
+
+    def count(separator: str) -> int:
+        spaced = re.compile(r"\d +[-+\d]") if separator == "," else None
+        return sum(
+            _is_row(line, separator)
+            and not (spaced and spaced.search(line) and ":" not in line and '"' not in line)
+            for line in sample
+        )
+
+    counts = {separator: count(separator) for separator in ";\t|, "}
+    return next(separator for separator, n in counts.items() if n >= 0.8 * max(counts.values()))
+
+
+def _lines(text: str, name: str) -> list[str]:
+    if max(text.count("\n"), text.count("\r")) > 2 * (MAX_TRACE_POINTS + MAX_TEXT_LINES):
+        raise _too_many_points(name)
+    lines = text.translate(_TYPOGRAPHY).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if sum(map(bool, lines)) > MAX_TRACE_POINTS + MAX_TEXT_LINES:
+        raise _too_many_points(name)
+    longest = max(lines, key=len)
+    if len(longest) > MAX_TEXT_LENGTH:
+        raise GlassloopError(
+            f"{name} has a line of {len(longest):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
+        )
+    return lines
+
+
+def _too_many_points(name: str) -> GlassloopError:
+    return GlassloopError(f"{name} has more than the limit of {MAX_TRACE_POINTS:,} points.")
+
+
+def find_blocks(text: str, name: str) -> tuple[list[Block], list[str]]:
+    """Return a file's blocks of numbers, and all its other lines. Empty rows part nothing."""
+    lines = _lines(text, name)
+    separator = _separator(lines)
+    blocks: list[Block] = []
+    prose: list[str] = []
+    n_claimed = n_characters = n_rows = 0
+    for line_number, line in enumerate(lines, 1):
+        if not line.strip(' \t,;|"\x1a'):
+            continue
+        if not _is_row(line, separator):
+            prose.append(line)
+            n_characters += len(line)
+            if len(prose) > MAX_TEXT_LINES or n_characters > MAX_TEXT_CHARACTERS:
+                raise GlassloopError(
+                    f"{name} is not a DSC export: the text around its numbers passes the limit of "
+                    f"{MAX_TEXT_LINES:,} lines or {MAX_TEXT_CHARACTERS:,} characters."
+                )
+            continue
+        if not blocks or n_claimed < len(prose):
+            if (width := len(split(line, separator))) > MAX_TABLE_COLUMNS:
+                raise GlassloopError(f"{name} has {width:,} columns; the limit is {MAX_TABLE_COLUMNS}.")
+            blocks.append(Block(prose[n_claimed:], separator))
+            n_claimed = len(prose)
+        blocks[-1].rows.append(line)
+        blocks[-1].line_numbers.append(line_number)
+        n_rows += 1
+    if n_rows > MAX_TRACE_POINTS:
+        raise _too_many_points(name)
+    return blocks, prose
+
+
+def read_columns(block: Block, indices: list[int], name: str) -> dict[int, np.ndarray]:
+    """Some columns of a block as numbers, NaN where a cell has none. A clock time gives seconds."""
+    columns: dict[int, list[str]] = {index: [] for index in indices}
+    for row in block.rows:
+        cells = split(row, block.separator)
+        for index, column in columns.items():
+            column.append(cells[index] if index < len(cells) else "")
+    return {index: _numbers(cells, block.line_numbers, name) for index, cells in columns.items()}
+
+
+def _numbers(cells: list[str], line_numbers: list[int], name: str) -> np.ndarray:
+    cells = [cell if _NUMBER.fullmatch(cell) else "" for cell in cells]
+    # A cell's last mark is its decimal one, unless the column's other cells show that it groups thousands.
+    marks = Counter(
+        "." if cell.rfind(".") > cell.rfind(",") else "," for cell in cells if "." in cell or "," in cell
+    )
+    decimal, grouping = (",", ".") if marks[","] > marks["."] else (".", ",")
+    grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{grouping}' ]\d{{3}})+(?:[{decimal}]\d*)?")
+    values = np.full(len(cells), np.nan)
+    for row, cell in enumerate(cells):
+        plain = re.sub(f"[{grouping}' ]", "", cell) if grouped.fullmatch(cell) else cell
+        plain = plain.replace(",", ".")
+        if _MANGLED.fullmatch(cell):
+            raise GlassloopError(
+                f"{name}, line {line_numbers[row]}: '{cell}' has lost its decimal mark to thousands separators, "
+                "as happens when a spreadsheet opens a file in another locale. Its values cannot be recovered: "
+                "export the run again from the instrument's software."
+            )
+        if clock := _CLOCK.fullmatch(plain):
+            values[row] = 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
+        elif plain:
+            try:
+                values[row] = float(plain)
+            except ValueError:
+                continue
+    values[np.isinf(values)] = np.nan
+    return values

@@ -1,0 +1,99 @@
+"""A DSC run with the tangents behind each temperature."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from lab_interface.dsc.analysis import DscAnalysis
+from lab_interface.dsc.curve import Corner, Curve, Line
+from lab_interface.dsc.trace import Segment, Trace
+from lab_interface.plots.style import AMBER, GREY, INK, PLUM, TEAL, label, new_figure
+
+_MOST_POINTS = 4000
+_MOST_SEGMENTS = 12
+
+
+def _thinned(segment: Segment) -> tuple[list[float], list[float]]:
+    every = -(-len(segment.signal) // _MOST_POINTS)
+    return segment.temperature_k[::every].round(3).tolist(), segment.signal[::every].tolist()
+
+
+def _signal(curve: Curve, line: Line, temperatures_k: np.ndarray) -> list[float]:
+    """A line of the levelled curve, in the file's own signal."""
+    level = line.level + line.slope * (temperatures_k - line.temperature_k)
+    return (curve.sign * level + np.interp(temperatures_k, curve.temperature_k, curve.drift)).tolist()
+
+
+def _draw_corner(figure: go.Figure, curve: Curve, corner: Corner, name: str, colour: str) -> None:
+    at_k = corner.temperature_k
+    inwards_k = np.sign(corner.tangent.slope) * corner.width_k
+    reach_k = np.sign(inwards_k) * max(corner.width_k, 0.015 * np.ptp(curve.temperature_k))
+    baseline_k = at_k + reach_k * np.linspace(-1.7, 0.8, 8)
+    tangent_k = at_k + inwards_k * np.array([-0.15, 0, 1.0])
+    text = f"{name} {at_k:.1f} K"
+    figure.add_scatter(
+        x=[*baseline_k.tolist(), None, *tangent_k.tolist()],
+        y=[*_signal(curve, corner.baseline, baseline_k), None, *_signal(curve, corner.tangent, tangent_k)],
+        mode="lines",
+        line={"color": colour, "width": 1.3},
+        name=text,
+        hoverinfo="name",
+        showlegend=False,
+    )
+    # Each label goes on the side away from its peak, where the plot is empty.
+    figure.add_annotation(
+        x=at_k,
+        y=_signal(curve, corner.baseline, np.array([at_k]))[0],
+        text=text,
+        font_color=colour,
+        arrowcolor=colour,
+        arrowwidth=1,
+        ax=30 if name == "Tl" else -30,
+        ay=38 * curve.sign,
+    )
+
+
+def plot_trace(trace: Trace, analysis: DscAnalysis) -> go.Figure:
+    """The analysed heating, signed as in the file. Other segments are a click away in the legend."""
+    unit = f" ({label(trace.signal_unit)})" if trace.signal_unit else ""
+    direction = f", exothermic {analysis.exo}" if analysis.exo else ""
+    figure = new_figure("Temperature (K)", f"Heat flow{unit}{direction}", height=440)
+    rate = f", {analysis.heating_rate_k_min:g} K/min" if analysis.heating_rate_k_min else ""
+    figure.update_layout(
+        title={"text": label(trace.name + rate), "font_size": 14},
+        legend={"y": -0.2, "yanchor": "top"},
+        showlegend=len(trace.segments) > 1,
+    )
+    shown = [each for n, each in enumerate(trace.segments) if n < _MOST_SEGMENTS or each is analysis.segment]
+    for segment in shown:
+        x, y = _thinned(segment)
+        main = segment is analysis.segment
+        figure.add_scatter(
+            x=x,
+            y=y,
+            mode="lines",
+            name=f"{segment.number}: {segment.kind}",
+            line={"color": INK if main else GREY, "width": 1.5},
+            visible=True if main or analysis.segment is None else "legendonly",
+            hovertemplate="%{x:.1f} K, %{y:.4g}<extra></extra>",
+        )
+    if found := analysis.found:
+        corners = (
+            ("Tg", found.step.onset if found.step else None, found.curve, TEAL),
+            ("Tx", found.tx, found.curve.flipped(), AMBER),
+            ("Tm", found.tm, found.curve, PLUM),
+            ("Tl", found.tl, found.curve, PLUM),
+        )
+        for name, corner, curve, colour in corners:
+            if corner:
+                _draw_corner(figure, curve, corner, name, colour)
+    return figure
+
+
+def plot_page(analyses: list[DscAnalysis]) -> str:
+    """One HTML page of plots and notes, with Plotly inside it so that it opens offline."""
+    parts = ['<!doctype html><meta charset="utf-8"><title>DSC</title><body style="font-family: system-ui">']
+    for n, analysis in enumerate(analyses):
+        figure = plot_trace(analysis.trace, analysis)
+        parts.append(figure.to_html(full_html=False, include_plotlyjs=n == 0, config={"displaylogo": False}))
+        parts.append(f"<p>{label(*analysis.notes)}</p>")
+    return "\n".join(parts)
