@@ -1,0 +1,140 @@
+"""The log's samples, specimens and entries, read into memory and written back."""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+from db.entries import Logged
+from db.fields import clean_id
+from db.store import Store, as_json
+from glasschem.composition import Composition
+from glasschem.errors import GlassloopError, did_you_mean
+
+_COLUMNS = [item.name for item in fields(Logged) if item.name not in ("formula", "recorded_at")]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A composition that a sample has had: the weighed one, or one that a person put in its place."""
+
+    formula: str
+    amounts: str
+    revision: int = 0
+    recorded_at: str | None = None
+    who: str | None = None
+    why: str | None = None
+
+    @classmethod
+    def of(cls, formula: str, composition: Composition) -> "Recipe":
+        return cls(" ".join(formula.split()), json.dumps(composition.as_dict()))
+
+    @cached_property
+    def composition(self) -> Composition:
+        return Composition.from_amounts(json.loads(self.amounts))
+
+
+@dataclass(frozen=True)
+class Specimen:
+    specimen: str
+    sample: str
+    process: str | None
+    diameter_mm: float | None
+
+    def describe(self) -> str:
+        if self.diameter_mm:
+            return f"{self.diameter_mm:g} mm rod"
+        return {"cast": "rod", "melt_spin": "ribbon", "quench": "quenched piece"}.get(
+            self.process or "", "piece"
+        )
+
+
+class Ledger:
+    """All that the log says of its samples, at one moment. Ids are matched whatever their case."""
+
+    def __init__(self, store: Store) -> None:
+        self.recipes: dict[str, list[Recipe]] = defaultdict(list)
+        with store.snapshot():
+            for row in store.query("SELECT * FROM samples ORDER BY rowid") + store.query(
+                "SELECT sample, formula, amounts, revision, recorded_at, who, why "
+                "FROM replaced_compositions JOIN revisions USING (revision) ORDER BY id"
+            ):
+                self.recipes[row.pop("sample")].append(Recipe(**row))
+            self.owners: dict[str, str] = dict(store.db.execute("SELECT specimen, sample FROM specimens"))
+            rows = store.query(
+                "SELECT entries.*, recorded_at FROM entries JOIN revisions USING (revision) "
+                "ORDER BY number, version"
+            )
+        self.sample_ids = {sample.casefold(): sample for sample in self.recipes}
+        self.specimen_ids = {specimen.casefold(): specimen for specimen in self.owners}
+        self.versions = [self._logged(row) for row in rows]
+        self.latest = {entry.number: entry for entry in self.versions}
+        self.by_sample: dict[str, list[Logged]] = defaultdict(list)
+        self.specimens: dict[str, dict[str, Specimen]] = defaultdict(dict)
+        for entry in self.standing():
+            self.file(entry)
+
+    def standing(self) -> list[Logged]:
+        return [entry for entry in self.latest.values() if not entry.void]
+
+    def file(self, entry: Logged) -> None:
+        """Put a standing entry under its sample and specimen."""
+        self.by_sample[entry.sample].append(entry)
+        specimens = self.specimens[entry.sample]
+        if entry.specimen and (entry.process or entry.specimen not in specimens):
+            specimens[entry.specimen] = Specimen(
+                entry.specimen, entry.sample, entry.process, entry.diameter_mm
+            )
+
+    def formula(self, sample: str) -> str:
+        return self.recipes[sample][-1].formula
+
+    def is_taken(self, name: str) -> bool:
+        return name.casefold() in self.sample_ids or name.casefold() in self.specimen_ids
+
+    def find(self, name: str, hint: str = "") -> tuple[str, str | None]:
+        """The sample that an id stands for, and the specimen too if the id is a specimen's."""
+        name = clean_id(name, "id")
+        if specimen := self.specimen_ids.get(name.casefold()):
+            return self.owners[specimen], specimen
+        if sample := self.sample_ids.get(name.casefold()):
+            return sample, None
+        raise GlassloopError(
+            f"There is no sample or specimen '{name}'."
+            + did_you_mean(name, [*self.recipes, *self.owners])
+            + hint
+        )
+
+    def only_specimen(self, sample: str) -> str | None:
+        """The sample's one specimen, or None if it has none. Where it has several, ask."""
+        specimens = self.specimens[sample]
+        if len(specimens) > 1:
+            listed = ", ".join(f"{name} ({specimen.describe()})" for name, specimen in specimens.items())
+            raise GlassloopError(f"{sample} has {len(specimens)} specimens. Say which one: {listed}.")
+        return next(iter(specimens), None)
+
+    def _logged(self, row: dict[str, Any]) -> Logged:
+        del row["checksum"]
+        row["extras"] = json.loads(row["extras"]) if row["extras"] else {}
+        row["confirmed"], row["void"] = bool(row["confirmed"]), bool(row["void"])
+        row["formula"] = self.formula(row["sample"])
+        return Logged.from_stored(row)
+
+
+def write_entries(store: Store, entries: Sequence[Logged]) -> None:
+    rows = []
+    for entry in entries:
+        row = {name: getattr(entry, name) for name in _COLUMNS}
+        row["extras"] = as_json(entry.extras) if entry.extras else None
+        row["confirmed"], row["void"] = int(entry.confirmed), int(entry.void)
+        rows.append(row | {"checksum": checksum(row)})
+    store.append("entries", rows)
+
+
+def checksum(row: Mapping[str, Any]) -> int:
+    """SQLite would not notice a changed digit. Empty columns are left out, so that a format can add some."""
+    filled = {name: value for name, value in row.items() if value is not None and name != "checksum"}
+    return zlib.crc32(json.dumps(filled, sort_keys=True).encode())

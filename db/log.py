@@ -1,0 +1,328 @@
+"""The campaign's log: all that can be asked of it, and added to it."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from db import corrections
+from db.entries import Entry, Logged
+from db.fields import clean_text
+from db.ledger import Ledger, Recipe, write_entries
+from db.placing import Placer, Plan
+from db.results import results_table, sample_rows
+from db.rounds import Proposal, proposals_table, read_proposals, write_proposals
+from db.store import Store, as_json, now
+from db.suggestions import Suggestion, read_suggestions, write_suggestion
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_TEXT_LENGTH
+from glasschem.systems import MaterialSystem, system_named
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Training(NamedTuple):
+    trained_at: str
+    revision: int
+    summary: dict[str, Any]
+
+
+class Notice(NamedTuple):
+    id: int
+    created_at: str
+    subject: str
+    message: str
+
+
+class Log(Store):
+    """Use as `with Log.open(path) as log`. Each method that writes is all or nothing."""
+
+    @cached_property
+    def system(self) -> str:
+        return self.value("SELECT system FROM campaign")
+
+    @property
+    def material(self) -> MaterialSystem:
+        return system_named(self.system)
+
+    def literature_csv(self) -> str | None:
+        """The campaign's own literature: None for the bundled table, and "" for none at all."""
+        return self.value("SELECT literature_csv FROM campaign")
+
+    def revision(self) -> int:
+        """Rises with every result, correction, acceptance and cancellation, and with nothing else."""
+        return self.value("SELECT coalesce(max(revision), 0) FROM revisions")
+
+    def ledger(self) -> Ledger:
+        """Samples, specimens and every version of every entry, for looking things up."""
+        return Ledger(self)
+
+    def results(self) -> "pd.DataFrame":
+        """What stands now, with a row for each specimen. Its Dmax columns hold only stated values."""
+        return results_table(
+            [row for entries in self.ledger().by_sample.values() for row in sample_rows(entries)]
+        )
+
+    def entries(self) -> list[Logged]:
+        """Every standing entry in order, each with its specimen's process and diameter, as a table needs."""
+        ledger, entries = self.ledger(), []
+        for entry in ledger.standing():
+            made = ledger.specimens[entry.sample].get(entry.specimen or "")
+            if made and made.process != entry.process:
+                entry = replace(entry, process=made.process, diameter_mm=made.diameter_mm)
+            entries.append(entry)
+        return entries
+
+    def entry(self, number: int) -> Logged:
+        """The standing version of one entry."""
+        return corrections.standing_entry(self.ledger(), number)
+
+    def plan(self, entries: Sequence[Entry], source: str | None = None) -> Plan:
+        """Work out what `add` would do, writing nothing. `source` names the table that entries come from."""
+        with self.snapshot():
+            ledger = self.ledger()
+            by_formula = any(not entry.sample for entry in entries)
+            proposals = read_proposals(self, ledger) if by_formula else []
+        placer = Placer(ledger, self.material, [row["sample"] for row in proposals if row["open"]])
+        return placer.place_all(
+            entries, None if source is None else clean_text(source, "file name") or "table"
+        )
+
+    def add(self, entries: Sequence[Entry], source: str | None = None) -> list[Logged]:
+        """Add entries, and return the new ones. Users' input comes through `lab_interface.recording`."""
+        with self.transaction():
+            return self.carry_out(self.plan(entries, source))
+
+    def carry_out(self, plan: Plan) -> list[Logged]:
+        """Write a plan that was made in this same transaction."""
+        if plan.errors:
+            raise GlassloopError("\n".join(plan.errors[index] for index in sorted(plan.errors)))
+        samples = [
+            {"sample": sample, "formula": recipe.formula, "amounts": recipe.amounts}
+            for sample, recipe in plan.samples.items()
+        ]
+        with self.transaction():
+            self.append("samples", samples)
+            self.append(
+                "specimens", [{"specimen": name, "sample": of} for name, of in plan.specimens.items()]
+            )
+            return self._write(list(plan.new.values()))
+
+    def correct(self, number: int, changes: Mapping[str, Any], who: str, why: str) -> Logged:
+        """Supersede an entry with a version in which some fields are changed, or cleared by None."""
+        with self.transaction():
+            ledger = self.ledger()
+            old = corrections.standing_entry(ledger, number)
+            return self._supersede(corrections.corrected(ledger, self.material, old, changes), who, why)
+
+    def void(self, number: int, who: str, why: str) -> Logged:
+        """Withdraw an entry. It stays in the history, and importing its table again does not revive it."""
+        with self.transaction():
+            ledger = self.ledger()
+            return self._supersede(
+                corrections.voided(ledger, corrections.standing_entry(ledger, number)), who, why
+            )
+
+    def replace_composition(self, name: str, formula: str, who: str, why: str) -> str:
+        """Replace a sample's composition, for all its results, and return the sample's id."""
+        recipe = Recipe.of(formula, self.material.parse(formula))
+        with self.transaction():
+            ledger = self.ledger()
+            sample, _ = ledger.find(name)
+            if recipe.amounts == ledger.recipes[sample][-1].amounts:
+                raise GlassloopError(f"{sample} is already {ledger.formula(sample)}.")
+            row = {
+                "revision": self._revise(),
+                "sample": sample,
+                "formula": recipe.formula,
+                "amounts": recipe.amounts,
+            }
+            self.append("replaced_compositions", [row | corrections.signature(who, why)])
+        return sample
+
+    def add_round(
+        self,
+        *,
+        revision: int,
+        settings: str,
+        seed: int,
+        versions: Mapping[str, str],
+        summary: Mapping[str, Any],
+        proposals: Sequence[Proposal],
+    ) -> list[str]:
+        """Log a batch with all that it was made from, and return the ids of its samples."""
+        row = {
+            "created_at": now(),
+            "revision": int(revision),
+            "seed": int(seed),
+            "batch_size": len(proposals),
+            "settings": settings,
+            "versions": as_json(dict(versions)),
+            "summary": as_json(dict(summary)),
+        }
+        with self.transaction():
+            return write_proposals(self, self.material, self.append("rounds", [row]), proposals)
+
+    def rounds(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        rows = self.query("SELECT * FROM rounds ORDER BY round")
+        return pd.DataFrame(
+            [row | {name: json.loads(row[name]) for name in ("summary", "versions")} for row in rows],
+            columns=[
+                "round",
+                "created_at",
+                "revision",
+                "seed",
+                "summary",
+                "batch_size",
+                "settings",
+                "versions",
+            ],
+        )
+
+    def proposals(self) -> "pd.DataFrame":
+        """Every proposal, with the predictions made for it, its `state` and whether it is still `open`."""
+        with self.snapshot():
+            rows = read_proposals(self, self.ledger())
+        return proposals_table(rows)
+
+    def cancel(self, names: Sequence[str], who: str, why: str = "") -> list[str]:
+        """Mark open proposals as not to be made, and return their ids."""
+        with self.transaction():
+            ledger = self.ledger()
+            proposals = {row["sample"]: row for row in read_proposals(self, ledger)}
+            samples = list(dict.fromkeys(ledger.find(name)[0] for name in names))
+            for sample in samples:
+                if sample not in proposals:
+                    raise GlassloopError(f"{sample} is not a proposal. To withdraw a result, void its entry.")
+                if not proposals[sample]["open"]:
+                    raise GlassloopError(f"{sample} is not open: it is already {proposals[sample]['state']}.")
+            if samples:
+                row = {
+                    "revision": self._revise(),
+                    "who": clean_text(who, "name"),
+                    "why": clean_text(why, "reason"),
+                }
+                self.append("cancellations", [row | {"sample": sample} for sample in samples])
+        return samples
+
+    def cancellation(self, sample: str) -> dict[str, Any] | None:
+        """The `recorded_at`, `who` and `why` of a cancelled proposal."""
+        rows = self.query(
+            "SELECT * FROM cancellations JOIN revisions USING (revision) WHERE sample = ?", sample
+        )
+        return rows[0] if rows else None
+
+    def note_training(self, revision: int, summary: Mapping[str, Any]) -> None:
+        self.append(
+            "trainings", [{"trained_at": now(), "revision": int(revision), "summary": as_json(dict(summary))}]
+        )
+
+    def last_training(self) -> Training | None:
+        rows = self.query("SELECT * FROM trainings ORDER BY id DESC LIMIT 1")
+        return (
+            Training(rows[0]["trained_at"], rows[0]["revision"], json.loads(rows[0]["summary"]))
+            if rows
+            else None
+        )
+
+    def add_suggestion(
+        self,
+        kind: str,
+        sample: str,
+        specimen: str | None,
+        file_name: str,
+        data: bytes,
+        *,
+        options: Mapping[str, Any],
+        suggested: Mapping[str, Any],
+        summary: Mapping[str, Any],
+    ) -> Suggestion:
+        """Keep an instrument file and its analysis, to wait for a person."""
+        subject = {"kind": kind, "sample": sample, "specimen": specimen}
+        with self.transaction():
+            parts = {"options": options, "suggested": suggested, "summary": summary}
+            return self.suggestion(write_suggestion(self, subject, file_name, data, **parts))
+
+    def suggestions(self, sample: str | None = None, state: str | None = None) -> list[Suggestion]:
+        """Instrument files, oldest first: all, or those of one sample, or those in one state."""
+        return [
+            one
+            for one in read_suggestions(self)
+            if sample in (None, one.sample) and state in (None, one.state)
+        ]
+
+    def suggestion(self, number: int) -> Suggestion:
+        for suggestion in read_suggestions(self):
+            if suggestion.id == number:
+                return suggestion
+        raise GlassloopError(f"There is no instrument file number {number}.")
+
+    def raw_file(self, suggestion: Suggestion) -> bytes:
+        return self.value("SELECT data FROM files WHERE sha256 = ?", suggestion.sha256)
+
+    def reject_suggestion(self, number: int, who: str) -> None:
+        """Set a waiting suggestion aside. Its file stays in the log."""
+        with self.transaction():
+            suggestion = self.suggestion(number)
+            if suggestion.state == "accepted":
+                raise GlassloopError(
+                    f"{suggestion.file_name} was accepted as entry {suggestion.entry}. Void that."
+                )
+            if suggestion.state == "waiting":
+                self.append(
+                    "rejections",
+                    [{"suggestion": number, "created_at": now(), "who": clean_text(who, "name")}],
+                )
+
+    def add_notice(self, subject: str, message: str) -> None:
+        """Put something on the overview, such as a file that was set aside, unless it is already showing."""
+        subject, message = (clean_text(text[:MAX_TEXT_LENGTH], "notice") for text in (subject, message))
+        with self.transaction():
+            if not any((notice.subject, notice.message) == (subject, message) for notice in self.notices()):
+                self.append("notices", [{"created_at": now(), "subject": subject, "message": message}])
+
+    def notices(self) -> list[Notice]:
+        """The notices that nobody has dismissed, newest first."""
+        rows = self.query(
+            "SELECT * FROM notices WHERE id NOT IN (SELECT notice FROM dismissals) ORDER BY id DESC"
+        )
+        return [Notice(**row) for row in rows]
+
+    def dismiss_notice(self, number: int) -> None:
+        with self.transaction():
+            if any(notice.id == number for notice in self.notices()):
+                self.append("dismissals", [{"notice": number, "created_at": now()}])
+
+    def claim(self, token: str, content: object) -> bool:
+        """Whether a form is being sent for the first time. Call it in the transaction that records the form.
+
+        The content counts too, so a form that was changed after going back to it is not taken for a repeat.
+        """
+        digest = hashlib.sha256(
+            json.dumps([token, content], sort_keys=True, default=repr).encode()
+        ).hexdigest()
+        with self.transaction():
+            if self.value("SELECT 1 FROM tokens WHERE token = ?", digest):
+                return False
+            self.append("tokens", [{"token": digest}])
+        return True
+
+    def _revise(self) -> int:
+        return self.append("revisions", [{"recorded_at": now()}])
+
+    def _write(self, entries: Sequence[Logged]) -> list[Logged]:
+        if not entries:
+            return []
+        revision = self._revise()
+        recorded_at = self.value("SELECT recorded_at FROM revisions WHERE revision = ?", revision)
+        stamped = [replace(entry, revision=revision, recorded_at=recorded_at) for entry in entries]
+        write_entries(self, stamped)
+        return stamped
+
+    def _supersede(self, entry: Logged, who: str, why: str) -> Logged:
+        return self._write([replace(entry, version=entry.version + 1, **corrections.signature(who, why))])[0]

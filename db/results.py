@@ -1,0 +1,89 @@
+"""What the standing entries come to: a row for each specimen, or for each result that has none."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from db.entries import FIELDS, Logged
+from db.fields import DMAX_FIELDS, DSC_FIELDS, QUANTITIES, RESULT_FIELDS, dmax_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Row = dict[str, Any]
+
+_FIRST = (
+    *("sample", "specimen", "formula", "process", "diameter_mm", "structure", "dmax_mm"),
+    *(*DSC_FIELDS, "date", "operator", "notes"),
+)
+COLUMNS = (
+    *_FIRST,
+    *(name for name in FIELDS if name not in (*_FIRST, "extras")),
+    "failed",
+    "entry",
+    "revision",
+)
+_TYPES = dict.fromkeys(QUANTITIES, "float64") | {
+    "confirmed": "bool",
+    "failed": "bool",
+    "entry": "int64",
+    "revision": "int64",
+}
+
+
+def sample_rows(entries: Sequence[Logged]) -> list[Row]:
+    """Merge one sample's standing entries. A row has only the fields that are filled."""
+    # Whatever is made belongs to the last melt before it or, if that was recorded late, to the first after.
+    melt = next((entry for entry in entries if entry.tells_of_melt), None)
+    groups: dict[str | int, list[Logged]] = {}
+    spoilt = set()
+    for entry in entries:
+        melt = entry if entry.tells_of_melt else melt
+        if entry.specimen or entry.went_wrong or entry.has(RESULT_FIELDS):
+            key = entry.specimen or entry.number
+            if entry.went_wrong or (key not in groups and melt and melt.went_wrong):
+                spoilt.add(key)
+            groups.setdefault(key, []).append(entry)
+    return [row | {"failed": key in spoilt} for key, group in groups.items() for row in _merge(group)]
+
+
+def results_table(rows: Sequence[Row]) -> "pd.DataFrame":
+    import pandas as pd
+
+    ordered = sorted(rows, key=lambda row: row["entry"])
+    columns = {name: [row.get(name) for row in ordered] for name in COLUMNS}
+    columns["dmax_mm"] = list(map(dmax_text, columns["dmax_low_mm"], columns["dmax_high_mm"]))
+    return pd.DataFrame({name: pd.Series(cells, dtype=_TYPES.get(name)) for name, cells in columns.items()})
+
+
+def _merge(entries: Sequence[Logged]) -> list[Row]:
+    """One specimen's entries as one row, and one more for each measurement that disagrees with it."""
+    made = next((entry for entry in entries if entry.process), entries[0])
+    rows: list[Row] = []
+    for entry in entries:
+        filled = {name: value for name in FIELDS if (value := getattr(entry, name)) is not None}
+        agreeing = [row for row in rows if _agree(row, filled)]
+        if not agreeing:
+            shape = {"process": made.process, "diameter_mm": made.diameter_mm}
+            rows.append(filled | shape | {"entry": entry.number, "revision": entry.revision})
+            continue
+        row = agreeing[0]
+        if entry.notes and row.get("notes") not in (None, entry.notes):
+            row["notes"] += f"; {entry.notes}"
+        row.update(filled | row, confirmed=row["confirmed"] or entry.confirmed)
+        row["revision"] = max(row["revision"], entry.revision)
+    # A structure that a second row repeats would count twice as evidence.
+    seen = set()
+    for row in rows:
+        if row.get("structure") in seen:
+            row.pop("structure", None)
+        seen.add(row.get("structure"))
+    return rows
+
+
+def _agree(row: Row, filled: Row) -> bool:
+    bounds = [tuple(side.get(name) for name in DMAX_FIELDS) for side in (row, filled)]
+    if all(any(bound) for bound in bounds) and bounds[0] != bounds[1]:
+        return False
+    return all(
+        row[name] == filled[name] for name in ("structure", *DSC_FIELDS) if name in row and name in filled
+    )

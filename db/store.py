@@ -1,0 +1,205 @@
+"""The SQLite file: opening it, transactions, copies, and plain words for what can go wrong with it."""
+
+import json
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic_core import to_json
+from sqlite_utils import Database
+
+from db import migrations
+from glasschem.errors import GlassloopError
+
+# How long a reader or writer waits for its turn.
+WAIT_SECONDS = 60.0
+
+_DAMAGED = "it is damaged, or is not a glassloop log. Put a backup in its place"
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again",
+    sqlite3.SQLITE_IOERR: "the disk failed, or is full or disconnected",
+    sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "the file or its folder is missing, read-only or full",
+    sqlite3.SQLITE_BUSY: "another program keeps it locked. Close that one and try again",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+
+
+class StorageError(GlassloopError):
+    """The file or the disk is at fault, not what was being recorded: that can be tried again."""
+
+
+class Store:
+    """One connection to a log's file. It belongs to the thread that opened it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _explained(path, "open"):
+            connection = sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)
+            self.db = Database(connection, execute_plugins=False)
+
+    @classmethod
+    def create(
+        cls, path: str | os.PathLike[str], system_name: str, literature_csv: str | None = None
+    ) -> Self:
+        """Make a new log, whole or not at all. A `literature_csv` of None means the bundled table."""
+        with closing(migrations.empty_log()) as db:
+            db.table("campaign").insert(
+                {"system": system_name, "literature_csv": literature_csv, "created_at": now()}
+            )
+            _save_copy(db.conn, Path(path))
+        return cls.open(path)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        """Open a log. An older format is backed up and migrated; a newer one is refused, untouched."""
+        if not Path(path).is_file():
+            raise StorageError(f"There is no log at {path}.")
+        store = cls(Path(path))
+        try:
+            store._prepare()
+        except BaseException:
+            store.close()
+            raise
+        return store
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Keep all that is written in the block, or none of it. Blocks nest, and writers take turns."""
+        with _explained(self.path, "save to"), self._block("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Make several reads see one state of the log. Writers wait meanwhile, so keep the block short."""
+        with _explained(self.path, "read"), self._block("BEGIN"):
+            yield
+
+    def query(self, sql: str, *parameters: object) -> list[dict[str, Any]]:
+        with _explained(self.path, "read"):
+            cursor = self.db.execute(sql, parameters)
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None where there is no row."""
+        with _explained(self.path, "read"):
+            row = self.db.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def append(self, table: str, rows: Sequence[Mapping[str, Any]]) -> int:
+        """Add rows that all have the same columns, and return the id of the last."""
+        if not rows:
+            return 0
+        columns = list(rows[0])
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        with self.transaction():
+            self.db.conn.executemany(sql, ([row[name] for name in columns] for row in rows))
+            return self.value("SELECT last_insert_rowid()")
+
+    def backup(self, target: Path) -> None:
+        """Write a consistent copy, even while others are using the log. No file is ever overwritten."""
+        with self.snapshot():
+            # This read waits its turn for the lock, for which the copy itself would wait without end.
+            self.value("SELECT count(*) FROM sqlite_master")
+            _save_copy(self.db.conn, target)
+
+    @contextmanager
+    def _block(self, begin: str) -> Iterator[None]:
+        if self.db.conn.in_transaction:
+            with self.db.atomic():
+                yield
+            return
+        self.db.execute(begin)
+        try:
+            yield
+            self.db.execute("COMMIT")
+        finally:
+            self.db.rollback()
+
+    def _prepare(self) -> None:
+        with _explained(self.path, "open"):
+            # EXTRA also syncs the folder once the journal is gone, so a commit outlives a power cut.
+            for pragma in ("foreign_keys = ON", "synchronous = EXTRA", "fullfsync = ON"):
+                self.db.execute(f"PRAGMA {pragma}")
+        with self.snapshot():
+            if self.value("PRAGMA application_id") != migrations.APPLICATION_ID:
+                raise StorageError(f"Cannot open {self.path}: {_DAMAGED}.")
+            outdated = self._is_outdated()
+        if outdated:
+            self._migrate()
+
+    def _is_outdated(self) -> bool:
+        applied = len(migrations.MIGRATIONS.applied(self.db))
+        with closing(Database(memory=True, execute_plugins=False)) as blank:
+            known = len(migrations.MIGRATIONS.pending(blank))
+        if applied > known:
+            raise StorageError(
+                f"{self.path} has format {applied}, from a newer release of glassloop; this one reads up to "
+                f"format {known}. Upgrade glassloop. The file has not been changed."
+            )
+        return applied < known
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            if not self._is_outdated():  # another process got there first
+                return
+            number = len(migrations.MIGRATIONS.applied(self.db))
+            name = f"{self.path.stem}-format-{number}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.db"
+            # SQLite cannot copy from a connection that is writing; our lock keeps the file still for another.
+            with Store(self.path) as reader:
+                reader.backup(self.path.parent / "backups" / name)
+            migrations.MIGRATIONS.apply(self.db)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def as_json(value: object) -> str:
+    """Strict JSON, in which NumPy's values are plain ones and NaN is null."""
+    loose = to_json(value, fallback=lambda array: array.tolist())
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None), ensure_ascii=False)
+
+
+@contextmanager
+def _explained(path: Path, action: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        # The low byte of an extended result code is the primary one.
+        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, f"{error}. Run `glassloop check`")
+        raise StorageError(f"Cannot {action} {path}: {cause}.") from error
+
+
+def _save_copy(source: sqlite3.Connection, target: Path) -> None:
+    """Copy a database under a passing name, so that a file with the real name is always whole."""
+    if target.exists():
+        raise GlassloopError(f"{target} already exists. Choose another name.")
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with _explained(target, "write"), closing(sqlite3.connect(draft)) as copy:
+                source.backup(copy)
+            draft.replace(target)
+        finally:
+            if draft.exists():
+                draft.unlink()
+    except OSError as error:
+        raise StorageError(f"Cannot write {target}: {error.strerror}.") from error
