@@ -1,1 +1,1 @@
-"""Prefect flows and schedules: thin shells around the agent."""
+"""Prefect flows and schedules: thin shells, with no science in them."""

@@ -1,0 +1,35 @@
+"""Failures as one plain message, shown on the overview where nobody is at the terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from agent.workspace import Workspace
+from glasschem.errors import GlassloopError
+
+ROUND_FAILED = "A round failed"
+SCHEDULE_TROUBLE = "The schedule"
+
+
+@contextmanager
+def plain_failure(what: str) -> Iterator[None]:
+    """Turn any error into a GlassloopError that says what failed. The cause stays chained to it."""
+    try:
+        yield
+    except GlassloopError:
+        raise
+    except Exception as error:
+        raise GlassloopError(f"{what} failed ({type(error).__name__}: {error})") from error
+
+
+def leave_notice(folder: str | Path, subject: str, message: str) -> None:
+    # What failed may be the log itself, and that must not stop the schedule as well.
+    with suppress(GlassloopError, OSError), Workspace.open(folder).log() as log:
+        log.add_notice(subject, message)
+
+
+def withdraw_notices(folder: Path, subject: str) -> None:
+    with suppress(GlassloopError, OSError), Workspace.open(folder).log() as log:
+        for notice in log.notices():
+            if notice.subject == subject:
+                log.dismiss_notice(notice.id)
