@@ -1,0 +1,1 @@
+"""X-ray diffraction: reading scans, judging whether they show a glass, and plotting them."""

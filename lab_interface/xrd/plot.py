@@ -1,0 +1,72 @@
+"""A scan with the fit and the peaks behind its verdict."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from lab_interface.plots.style import AMBER, GREY, INK, TEAL, label, new_figure
+from lab_interface.xrd.analysis import XrdAnalysis
+from lab_interface.xrd.scan import Scan
+
+_MAX_DRAWN_POINTS = 12_000
+_MAX_FIT_POINTS = 400
+
+
+def plot_scan(scan: Scan, analysis: XrdAnalysis) -> go.Figure:
+    """The measured points, the background, the halo on top of it, and a marker over each peak."""
+    figure = new_figure(scan.axis_label, "Intensity", height=420)
+    figure.update_layout(
+        title={"text": label(f"{scan.name}: {analysis.structure}"), "x": 0.01, "y": 0.97, "font_size": 15},
+        margin_t=72,
+        showlegend=True,
+    )
+    drawn = _extremes(scan.intensity)
+    figure.add_scatter(
+        x=scan.x[drawn],
+        y=scan.intensity[drawn],
+        name="Measured",
+        mode="lines",
+        line={"color": GREY, "width": 1},
+    )
+    if len(analysis.fit_q):
+        some = slice(None, None, -(-len(analysis.fit_q) // _MAX_FIT_POINTS))
+        x = scan.x_at(analysis.fit_q[some])
+        if analysis.halo:
+            line = {"color": INK, "width": 1, "dash": "dash"}
+            figure.add_scatter(x=x, y=analysis.background[some], name="Background", mode="lines", line=line)
+        figure.add_scatter(
+            x=x,
+            y=analysis.diffuse[some],
+            name="Halo" if analysis.halo else "Background",
+            mode="lines",
+            line={"color": TEAL, "width": 2},
+            fill="tonexty" if analysis.halo else "none",
+            fillcolor="rgba(15, 110, 124, 0.12)",
+        )
+    if analysis.peaks:
+        q = scan.q
+        tops = [
+            scan.intensity[np.abs(q - peak.q) <= peak.width_q / 2].max(
+                initial=np.interp(peak.q, q, scan.intensity)
+            )
+            for peak in analysis.peaks
+        ]
+        figure.add_scatter(
+            x=scan.x_at(np.array([peak.q for peak in analysis.peaks])),
+            y=np.array(tops) + 0.03 * np.ptp(scan.intensity),
+            name="Peaks",
+            mode="markers",
+            marker={"color": AMBER, "symbol": "triangle-down", "size": 8},
+            customdata=[peak.sigmas for peak in analysis.peaks],
+            hovertemplate="%{x:.2f}: %{customdata:.0f} times the noise<extra></extra>",
+        )
+    return figure
+
+
+def _extremes(y: np.ndarray) -> np.ndarray:
+    """The points to draw: of a very long scan, each stretch's lowest and highest, so no peak is lost."""
+    if len(y) <= _MAX_DRAWN_POINTS:
+        return np.arange(len(y))
+    group = -(-2 * len(y) // _MAX_DRAWN_POINTS)
+    stretches = np.pad(y, (0, -len(y) % group), mode="edge").reshape(-1, group)
+    starts = group * np.arange(len(stretches))
+    return np.unique([starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)])

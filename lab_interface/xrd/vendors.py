@@ -1,0 +1,143 @@
+"""Bruker, Malvern Panalytical and Rigaku files. geddes reads their numbers, and gives no wavelength."""
+
+import itertools
+import re
+import struct
+import zipfile
+import zlib
+
+import geddes
+import numpy as np
+
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_TRACE_POINTS
+from lab_interface.files import open_archive
+from lab_interface.xrd.header import stated_wavelength
+from lab_interface.xrd.scan import Contents
+
+MAX_SCANS = 20
+# geddes holds a whole file in memory, so tags and lines are counted before it sees one.
+MAX_MARKS = 3 * MAX_TRACE_POINTS
+
+_SCAN_MEMBERS = re.compile(r"RawData|DataContainer|Conditions|Profile|root\.xml", re.IGNORECASE)
+_RAW3_ALPHA1_OFFSET = 624
+_RAW4_FIRST_SEGMENT, _RAW4_HARDWARE_SEGMENT, _RAW4_ALPHA1_OFFSET = 61, 30, 80
+
+
+def read_raw(data: bytes, name: str) -> Contents:
+    """A Bruker RAW binary, of version 3 or 4."""
+    if len(data) > 8 * MAX_TRACE_POINTS:
+        raise _too_large(name)
+    curves = _curves(data, "raw", name)
+    offset = _raw4_alpha1_offset(data) if data.startswith(b"RAW4") else _RAW3_ALPHA1_OFFSET
+    wavelength = struct.unpack_from("<d", data, offset)[0] if 0 < offset <= len(data) - 8 else None
+    return Contents(curves, wavelength_angstrom=wavelength or None)
+
+
+def _raw4_alpha1_offset(data: bytes) -> int:
+    """Walk the header's segments, each of which starts with its kind and length. 0 where none has it."""
+    offset = _RAW4_FIRST_SEGMENT
+    while offset + 8 <= len(data):
+        kind, length = struct.unpack_from("<II", data, offset)
+        if kind == _RAW4_HARDWARE_SEGMENT:
+            return offset + _RAW4_ALPHA1_OFFSET
+        if kind in (0, 160) or length < 8:  # the first range starts here
+            break
+        offset += length
+    return 0
+
+
+def read_archive(data: bytes, name: str) -> Contents:
+    """A Bruker BRML or Rigaku RASX archive."""
+    try:
+        with open_archive(data, name) as archive:
+            names = archive.namelist()
+            members = {member: archive.read(member) for member in names if _SCAN_MEMBERS.search(member)}
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
+        if isinstance(error, GlassloopError):
+            raise
+        raise GlassloopError(f"{name} is damaged or locked: it cannot be unpacked.") from error
+    if not members:
+        raise GlassloopError(
+            f"{name} is an archive or a workbook with no scan in it. Save its columns as CSV."
+        )
+    _check_markup(b"".join(members.values()), name)
+    kind = "brml" if any("DataContainer" in member for member in members) else "rasx"
+    header = "".join(
+        content.decode("utf-8", errors="replace") for member, content in members.items() if ".xml" in member
+    )
+    return Contents(_curves(data, kind, name), wavelength_angstrom=stated_wavelength(header))
+
+
+def read_text(text: str, kind: str, name: str) -> Contents:
+    """An XRDML, RAS or UXD file."""
+    if kind == "ras":  # Rigaku's own software writes the count as 4251.0000000000, which geddes rejects.
+        text = re.sub(r'(\*MEAS_DATA_COUNT\s{1,9}"\d+)\.0*"', r'\1"', text)
+    data = text.encode()
+    _check_markup(data, name)
+    if sum(map(data.count, (b" ", b"\t"))) > 3 * MAX_MARKS:
+        raise _too_large(name)
+    return Contents(_curves(data, kind, name), wavelength_angstrom=stated_wavelength(text))
+
+
+def read_asc(text: str, name: str) -> Contents:
+    """A Rigaku ASC file: for each range, its start, step and count, and then the counts."""
+    ranges = text.split("*BEGIN", MAX_SCANS + 1)[1:]
+    if text.count(",") + text.count("\n") > MAX_MARKS:
+        raise _too_large(name)
+    if len(ranges) > MAX_SCANS:
+        raise _too_many_scans(name)
+    axis = re.search(r"\*SCAN_AXIS[ \t]*=(.*)", text)
+    if axis and not re.search("2[ -]?theta", axis[1], re.IGNORECASE):
+        raise GlassloopError(f"{name} scans {axis[1].strip()[:40]}, not 2θ.")
+    return Contents([_asc_range(part, name) for part in ranges], wavelength_angstrom=stated_wavelength(text))
+
+
+def _asc_range(text: str, name: str) -> tuple[np.ndarray, np.ndarray]:
+    lines = [line.strip() for line in text.splitlines()]
+    fields = {key.strip(): value for key, _, value in (line.partition("=") for line in lines if "=" in line)}
+    cells = " ".join(line for line in lines if not line.startswith("*")).replace(",", " ").split()
+    try:
+        start, step, count = (float(fields[key]) for key in ("*START", "*STEP", "*COUNT"))
+        counts = np.array(cells, dtype=float)
+    except (KeyError, ValueError) as error:
+        raise GlassloopError(f"{name} is damaged: a range lacks its start, step or counts.") from error
+    if len(counts) != count:
+        raise GlassloopError(f"{name} is damaged or incomplete: it has {len(counts)} of {count:g} points.")
+    return start + step * np.arange(len(counts)), counts
+
+
+def _check_markup(data: bytes, name: str) -> None:
+    if b"<!DOCTYPE" in data or b"<!ENTITY" in data:
+        raise GlassloopError(
+            f"{name} declares XML entities, which no diffractometer writes. It was not read."
+        )
+    if data.count(b"<") + data.count(b"\n") > MAX_MARKS:
+        raise _too_large(name)
+
+
+def _curves(data: bytes, kind: str, name: str) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Every scan in a file. geddes gives no count of them, only an error past the last."""
+    curves: list[tuple[np.ndarray, np.ndarray]] = []
+    for index in itertools.count():
+        try:
+            pattern = geddes.read_bytes(data, f"scan.{kind}", index=index)
+        except (ValueError, OSError) as error:
+            if curves and re.search("index|out of range", str(error)):
+                break
+            reason = str(error).removeprefix("Parse error: ")[:200]
+            raise GlassloopError(f"{name} cannot be read as a .{kind} scan in 2θ: {reason}.") from error
+        if index == MAX_SCANS:
+            raise _too_many_scans(name)
+        curves.append((np.array(pattern.x), np.array(pattern.y)))
+        if sum(len(x) for x, _ in curves) > MAX_TRACE_POINTS:
+            raise _too_large(name)
+    return curves
+
+
+def _too_large(name: str) -> GlassloopError:
+    return GlassloopError(f"{name} holds more than the limit of {MAX_TRACE_POINTS:,} points.")
+
+
+def _too_many_scans(name: str) -> GlassloopError:
+    return GlassloopError(f"{name} holds more than the limit of {MAX_SCANS} scans. Export the one to judge.")
