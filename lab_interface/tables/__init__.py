@@ -1,0 +1,1 @@
+"""Tables as labs keep them: reading, importing into the log, and exporting."""

@@ -1,0 +1,240 @@
+"""A table's columns: finding the header, and settling what each column holds."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+from glasschem.errors import GlassloopError
+from glasschem.systems import MaterialSystem
+from lab_interface.tables.dates import read_date, settle_order
+from lab_interface.tables.headers import KEPT, Meaning, names_alloy, names_result, read_header
+from lab_interface.tables.problems import Unsettled, shown
+from lab_interface.tables.quantities import read_bounds, read_quantity, unit_name
+from lab_interface.tables.sheets import Cell, Rank, Sheet
+from lab_interface.tables.text import as_text, has_no_value, is_blank, plain, read_text
+from lab_interface.tables.vocabulary import BASES, QUANTITIES, WORDS, YES_NO, squash
+
+TEXT_FIELDS = ("sample", "specimen", "operator", "notes", "crucible")
+_UNITS = {*BASES, *(unit for quantity in QUANTITIES.values() for unit in quantity.units)}
+# A batch or a prediction has these beside its predicted values, which must never pass for measurements.
+_PREDICTED = {
+    "p_bulk": ("dmax_mm", "dmax_low_mm", "dmax_high_mm"),
+    "tg_low_k": ("tg_k",),
+    "tx_low_k": ("tx_k",),
+    "tl_low_k": ("tl_k",),
+}
+# The log's own numbering, which `Log.results()` shows, is no part of a result.
+BOOKKEEPING = ("entry", "revision")
+# A cell that is merged over several rows describes each of them. A result stays with the first.
+_SHARED = (*TEXT_FIELDS, "formula", "component", "basis", "process", "diameter_mm", "date")
+
+
+class NoHeader(GlassloopError):
+    """The file holds no table of results."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """`field` is None for a column that is kept as it is, under its `header`."""
+
+    index: int
+    header: str
+    field: str | None = None
+    unit: str | None = None
+    component: str | None = None
+
+    def read(self, cell: Cell, system: MaterialSystem) -> dict[str, Any]:
+        """The fields of an entry that one of this column's cells gives."""
+        field = self.field or ""
+        if field in TEXT_FIELDS:
+            return {} if is_blank(cell) else {field: read_text(cell)}
+        if has_no_value(cell):
+            return {}
+        if field == "dmax_mm":
+            return dict(zip(("dmax_low_mm", "dmax_high_mm"), read_bounds(cell, self.unit), strict=True))
+        if field in QUANTITIES:
+            return {field: read_quantity(cell, QUANTITIES[field], self.unit)}
+        if field == "date":
+            return {field: read_date(cell, self.unit).isoformat()}
+        if field in ("formula", "edx"):
+            text = read_text(cell)
+            if field == "edx":
+                system.parse(text)
+            return {field: text}
+        return self._read_word(field, plain(cell))
+
+    def _read_word(self, field: str, text: str) -> dict[str, Any]:
+        word = squash(text)
+        if field in ("confirmed", "failed"):
+            if word not in YES_NO:
+                raise GlassloopError(f"{shown(text)} is neither yes nor no.")
+            return {field: YES_NO[word]}
+        if squash(self.header) in ("amorphous", "glass") and word in YES_NO:
+            return {field: "amorphous" if YES_NO[word] else "crystalline"}
+        # "amorphous?" is a doubt, and a doubt is not evidence.
+        if word not in WORDS[field] or "?" in text:
+            choices = dict.fromkeys(value for name, value in WORDS[field].values() if name == field)
+            raise GlassloopError(f"{shown(text)} is not one of {', '.join(choices)}.")
+        return dict([WORDS[field][word]])
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: list[Column]
+    # The rows below the header by their number, each as wide as `columns`.
+    body: dict[int, list[Cell]]
+    # What is written above the header.
+    title: str
+    # For a text file: how many cells the header has, and how many each row had.
+    separator: str | None
+    width: int
+    lengths: dict[int, int]
+
+    def check_width(self, number: int) -> None:
+        """Refuse a row whose cells may have slipped into the wrong columns."""
+        sizes = f"it has {self.lengths[number]} cells, but the header has {self.width}."
+        if self.separator == " " and self.lengths[number] != self.width:
+            raise GlassloopError(f"{sizes} Spaces cannot show which is empty: separate with tabs or commas.")
+        if self.separator and any(cell != "" for cell in self.body[number][self.width :]):
+            raise GlassloopError(f"{sizes} Put a cell that holds {self.separator!r} in quotation marks.")
+
+
+def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> Layout:
+    best, top = sheet.header(rank)
+    if not best:
+        raise NoHeader(_why_no_header(sheet, name, system))
+    first = sheet.rows[top]
+    headers = [as_text(cell) for cell in first]
+    body = {number: row for number, row in enumerate(sheet.rows[top + 1 :], top + 2) if _is_data(row, first)}
+    lengths = {number: len(row) for number, row in body.items()}
+    last, others = lengths.get(len(sheet.rows), 0), list(lengths.values())[:-1]
+    if sheet.ends_in_mid_line and others and 1 < last < min(len(first), *others):
+        raise GlassloopError(
+            f"{name} stops in the middle of row {len(sheet.rows)}, so it may have been cut short. "
+            "If the row is whole, end it with a line break."
+        )
+    width = max([len(first), *lengths.values()])
+    body = {number: row + [""] * (width - len(row)) for number, row in body.items()}
+    headers += [""] * (width - len(headers))
+    if top + 2 in body and _is_units(body[top + 2]):
+        units = body.pop(top + 2)
+        headers = [
+            text if is_blank(unit) else f"{text} ({unit})" for text, unit in zip(headers, units, strict=True)
+        ]
+    cells = [[row[index] for row in body.values() if not has_no_value(row[index])] for index in range(width)]
+    columns = _columns(headers, _settle(headers, cells, system), cells)
+    for start, end, index in sheet.merged:
+        if start + 1 in body and index < width and columns[index].field in _SHARED:
+            for number in range(start + 2, min(end, len(sheet.rows)) + 2):
+                body.get(number, [""] * width)[index] = body[start + 1][index]
+    if set(headers).issuperset(BOOKKEEPING):
+        columns = [column for column in columns if headers[column.index] not in BOOKKEEPING]
+    title = " ".join(as_text(cell) for row in sheet.rows[:top] for cell in row)
+    return Layout(columns, body, title, sheet.separator, len(first), lengths)
+
+
+def export_header(header: str, system: MaterialSystem) -> str:
+    """The header under which an unknown column will come back as itself."""
+    special = header in _PREDICTED or header in BOOKKEEPING or header.startswith(KEPT)
+    return KEPT + header if special or read_header(header, system) else header
+
+
+def is_formula(cell: Cell, system: MaterialSystem) -> bool:
+    """Whether a cell is a formula of several components, which an id such as S1 or B12 is not."""
+    try:
+        return len(system.parse(as_text(cell)).components) > 1
+    except GlassloopError:
+        return False
+
+
+def _is_data(row: Sequence[Cell], header: Sequence[Cell]) -> bool:
+    """Not an empty row, a ruled line, a comment or the header over again."""
+    ruled = all(isinstance(cell, str) and not cell.strip("-=_:+ ") for cell in row)
+    return not (ruled or row == header or re.match(r"# [^\W\d]", str(row[0])))
+
+
+def _is_units(row: Sequence[Cell]) -> bool:
+    units = [plain(cell).strip("()[]") for cell in row if not is_blank(cell)]
+    return bool(units) and all(unit_name(unit) in _UNITS or squash(unit) in BASES for unit in units)
+
+
+def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem) -> list[Meaning | None]:
+    """Each column's meaning, once the other columns and its own cells have had their say."""
+    predicted = {name for mark, names in _PREDICTED.items() if mark in headers for name in names}
+    meanings = [None if header in predicted else read_header(header, system) for header in headers]
+    for index, meaning in enumerate(meanings):
+        if meaning and meaning.field == "alloy":
+            meanings[index] = _alloy_column(meaning, cells[index], meanings, system)
+    taken = {
+        meaning.field
+        for meaning, has in zip(meanings, cells, strict=True)
+        if meaning and has and not meaning.loose
+    }
+    for index, meaning in enumerate(meanings):
+        if meaning and meaning.loose:
+            column = Column(index, headers[index], meaning.field, meaning.unit)
+            if meaning.field in taken or not _mostly_reads(column, cells[index], system):
+                meanings[index] = None
+            elif cells[index]:
+                taken.add(meaning.field)
+    components = sum(1 for meaning in meanings if meaning and meaning.component)
+    if components < 2 or "formula" in taken:
+        return [None if meaning and meaning.component else meaning for meaning in meanings]
+    return meanings
+
+
+def _alloy_column(
+    meaning: Meaning, cells: list[Cell], others: list[Meaning | None], system: MaterialSystem
+) -> Meaning:
+    """A column called Alloy or Glass holds formulas, or names, or whether a glass was made."""
+    fields = [other.field for other in others if other]
+    if cells and all(squash(plain(cell)) in YES_NO for cell in cells) and "formula" in fields:
+        return Meaning("structure", loose=True)
+    if any(is_formula(cell, system) for cell in cells[:50]):
+        return replace(meaning, field="formula", loose="formula" in fields)
+    if "sample" in fields and "formula" not in fields and fields.count("component") < 2:
+        return replace(meaning, field="formula", loose=False)
+    return Meaning("sample", loose=True)
+
+
+def _mostly_reads(column: Column, cells: list[Cell], system: MaterialSystem) -> bool:
+    if column.field in QUANTITIES and column.field not in ("diameter_mm", "dmax_mm") and not column.unit:
+        return False
+    unread = 0
+    for cell in cells[:200]:
+        try:
+            column.read(cell, system)
+        except GlassloopError as error:
+            unread += not isinstance(error, Unsettled)
+    return 2 * unread <= len(cells[:200])
+
+
+def _columns(headers: list[str], meanings: list[Meaning | None], cells: list[list[Cell]]) -> list[Column]:
+    columns, used = [], set()
+    for index, (header, meaning) in enumerate(zip(headers, meanings, strict=True)):
+        if meaning:
+            unit = meaning.unit or (settle_order(cells[index]) if meaning.field == "date" else None)
+            columns.append(Column(index, header, meaning.field, unit, meaning.component))
+            continue
+        name = read_text(header.removeprefix(KEPT)).strip() or f"column {index + 1}"
+        names = (name if repeat == 1 else f"{name} ({repeat})" for repeat in count(1))
+        columns.append(Column(index, next(name for name in names if name not in used)))
+        used.add(columns[-1].header)
+    return columns
+
+
+def _why_no_header(sheet: Sheet, name: str, system: MaterialSystem) -> str:
+    lines = [", ".join(as_text(cell)[:500] for cell in row if cell != "") for row in sheet.rows[:10]]
+    if not any(lines):
+        return f"{name} is empty, or has no header in its first rows."
+    words = (word.strip(' "') for line in lines for word in re.split(r"[,;|]", line))
+    fields = [meaning.field for word in words if (meaning := read_header(word, system))]
+    alloy = f"the {system.noun} (formula, sample, or a column for each {system.component_noun})"
+    result = f"a result ({', '.join(('structure', *system.properties))}, ...)"
+    if names_alloy(fields) == names_result(fields):
+        lack = f"no header row that names {alloy} and {result}"
+    else:
+        lack = f"no column for {result if names_alloy(fields) else alloy}"
+    return f"{name} has {lack}. It begins {shown(next(line for line in lines if line))}."

@@ -1,0 +1,128 @@
+"""Write a campaign's standing entries as a table that imports again with nothing lost."""
+
+import csv
+import io
+import os
+import re
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agent.workspace import Workspace
+from db.entries import FIELDS, Logged
+from db.fields import DMAX_FIELDS
+from glasschem.errors import GlassloopError
+from glasschem.systems import MaterialSystem
+from lab_interface.tables.columns import export_header
+from lab_interface.tables.importing import import_table
+from lab_interface.tables.text import as_text, guarded, guarded_for_workbook
+
+FORMATS = ("csv", "tsv", "xlsx")
+# Always written. Other fields follow where some entry has them.
+_ALWAYS = (
+    *("sample", "formula", "process", "diameter_mm", "structure", "dmax_mm", "tg_k", "tx_k", "tl_k"),
+    *("date", "operator", "notes", "specimen"),
+)
+_OTHERS = [name for name in FIELDS if name not in (*_ALWAYS, *DMAX_FIELDS, "extras")]
+
+
+def export_table(workspace: Workspace, path: str | os.PathLike[str], overwrite: bool = False) -> int:
+    """Write the file whole or not at all, in the format of its suffix, and return its number of rows."""
+    path = Path(path)
+    data, count = _export(workspace, path.suffix.lower().removeprefix("."))
+    if path.exists() and not overwrite and not _loses_nothing(workspace, path):
+        raise GlassloopError(
+            f"{path} exists, and is not an earlier export of this campaign. "
+            "Choose another name, or give --overwrite."
+        )
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise GlassloopError(f"Cannot write {path}: {error.strerror}.") from error
+    return count
+
+
+def export_bytes(workspace: Workspace, kind: str = "csv") -> bytes:
+    """The same table, for a download. `kind` is one of FORMATS."""
+    return _export(workspace, kind)[0]
+
+
+def _export(workspace: Workspace, kind: str) -> tuple[bytes, int]:
+    if kind not in FORMATS:
+        raise GlassloopError(f"Cannot export as '{kind}'. End the name in .csv, .tsv or .xlsx.")
+    with workspace.log() as log:
+        entries = log.entries()
+    grid = _grid(entries, workspace.system)
+    return _workbook(grid) if kind == "xlsx" else _text(grid, "\t" if kind == "tsv" else ","), len(entries)
+
+
+def _loses_nothing(workspace: Workspace, path: Path) -> bool:
+    """Whether a file is empty, or an export in which nobody has written. A lab's own book is neither."""
+    if path.stat().st_size == 0:
+        return True
+    try:
+        report = import_table(workspace, path, dry_run=True)
+    except GlassloopError:
+        return False
+    changed = report.added or report.updated or report.skipped_rows or report.warnings
+    return tuple(report.columns)[: len(_ALWAYS)] == _ALWAYS and not changed
+
+
+def _grid(entries: Sequence[Logged], system: MaterialSystem) -> list[list[Any]]:
+    rows = [
+        entry.values() | {"dmax_mm": entry.dmax_mm, "confirmed": "yes" if entry.confirmed else None}
+        for entry in entries
+    ]
+    names = [*_ALWAYS, *(name for name in _OTHERS if any(row[name] is not None for row in rows))]
+    unknown = list(dict.fromkeys(header for entry in entries for header in entry.extras))
+    return [
+        [*names, *(export_header(header, system) for header in unknown)],
+        *([*(row[name] for name in names), *map(row["extras"].get, unknown)] for row in rows),
+    ]
+
+
+def _text(grid: list[list[Any]], separator: str) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(
+        ["" if cell is None else guarded(as_text(cell)) for cell in row] for row in grid
+    )
+    # Excel needs the byte-order mark to see UTF-8. Plain ASCII is better off without it.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def _workbook(grid: list[list[Any]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.utils import get_column_letter
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("results")
+    sheet.freeze_panes = "A2"
+    for index, header in enumerate(grid[0], 1):
+        wide = header in ("formula", "notes", "edx")
+        sheet.column_dimensions[get_column_letter(index)].width = (
+            32 if wide else min(max(len(header) + 3, 12), 32)
+        )
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        # _x000D_ is the format's own escape, so text that looks like one must be escaped in turn.
+        text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", guarded_for_workbook(value))
+        typed = WriteOnlyCell(sheet, re.sub("[\ufffe\uffff]", "\ufffd", text))
+        typed.data_type = "s"
+        typed.quotePrefix = text.startswith(tuple("=+-@"))
+        return typed
+
+    for row in grid:
+        sheet.append([cell(value) for value in row])
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()

@@ -1,0 +1,102 @@
+"""What one header says: the field that its column holds, or the component, and the unit."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from glasschem.elements import SYMBOLS
+from glasschem.errors import GlassloopError
+from glasschem.systems import MaterialSystem
+from lab_interface.tables.quantities import unit_name
+from lab_interface.tables.sheets import Cell
+from lab_interface.tables.text import plain
+from lab_interface.tables.vocabulary import BASES, HEADERS, LOOSE_HEADERS, QUANTITIES, squash
+
+# An export puts this before an unknown column whose header would otherwise be taken for a known one.
+KEPT = "other: "
+IDENTITY = frozenset(["sample", "specimen", "formula", "alloy"])
+_NOT_RESULTS = IDENTITY | {"component", "basis", "date", "operator", "notes", "confirmed"}
+_AMOUNT = re.compile(r"(?:x[_ (]|% ?)?(\w+?)\)?(?:[ _,/(\[%]+(.*))?")
+_AMOUNT_FIRST = re.compile(r"((?:at|wt|mol|mass)\.? ?%) ?(\w+)", re.I)
+# In a lab book these are a row number and temperatures, not nobelium, technetium and tennessine.
+_NOT_ELEMENTS = ("No", "Tc", "Ts")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    field: str
+    # A quantity's unit; at, mol or wt for a composition; the order of a date.
+    unit: str | None = None
+    # The header alone does not prove it.
+    loose: bool = False
+    component: str | None = None
+
+
+def read_header(cell: Cell, system: MaterialSystem) -> Meaning | None:
+    if not isinstance(cell, str) or not 0 < len(cell) <= 80 or cell.startswith(KEPT):
+        return None
+    return _read(plain(cell), system)
+
+
+def rank_header(cells: Sequence[Cell], system: MaterialSystem) -> int:
+    """How many headers a row has, if it has one for the alloy and one for a result."""
+    fields = [meaning.field for cell in cells if (meaning := read_header(cell, system))]
+    return len(fields) if names_alloy(fields) and names_result(fields) else 0
+
+
+def names_alloy(fields: Sequence[str]) -> bool:
+    return bool(IDENTITY.intersection(fields)) or fields.count("component") > 1
+
+
+def names_result(fields: Sequence[str]) -> bool:
+    return not _NOT_RESULTS.issuperset(fields)
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str, system: MaterialSystem) -> Meaning | None:
+    # Tl and Tm are temperatures unless a percent sign makes them thallium and thulium.
+    return _as_field(text) or _as_component(text, system)
+
+
+def _as_field(text: str) -> Meaning | None:
+    text = re.sub(r"\b(?:measured|meas\.|exp\.|experimental)", "", text.lower().replace("⌀", "ø"))
+    for cut in range(len(text), 0, -1):
+        name, rest = squash(text[:cut]), text[cut:]
+        field = HEADERS.get(name) or LOOSE_HEADERS.get(name)
+        if field is None:
+            continue
+        loose = name not in HEADERS
+        if loose and rest[:1].isalnum() and text[cut - 1].isalnum():
+            continue
+        unit = re.sub(r"^[ _,]*(?:in (?=\S))?", "", re.sub(r"[()\[\]{}]", " ", rest).strip())
+        if field in QUANTITIES:
+            if unit_name(unit) in QUANTITIES[field].units:
+                return Meaning(field, unit_name(unit), loose)
+            if not rest and not (text.endswith("%") and "%" not in QUANTITIES[field].units):
+                return Meaning(field, None, loose)
+        elif field in ("formula", "alloy"):
+            if not rest or squash(unit) in BASES or squash(unit) == "nominal":
+                return Meaning(field, BASES.get(squash(unit)), loose)
+        elif not rest or re.fullmatch(r" ?[(\[].*[)\]]", rest):
+            order = re.sub(r"(.)\1+", r"\1", squash(rest))
+            return Meaning(field, order if order in ("dmy", "mdy", "ymd") else None, loose)
+    return None
+
+
+def _as_component(text: str, system: MaterialSystem) -> Meaning | None:
+    if first := _AMOUNT_FIRST.fullmatch(text):
+        text = f"{first[2]} {first[1]}"
+    found = _AMOUNT.fullmatch(text)
+    if not found:
+        return None
+    name, unit = found[1], squash(found[2] or "")
+    if (unit and unit not in BASES) or name.capitalize() in _NOT_ELEMENTS:
+        return None
+    try:
+        name = system.component(name)
+    except GlassloopError:
+        # One that the system lacks must be refused by name, not dropped from the composition.
+        if name not in SYMBOLS and not re.fullmatch(r"[A-Z][a-z]?\d?[O0F]\d?", name):
+            return None
+    return Meaning("component", BASES.get(unit), component=name)

@@ -1,0 +1,30 @@
+"""What a person can say about a table that the table does not say itself."""
+
+from dataclasses import dataclass
+
+from glasschem.errors import GlassloopError
+
+CHOICES = {
+    "temperature_unit": ("K", "C"),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "amounts": ("at", "mol", "wt"),
+    "process": ("cast", "melt_spin", "quench"),
+}
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """Each option fills a gap, and never overrules what a header or a cell states."""
+
+    temperature_unit: str | None = None
+    date_order: str | None = None
+    amounts: str | None = None
+    process: str | None = None
+    sheet: str | None = None
+    # Record values that are possible but unlikely, such as a Tx below Tg.
+    confirm: bool = False
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise GlassloopError(f"{name} is {value!r}; it must be one of {', '.join(choices)}.")

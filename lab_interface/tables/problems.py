@@ -1,0 +1,86 @@
+"""Everything that is wrong with a table, gathered so that it can be put right in one go."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from glasschem.errors import GlassloopError
+
+# A message lists this many problems; reading stops at the second number.
+_LISTED = 200
+_GATHERED = 1000
+
+
+class Unsettled(GlassloopError):
+    """The table can be read in two ways, and the named field of TableOptions says which."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message)
+        self.option = option
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`row` counts as a spreadsheet does. `option` is the field of TableOptions that would settle it."""
+
+    row: int | None
+    message: str
+    option: str | None = None
+
+    def __str__(self) -> str:
+        return self.message if self.row is None else f"Row {self.row}: {self.message}"
+
+
+class TableError(GlassloopError):
+    """A table was refused, for all of these `problems`."""
+
+    def __init__(self, name: str, problems: Iterable[Problem]) -> None:
+        self.name = name
+        self.problems = sorted(problems, key=lambda problem: problem.row or 0)
+        count = len(self.problems)
+        many = f"at least {count:,}" if count >= _GATHERED else str(count)
+        lines = [f"Nothing was taken from {name}, which has {many} problem{'s' * (count > 1)}:"]
+        lines += [f"  {problem}" for problem in self.problems[:_LISTED]]
+        if count > _LISTED:
+            lines.append(f"  ... and more, from row {self.problems[_LISTED].row} on.")
+        super().__init__("\n".join(lines))
+
+    def __reduce__(self) -> tuple[type, tuple[str, list[Problem]]]:
+        return type(self), (self.name, self.problems)
+
+
+class Problems:
+    """Collects a table's problems. A question about a whole column is asked once, at its first row."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.count = 0
+        self._found: dict[object, Problem] = {}
+
+    def add(self, row: int | None, message: str, option: str | None = None, column: str = "") -> None:
+        self.count += 1
+        key = (row, message) if option in (None, "confirm") else (option, column)
+        self._found.setdefault(key, Problem(row, message, option))
+        if len(self._found) >= _GATHERED:
+            self.raise_any()
+
+    @contextmanager
+    def at(self, row: int | None, column: str = "") -> Iterator[None]:
+        """Note an error of the block as a problem of this row, and carry on."""
+        try:
+            yield
+        except TableError:
+            raise
+        except GlassloopError as error:
+            message = f"in {shown(column)}, {error}" if column else str(error)
+            self.add(row, message, error.option if isinstance(error, Unsettled) else None, column)
+
+    def raise_any(self) -> None:
+        if self._found:
+            raise TableError(self.name, self._found.values())
+
+
+def shown(value: object) -> str:
+    """A user's text in quotes, short and printable, for a message."""
+    text = "".join(char if char.isprintable() else " " for char in str(value)[:61])
+    return f"'{text[:60]}…'" if len(text) > 60 else f"'{text}'"

@@ -1,0 +1,225 @@
+"""A table's rows as entries for the log. Nothing here needs a log."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+from db.entries import Entry
+from db.fields import clean_id
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_TABLE_ROWS
+from glasschem.systems import MaterialSystem
+from lab_interface.tables.columns import Column, Layout, is_formula, read_layout
+from lab_interface.tables.headers import rank_header
+from lab_interface.tables.options import TableOptions
+from lab_interface.tables.problems import Problems, Unsettled, shown
+from lab_interface.tables.quantities import PERCENT, TEMPERATURE, is_qualified, read_quantity
+from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
+from lab_interface.tables.text import as_text, has_no_value, is_blank, plain, read_text
+from lab_interface.tables.vocabulary import QUANTITIES, squash
+from lab_interface.tables.workbook import TOO_LARGE
+
+_WEIGHT = re.compile(r"\b(?:wt|weight|mass|gew)[. -]*(?:%|per ?cent)|\bby (?:weight|mass)", re.I)
+
+
+@dataclass(frozen=True)
+class Table:
+    """`entries` are keyed by row number. Rows with `problems` are left out of them."""
+
+    name: str
+    columns: list[Column]
+    entries: dict[int, Entry]
+    # Rows that hold no result yet, such as an alloy that is only planned, or a footer.
+    skipped: list[int]
+    problems: Problems
+
+
+def read_table(source: Source, system: MaterialSystem, options: TableOptions) -> Table:
+    """Read every row. The caller adds its own problems to the table's, then calls `problems.raise_any()`."""
+    name = name_of(source)
+    rank = partial(rank_header, system=system)
+    layout = read_layout(read_sheet(source, rank, options.sheet), name, system, rank)
+    if len(layout.body) > MAX_TABLE_ROWS:
+        raise GlassloopError(f"{name} {TOO_LARGE}")
+    reader = RowReader(layout, system, options, Problems(name))
+    entries, skipped = {}, []
+    for number, row in layout.body.items():
+        with reader.problems.at(number):
+            before = reader.problems.count
+            entry = reader.read(number, row)
+            if reader.problems.count == before:
+                if entry:
+                    entries[number] = entry
+                else:
+                    skipped.append(number)
+    if skipped and not entries and not reader.problems.count:
+        reader.problems.add(skipped[0], "it has no result, and nor has any other row.")
+    return Table(name, reader.columns, entries, skipped, reader.problems)
+
+
+class RowReader:
+    """Reads the rows of one table, from the top."""
+
+    def __init__(
+        self, layout: Layout, system: MaterialSystem, options: TableOptions, problems: Problems
+    ) -> None:
+        self.layout, self.system, self.options, self.problems = layout, system, options, problems
+        self.parse = cache(system.parse)
+        self.columns = [self._with_options(column) for column in layout.columns]
+        self.fields = {column.field for column in self.columns}
+        self.amounts = [column for column in self.columns if column.component]
+        self.bases = {c.unit for c in self.columns if c.field in ("formula", "component") and c.unit}
+        self.title_says_weight = bool(_WEIGHT.search(plain(layout.title)))
+        # By sample: the formula, which a lab book may give only once, and whether something went wrong.
+        self.formulas: dict[str, str] = {}
+        self.went_wrong: set[str] = set()
+
+    def _with_options(self, column: Column) -> Column:
+        if column.field == "date" and self.options.date_order:
+            return replace(column, unit=column.unit or self.options.date_order)
+        if QUANTITIES.get(column.field or "") is TEMPERATURE and self.options.temperature_unit:
+            return replace(column, unit=column.unit or self.options.temperature_unit.lower())
+        return column
+
+    def read(self, number: int, row: list[Cell]) -> Entry | None:
+        """The row's entry, or None if it has no result. Each bad cell is a problem of its own."""
+        self.layout.check_width(number)
+        values: dict[str, Any] = {}
+        extras = {}
+        for column in self.columns:
+            cell = row[column.index]
+            if cell == "" or column.component:
+                continue
+            with self.problems.at(number, column.header):
+                if column.field:
+                    _merge(values, column.read(cell, self.system))
+                elif not is_blank(cell):
+                    extras[column.header] = read_text(cell)
+                if column.field in QUANTITIES and is_qualified(cell):
+                    extras[f"{column.header} as written"] = as_text(cell)
+        basis, written = values.pop("basis", None), values.pop("formula", None)
+        self._complete(values)
+        entry = None
+        with self.problems.at(number):
+            entry = Entry(**values, extras=extras)
+        sample = clean_id(values.get("sample", ""), "sample id").casefold()
+        has_result = entry is None or entry.kind != "note" or bool(entry.specimen)
+        try:
+            formula = self._formula(written, basis, row, values.get("sample"))
+        except GlassloopError:
+            if has_result:
+                raise
+            return None
+        if sample and formula:
+            self.formulas.setdefault(sample, formula)
+        if entry is None or not has_result:
+            return None
+        if not (formula or entry.sample or entry.specimen):
+            raise GlassloopError(f"it has a result but no {self.system.noun}. Give its formula or sample.")
+        return replace(entry, formula=formula or self.formulas.get(sample))
+
+    def read_formula(self, number: int, row: list[Cell]) -> str | None:
+        """Only the row's formula, whatever its other cells hold."""
+        self.layout.check_width(number)
+        values: dict[str, Any] = {}
+        for column in self.columns:
+            if column.field in ("formula", "basis", "sample"):
+                _merge(values, column.read(row[column.index], self.system))
+        return self._formula(values.get("formula"), values.get("basis"), row, values.get("sample"))
+
+    def _complete(self, values: dict[str, Any]) -> None:
+        """Fill in what the table leaves to be understood."""
+        process = self.options.process
+        if len(self.system.processes) == 1 and "process" not in self.fields:
+            process = process or self.system.processes[0]
+        if (
+            process
+            and "structure" in values
+            and not values.keys() & {"specimen", "diameter_mm", "wheel_speed_m_s"}
+        ):
+            values.setdefault("process", process)
+        if values.get("outcome", "ok") != "ok" and "sample" in values:
+            self.went_wrong.add(values["sample"])
+        # Log.results() marks as failed whatever was made from a failed melt, whose own row comes first.
+        if values.pop("failed", False) and values.get("sample") not in self.went_wrong:
+            values.setdefault("outcome", "failed")
+
+    def _formula(
+        self, written: str | None, basis: str | None, row: list[Cell], sample: str | None
+    ) -> str | None:
+        """The row's formula in at% or mol%: as it was written, where it was written in those."""
+        amounts = self._amounts(row)
+        if not written and not amounts:
+            holds_formula = (
+                not self.amounts and "formula" not in self.fields and self._is_whole_formula(sample)
+            )
+            if not holds_formula:
+                return None
+            written = sample
+        weight = self._is_weight(basis)
+        if not written:
+            return self.system.format(self.system.from_amounts(amounts, weight))
+        composition = self.parse(written, weight)
+        converted = _WEIGHT.search(written) or (weight and composition != self.parse(written))
+        return self.system.format(composition) if converted else written
+
+    def _is_whole_formula(self, sample: str | None) -> bool:
+        """Whether a sample's name is its formula. An id such as B1C2 does not add up to 100."""
+        if not sample or not is_formula(sample, self.system):
+            return False
+        return (
+            abs(sum(self.system.read_amounts(re.sub(r"[ (]*\w+\.? ?%\)?$", "", sample)).values()) - 100) <= 1
+        )
+
+    def _is_weight(self, basis: str | None) -> bool:
+        stated = {basis} if basis else self.bases
+        if "wt" in stated and len(stated) > 1:
+            raise Unsettled(
+                f"the headers mix wt% and {self.system.unit}. Keep the columns of one.", "columns"
+            )
+        if not stated and not self.options.amounts and self.title_says_weight:
+            raise Unsettled(
+                f"the title speaks of wt%, but no header does. Put (wt%) or ({self.system.unit}) "
+                "in the header, or give --amounts.",
+                "amounts",
+            )
+        return "wt" in (stated or {self.options.amounts})
+
+    def _amounts(self, row: list[Cell]) -> dict[str, float]:
+        amounts: dict[str, float] = {}
+        balance = []
+        for column in self.amounts:
+            cell, name = row[column.index], column.component or ""
+            if has_no_value(cell):
+                continue
+            if name in amounts:
+                raise GlassloopError(f"two columns give the amount of {name}.")
+            if squash(plain(cell)) in ("bal", "balance", "rest", "rem", "余量"):
+                balance.append(name)
+                continue
+            try:
+                amounts[name] = read_quantity(cell, PERCENT, None)
+            except GlassloopError as error:
+                raise GlassloopError(f"in {shown(column.header)}, {error}") from None
+        if len(balance) > 1:
+            raise GlassloopError(f"{' and '.join(balance)} cannot both be the balance.")
+        amounts |= dict.fromkeys(balance, 100 - sum(amounts.values()))
+        total = sum(amounts.values())
+        # A total far from 100 would pass as ratios in a formula. Here it means that a column was missed.
+        if any(amounts.values()) and abs(total - 100) > 1.0001 and abs(total - 1) > 0.010001:
+            names = ", ".join(name for name, amount in amounts.items() if amount)
+            raise GlassloopError(f"the amounts of {names} add up to {total:.6g}, not 100.")
+        return {name: amount for name, amount in amounts.items() if amount}
+
+
+def _merge(values: dict[str, Any], more: dict[str, Any]) -> None:
+    """Two columns may give one field, as Tg in K and in °C do, if they agree."""
+    for name, value in more.items():
+        earlier = values.setdefault(name, value)
+        if earlier == value:
+            continue
+        if name == "notes":
+            values[name] += f"; {value}"
+        elif not (QUANTITIES.get(name) is TEMPERATURE and abs(earlier - value) < 1):
+            raise GlassloopError(f"{shown(value)} disagrees with {shown(earlier)} in an earlier column.")

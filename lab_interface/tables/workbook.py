@@ -1,0 +1,85 @@
+"""Read an xlsx, xls or ods workbook in a child process, with its memory and time watched.
+
+The reader allocates the whole rectangle between a sheet's farthest cells, and aborts the process if it
+cannot. So a 5 kB file with one stray cell could otherwise take the web app down with it.
+"""
+
+import io
+import json
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TABLE_ROWS, MAX_UNPACKED_BYTES
+
+MAX_MEMORY_BYTES = 1_000_000_000
+MAX_SECONDS = 60
+# Title rows and the header do not count against the limit on rows.
+MAX_LINES = MAX_TABLE_ROWS + 100
+TOO_LARGE = (
+    f"is larger than the limit of {MAX_TABLE_ROWS:,} rows and {MAX_TABLE_COLUMNS} columns. "
+    "If it looks smaller, delete any stray cell far from the table."
+)
+_TOO_HEAVY = (
+    f"needs more than the limit of {MAX_MEMORY_BYTES // 10**6:,} MB or {MAX_SECONDS} s to read. "
+    "Delete any stray cell far from the table, or save the sheet as CSV."
+)
+
+
+def read_workbook(data: bytes, name: str) -> list[dict[str, Any]]:
+    """For each sheet: `name`, `visible`, `rows` (None if past the limits) and `merged` cell ranges."""
+    import psutil
+
+    # -P: a folder of users' files must not be able to stand in for a module.
+    command = [sys.executable, "-P", "-m", __name__]
+    pipe, deadline = subprocess.PIPE, time.monotonic() + MAX_SECONDS
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=pipe, stderr=pipe) as child:
+        feed: bytes | None = data
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                output, errors = child.communicate(feed, timeout=0.02)
+                break
+            feed = None
+            with suppress(psutil.NoSuchProcess):
+                if (
+                    psutil.Process(child.pid).memory_info().rss > MAX_MEMORY_BYTES
+                    or time.monotonic() > deadline
+                ):
+                    child.kill()
+                    raise GlassloopError(f"{name} {_TOO_HEAVY}")
+    if child.returncode == 0:
+        return json.loads(output)
+    if b"memory allocation" in errors or b"MemoryError" in errors:
+        raise GlassloopError(f"{name} {_TOO_HEAVY}")
+    if b"PasswordError" in errors:
+        raise GlassloopError(f"{name} is protected by a password. Save a copy without one.")
+    raise GlassloopError(f"{name} is damaged, or is not an xlsx, xls or ods workbook.")
+
+
+def _dump(data: bytes) -> None:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    knows_merges = b"opendocument" not in data[:200]
+    sheets = []
+    for about in book.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet:
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=knows_merges)
+            last_row, last_column = sheet.end or (0, 0)
+            fits = last_row < MAX_LINES and last_column < MAX_TABLE_COLUMNS
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) if fits else None
+            merged = sheet.merged_cell_ranges if knows_merges else []
+            visible = about.visible == SheetVisibleEnum.Visible
+            sheets.append({"name": about.name, "visible": visible, "rows": rows, "merged": merged})
+    # Errors such as #REF! become their text, and dates their ISO form.
+    text = json.dumps(sheets, default=lambda cell: getattr(cell, "value", None) or str(cell))
+    if len(text) > MAX_UNPACKED_BYTES:
+        raise MemoryError
+    sys.stdout.write(text)
+
+
+if __name__ == "__main__":
+    _dump(sys.stdin.buffer.read())
