@@ -96,6 +96,12 @@ class Log(Store):
         with self.transaction():
             return self.carry_out(self.plan(entries, source))
 
+    def add_sample(self, sample: str, formula: str) -> None:
+        """Bind an id to a composition ahead of any result, or check that it is bound to it already."""
+        with self.transaction():
+            plan = self.plan([Entry(sample=sample, formula=formula, outcome="ok")])
+            self.carry_out(replace(plan, new={}))
+
     def carry_out(self, plan: Plan) -> list[Logged]:
         """Write a plan that was made in this same transaction."""
         if plan.errors:
@@ -113,18 +119,26 @@ class Log(Store):
 
     def correct(self, number: int, changes: Mapping[str, Any], who: str, why: str) -> Logged:
         """Supersede an entry with a version in which some fields are changed, or cleared by None."""
+        return self.correct_all({number: changes}, who, why)[0]
+
+    def correct_all(self, changes: Mapping[int, Mapping[str, Any]], who: str, why: str) -> list[Logged]:
+        """Correct many entries, by number, in one revision."""
         with self.transaction():
             ledger = self.ledger()
-            old = corrections.standing_entry(ledger, number)
-            return self._supersede(corrections.corrected(ledger, self.material, old, changes), who, why)
+            versions = [
+                corrections.corrected(
+                    ledger, self.material, corrections.standing_entry(ledger, number), fields
+                )
+                for number, fields in changes.items()
+            ]
+            return self._supersede(versions, who, why)
 
     def void(self, number: int, who: str, why: str) -> Logged:
         """Withdraw an entry. It stays in the history, and importing its table again does not revive it."""
         with self.transaction():
             ledger = self.ledger()
-            return self._supersede(
-                corrections.voided(ledger, corrections.standing_entry(ledger, number)), who, why
-            )
+            withdrawn = corrections.voided(ledger, corrections.standing_entry(ledger, number))
+            return self._supersede([withdrawn], who, why)[0]
 
     def replace_composition(self, name: str, formula: str, who: str, why: str) -> str:
         """Replace a sample's composition, for all its results, and return the sample's id."""
@@ -189,6 +203,11 @@ class Log(Store):
         with self.snapshot():
             rows = read_proposals(self, self.ledger())
         return proposals_table(rows)
+
+    def open_samples(self) -> list[str]:
+        """The proposals that are not done, failed or cancelled."""
+        with self.snapshot():
+            return [row["sample"] for row in read_proposals(self, self.ledger()) if row["open"]]
 
     def cancel(self, names: Sequence[str], who: str, why: str = "") -> list[str]:
         """Mark open proposals as not to be made, and return their ids."""
@@ -324,5 +343,6 @@ class Log(Store):
         write_entries(self, stamped)
         return stamped
 
-    def _supersede(self, entry: Logged, who: str, why: str) -> Logged:
-        return self._write([replace(entry, version=entry.version + 1, **corrections.signature(who, why))])[0]
+    def _supersede(self, entries: Sequence[Logged], who: str, why: str) -> list[Logged]:
+        signed = corrections.signature(who, why)
+        return self._write([replace(entry, version=entry.version + 1, **signed) for entry in entries])

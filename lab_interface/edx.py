@@ -2,8 +2,11 @@
 
 import re
 
+from db.entries import Entry, Logged
+from db.log import Log
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
+from lab_interface.recording import record
 
 # EDX cannot see Li or Be, and is poor on B and C. The pattern takes in their oxides too.
 _UNSEEN = re.compile(r"(Li|Be|B|C)(?![a-z])")
@@ -17,3 +20,20 @@ def edx_composition(weighed: Composition, measured: Composition) -> Composition:
         raise GlassloopError("EDX cannot measure Li, Be, B or C, and this result has nothing else.")
     scale = max(100 - sum(unseen.values()), 0) / sum(seen.values())
     return Composition.from_amounts(unseen | {name: amount * scale for name, amount in seen.items()})
+
+
+def record_edx(log: Log, entry: Entry, replaced_by: str | None = None) -> tuple[Logged, str]:
+    """Record an EDX result and say how it compares. Given a name, it replaces the weighed composition."""
+    system = log.material
+    with log.transaction():
+        logged = record(log, entry)
+        assert logged is not None and logged.edx is not None
+        standing = system.parse(logged.formula)
+        found = edx_composition(standing, system.parse(logged.edx))
+        verdict = f"That is {standing.distance(found):.1f} {system.unit} from {logged.formula}"
+        if not replaced_by or found.same_as(standing):
+            return logged, f"{verdict}, which stands."
+        log.replace_composition(
+            logged.sample, system.format(found), replaced_by, f"EDX, entry {logged.number}"
+        )
+    return logged, f"{verdict}. {logged.sample} is now {system.format(found)}."

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from db.entries import Entry
+from db.entries import Entry, Logged
 from db.fields import CHOICES, DMAX_FIELDS, QUANTITIES, dmax_text
+from db.suggestions import Suggestion
 from glasschem.errors import GlassloopError
 
 _ZERO_CELSIUS_K = 273.15
@@ -103,6 +104,18 @@ def describe(entry: Entry) -> str:
             parts.append(f"{label} {quantity.show(values[name])}")
     parts += [entry.crucible and f"{entry.crucible} crucible", entry.edx and f"EDX {entry.edx}"]
     return ", ".join(filter(None, parts))
+
+
+def headline(entry: Logged) -> str:
+    """An entry in a line: "entry 7, cast of A-01-a (Zr50Cu40Al10): 3 mm rod, amorphous"."""
+    subject = f"entry {entry.number}, {entry.kind} of {entry.specimen or entry.sample} ({entry.formula})"
+    return ": ".join(filter(None, [subject, describe(entry)]))
+
+
+def describe_suggestion(suggestion: Suggestion) -> str:
+    found = describe(Logged(number=0, sample="", formula="", **suggestion.suggested)) or "nothing for sure"
+    state = f"accepted as entry {suggestion.entry}" if suggestion.state == "accepted" else suggestion.state
+    return f"File {suggestion.id}, {suggestion.file_name} ({state}), suggests: {found}."
 
 
 def _plain(text: str) -> str:

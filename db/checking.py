@@ -1,0 +1,95 @@
+"""Whether a log is whole, and still as it was written."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import closing
+
+from db import migrations
+from db.ledger import checksum
+from db.log import Log
+from db.store import StorageError
+
+_MOST_SHOWN = 20
+_JSON_COLUMNS = {
+    "samples": ("amounts",),
+    "replaced_compositions": ("amounts",),
+    "suggestions": ("options", "suggested", "summary"),
+    "rounds": ("versions", "summary"),
+    "proposals": ("predictions",),
+    "trainings": ("summary",),
+}
+
+
+def check_log(log: Log) -> list[str]:
+    """A sentence for each fault found; none for a sound log."""
+    problems: list[str] = []
+    try:
+        with log.snapshot():
+            for check in (_file, _schema, _entries, _batches, _stored_json, _raw_files):
+                problems += check(log)
+    except StorageError as error:
+        problems.append(str(error))
+    more = len(problems) - _MOST_SHOWN
+    return problems[:_MOST_SHOWN] + [f"There are {more:,} more faults."] * (more > 0)
+
+
+def contents(log: Log) -> dict[str, int]:
+    tables = {"samples": "samples", "entries": "standing", "corrections": "corrections"}
+    with log.snapshot():
+        return {
+            name: log.value(f"SELECT count(*) FROM {table}")
+            for name, table in (tables | {"rounds": "rounds", "files": "files"}).items()
+        }
+
+
+def _file(log: Log) -> Iterator[str]:
+    for row in log.query("PRAGMA integrity_check"):
+        if row["integrity_check"] != "ok":
+            yield f"SQLite reports: {row['integrity_check']}"
+    for row in log.query("PRAGMA foreign_key_check"):
+        yield f"Row {row['rowid']} of {row['table']} refers to something missing from {row['parent']}."
+
+
+def _schema(log: Log) -> Iterator[str]:
+    sql = "SELECT type, name FROM sqlite_master"
+    with closing(migrations.empty_log()) as model:
+        for kind, name in sorted(set(model.execute(sql)) - set(log.db.execute(sql))):
+            yield f"The {kind} {name} has been removed."
+
+
+def _entries(log: Log) -> Iterator[str]:
+    for row in log.query("SELECT * FROM entries"):
+        if checksum(row) != row["checksum"]:
+            yield f"Entry {row['number']} is not as it was written."
+    if missing := log.value("SELECT max(number) - count(DISTINCT number) FROM entries"):
+        yield f"Entries are missing: {missing:,}."
+    for row in log.query("SELECT number FROM entries GROUP BY number HAVING count(*) != max(version)"):
+        yield f"Entry {row['number']} has lost a version."
+    for row in log.query(
+        "SELECT revision FROM revisions EXCEPT SELECT revision FROM entries "
+        "EXCEPT SELECT revision FROM cancellations EXCEPT SELECT revision FROM replaced_compositions"
+    ):
+        yield f"What was recorded in revision {row['revision']} is missing."
+
+
+def _batches(log: Log) -> Iterator[str]:
+    for row in log.query(
+        "SELECT round, batch_size, count(id) AS found FROM rounds LEFT JOIN proposals USING (round) "
+        "GROUP BY round HAVING found != batch_size"
+    ):
+        yield f"Round {row['round']} has {row['found']} of its {row['batch_size']} proposals."
+
+
+def _stored_json(log: Log) -> Iterator[str]:
+    for table, columns in _JSON_COLUMNS.items():
+        for column in columns:
+            for row in log.query(f"SELECT rowid AS place FROM {table} WHERE NOT json_valid({column})"):
+                yield f"The {column} in row {row['place']} of {table} cannot be read."
+
+
+def _raw_files(log: Log) -> Iterator[str]:
+    for sha256, data, name in log.db.execute(
+        "SELECT sha256, data, (SELECT file_name FROM suggestions s WHERE s.sha256 = files.sha256) FROM files"
+    ):
+        if hashlib.sha256(data).hexdigest() != sha256:
+            yield f"The raw file {name} is not as it was stored."

@@ -1,0 +1,184 @@
+"""The commands that look back and put right: `history`, `correct` and `cancel`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from glasschem.errors import GlassloopError
+from glassloop.cli.common import folder_option, json_option, print_json, print_table
+from glassloop.cli.entry_options import OPTIONS, confirm_option, confirming, field_options, given, who_option
+
+if TYPE_CHECKING:
+    from db.entries import Logged
+    from db.ledger import Ledger
+    from db.log import Log
+
+
+@click.command()
+@click.argument("sample", required=False)
+@json_option
+@folder_option
+def history(sample: str | None, as_json: bool, folder: Path) -> None:
+    """Show a sample's entries and their numbers, or list the samples.
+
+    \b
+    Example:
+        glassloop history R1-01
+    """
+    from agent.workspace import Workspace
+
+    with Workspace.open(folder).log() as log:
+        _print_sample(log, sample, as_json) if sample else _print_samples(log.ledger(), as_json)
+
+
+@click.command()
+@click.argument("target", required=False, metavar="ENTRY|SAMPLE")
+@click.option("--why", "--reason", "why", required=True, metavar="TEXT", help="What was wrong.")
+@who_option
+@click.option("--void", is_flag=True, help="Withdraw the entry altogether.")
+@click.option("--formula", metavar="FORMULA", help="Replace the sample's composition, for all its results.")
+@click.option("--move-to", "sample", metavar="ID", help="The specimen or sample that it was really about.")
+@click.option("--entry", "number", type=int, metavar="N", help="The entry, where samples are numbered too.")
+@field_options(*(name for name in OPTIONS if name not in ("formula", "specimen")))
+@confirm_option
+@folder_option
+def correct(
+    target: str | None,
+    why: str,
+    who: str,
+    void: bool,
+    formula: str | None,
+    number: int | None,
+    confirm: bool,
+    folder: Path,
+    **texts: str | None,
+) -> None:
+    """Correct or void an entry, or replace a sample's composition.
+
+    The old version stays in the history. `glassloop history SAMPLE` shows the entries' numbers; a sample's or
+    specimen's id will do where only one entry can be meant. An empty value, as in --tx "", clears a field.
+
+    \b
+    Examples:
+        glassloop correct 12 --structure partial --why "peak at 38 degrees on a slower scan"
+        glassloop correct 12 --void --why "entered twice"
+        glassloop correct A-01 --formula Zr55Cu30Al10Ni5 --why "Ni and Al were swapped"
+    """
+    from agent.workspace import Workspace
+    from lab_interface import recording
+    from lab_interface.entry_text import headline
+
+    changes = given(texts)
+    if sum(map(bool, (void, formula, changes))) != 1:
+        raise GlassloopError("Give one of these: the values to change, --void, or --formula.")
+    if (target is None) == (number is None) or (formula and not target):
+        raise GlassloopError("Name one entry by its number or, for --formula, the sample by its id.")
+    with Workspace.open(folder).log() as log:
+        if formula and target:
+            click.echo(f"{log.replace_composition(target, formula, who, why)} is now {formula}.")
+            return
+        old = log.entry(_entry_meant(log.ledger(), target or "", changes) if number is None else number)
+        if void:
+            click.echo(f"Voided {headline(log.void(old.number, who, why))}")
+        elif new := confirming(
+            lambda sure: recording.correct(log, old.number, changes, who, why, sure), confirm
+        ):
+            click.echo(f"Was: {headline(old)}\nNow: {headline(new)}")
+
+
+@click.command()
+@click.argument("samples", nargs=-1, metavar="SAMPLE...")
+@click.option("--all", "everything", is_flag=True, help="Cancel every open proposal.")
+@click.option("--why", "--reason", "why", default="", metavar="TEXT", help="Why it will not be made.")
+@who_option
+@folder_option
+def cancel(samples: tuple[str, ...], everything: bool, why: str, who: str, folder: Path) -> None:
+    """Cancel proposals that will not be made, so that the next round need not wait for them.
+
+    \b
+    Example:
+        glassloop cancel R1-04 --why "no hafnium left"
+    """
+    from agent.workspace import Workspace
+
+    if bool(samples) == everything:
+        raise GlassloopError("Name the proposals to cancel, or give --all.")
+    with Workspace.open(folder).log() as log, log.transaction():
+        cancelled = log.cancel(samples or log.open_samples(), who, why)
+    click.echo(f"Cancelled {', '.join(cancelled)}." if cancelled else "No proposal is open.")
+
+
+def _entry_meant(ledger: "Ledger", target: str, changes: dict[str, Any]) -> int:
+    from lab_interface.entry_text import headline
+
+    if target.isdecimal() and len(target) < 19:
+        if ledger.is_taken(target):
+            raise GlassloopError(
+                f"{target} is also an id here. `glassloop history {target}` shows its entries; "
+                "name one with --entry."
+            )
+        return int(target)
+    sample, specimen = ledger.find(target)
+    entries = [entry for entry in ledger.by_sample[sample] if specimen in (None, entry.specimen)]
+    meant = [entry for entry in entries if entry.has(changes)] or entries
+    if not meant:
+        raise GlassloopError(f"Nothing is recorded for {target}.")
+    if len(meant) > 1:
+        listed = "".join(f"\n  {headline(entry)}" for entry in meant)
+        raise GlassloopError(f"Give the number of the entry in place of {target}:{listed}")
+    return meant[0].number
+
+
+def _print_samples(ledger: "Ledger", as_json: bool) -> None:
+    rows = [
+        {
+            "sample": sample,
+            "formula": ledger.formula(sample),
+            "specimens": list(ledger.specimens[sample]),
+            "entries": [entry.number for entry in ledger.by_sample[sample]],
+        }
+        for sample in ledger.recipes
+    ]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        cells = [[", ".join(map(str, v)) if isinstance(v, list) else v for v in row.values()] for row in rows]
+        print_table(["Sample", "Formula", "Specimens", "Entries"], cells)
+    else:
+        click.echo("The log has no samples yet.")
+
+
+def _print_sample(log: "Log", name: str, as_json: bool) -> None:
+    from lab_interface.entry_text import describe, describe_suggestion
+
+    with log.snapshot():
+        ledger = log.ledger()
+        sample, _ = ledger.find(name)
+        files, cancelled = log.suggestions(sample), log.cancellation(sample)
+    numbers = {entry.number for entry in ledger.versions if entry.sample == sample}
+    versions = [entry for entry in ledger.versions if entry.number in numbers]
+    if as_json:
+        print_json({"sample": sample, "formula": ledger.formula(sample), "entries": versions, "files": files})
+        return
+    click.echo(f"{sample}: {ledger.formula(sample)}")
+    for old, new in zip(ledger.recipes[sample], ledger.recipes[sample][1:], strict=False):
+        click.echo(f"It was {old.formula} until {new.who} replaced that ({new.recorded_at}): {new.why}")
+    if cancelled:
+        click.echo(f"Cancelled by {cancelled['who']} ({cancelled['recorded_at']}). {cancelled['why']}")
+    rows = [
+        [e.number, e.date, e.specimen or e.sample, e.kind, describe(e), e.operator, e.notes, _fate(e, ledger)]
+        for e in versions
+    ]
+    headers = ["Entry", "Date", "Of", "Kind", "Result", "Operator", "Notes", "Correction"]
+    print_table(headers, rows) if rows else click.echo("Nothing is recorded for it yet.")
+    for suggestion in files:
+        click.echo(describe_suggestion(suggestion))
+
+
+def _fate(entry: "Logged", ledger: "Ledger") -> str:
+    parts = ["superseded"] if ledger.latest[entry.number] is not entry else []
+    if entry.version > 1:
+        verb = "voided" if entry.void else "corrected"
+        parts.append(f"{verb} by {entry.who} on {entry.recorded_at[:10]}: {entry.why}")
+    return "; ".join(parts)

@@ -1,0 +1,131 @@
+"""XRD and DSC files in the log: each is kept raw with its analysis, and counts once a person accepts it."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from db.entries import Entry, Logged
+from db.fields import DSC_FIELDS, TEMPERATURES
+from db.log import Log
+from db.suggestions import Suggestion
+from glasschem.errors import GlassloopError
+from lab_interface.dsc.analysis import analyse_trace
+from lab_interface.dsc.reading import read_trace
+from lab_interface.entry_text import describe_suggestion
+from lab_interface.recording import record
+from lab_interface.xrd.analysis import analyse_scan
+from lab_interface.xrd.reading import read_scan
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+def attach(
+    log: Log, kind: str, name: str, data: bytes, file_name: str, formula: str | None = None, **options: Any
+) -> Suggestion:
+    """Analyse an "xrd" or "dsc" file of a specimen, or of a sample, and leave it waiting for a person.
+
+    `options` go to the file's reader, and `formula` starts a new sample. A file that is there already is not
+    added again, but one that still waits is analysed afresh if other options are given.
+    """
+    options = json.loads(json.dumps({key: value for key, value in options.items() if value is not None}))
+    suggested, summary = _analyse(kind, data, file_name, options)
+    sha256 = hashlib.sha256(data).hexdigest()
+    with log.transaction():
+        if formula:
+            log.add_sample(name, formula)
+        ledger = log.ledger()
+        sample, specimen = ledger.find(name)
+        for old in log.suggestions(sample):
+            same_specimen = None in (specimen, old.specimen) or specimen == old.specimen
+            if (old.kind, old.sha256) == (kind, sha256) and same_specimen and old.state != "rejected":
+                if old.state == "accepted" or options in ({}, old.options):
+                    return old
+                log.reject_suggestion(old.id, "a new analysis")
+        if specimen and specimen not in ledger.specimens[sample]:
+            raise GlassloopError(f"Specimen {specimen} has been voided.")
+        return log.add_suggestion(
+            kind,
+            sample,
+            specimen or ledger.only_specimen(sample),
+            file_name,
+            data,
+            options=options,
+            suggested=suggested,
+            summary=summary,
+        )
+
+
+def waiting_file(log: Log, kind: str, name: str, number: int | None = None) -> Suggestion:
+    """The file that waits for a specimen or sample. Where several do, `number` says which."""
+    sample, specimen = log.ledger().find(name)
+    files = [
+        one
+        for one in log.suggestions(sample, "waiting")
+        if one.kind == kind
+        and number in (None, one.id)
+        and (not specimen or one.specimen in (None, specimen))
+    ]
+    if not files:
+        raise GlassloopError(
+            f"No {kind.upper()} file{f' number {number}' * bool(number)} is waiting for {name}."
+        )
+    if len(files) > 1:
+        listed = "".join(f"\n  {describe_suggestion(one)}" for one in files)
+        raise GlassloopError(f"Several files are waiting for {name}. Give the number of one:{listed}")
+    return files[0]
+
+
+def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Logged:
+    """Record a suggestion, with any fields that the person edited. Accepting it twice records it once."""
+    with log.transaction():
+        suggestion = log.suggestion(number)
+        values = {**suggestion.suggested, **(edits or {})}
+        values |= {"sample": suggestion.sample, "specimen": values.get("specimen") or suggestion.specimen}
+        entry = Entry(**values)
+        needed = ("structure",) if suggestion.kind == "xrd" else TEMPERATURES
+        if suggestion.state == "rejected":
+            raise GlassloopError(f"{suggestion.file_name} has been set aside. Add the file again to use it.")
+        if suggestion.entry is not None:
+            logged = log.entry(suggestion.entry)
+            if any(getattr(logged, name) != getattr(entry, name) for name in needed):
+                raise GlassloopError(
+                    f"{suggestion.file_name} is already entry {logged.number}, with other values. "
+                    "Correct that entry to change them."
+                )
+            return logged
+        if not entry.has(needed):
+            wanted = "the structure" if suggestion.kind == "xrd" else "a temperature"
+            raise GlassloopError(
+                f"{suggestion.file_name} suggests nothing to accept. Give {wanted}, or reject the file."
+            )
+        recorded = record(log, entry, suggestion=number)
+        assert recorded is not None  # only a token makes a repeat
+        return recorded
+
+
+def figure(log: Log, suggestion: Suggestion) -> "Figure":
+    """The plot of a stored file, read as it was when it was added."""
+    from lab_interface.dsc.plot import plot_trace
+    from lab_interface.xrd.plot import plot_scan
+
+    data = log.raw_file(suggestion)
+    if suggestion.kind == "xrd":
+        scan = read_scan(data, suggestion.file_name, **suggestion.options)
+        return plot_scan(scan, analyse_scan(scan))
+    trace = read_trace(data, suggestion.file_name, **suggestion.options)
+    return plot_trace(trace, analyse_trace(trace))
+
+
+def _analyse(
+    kind: str, data: bytes, file_name: str, options: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The fields of an entry that a file suggests, and all the figures behind them."""
+    if kind == "xrd":
+        scan = analyse_scan(read_scan(data, file_name, **options))
+        return {"structure": None if scan.structure == "unknown" else scan.structure}, scan.summary()
+    if kind == "dsc":
+        run = analyse_trace(read_trace(data, file_name, **options))
+        return {name: getattr(run, name) for name in DSC_FIELDS}, run.summary()
+    raise GlassloopError(f"A file is either xrd or dsc, not '{kind}'.")
