@@ -28,6 +28,7 @@ class Signal:
     q: np.ndarray
     y: np.ndarray
     noise: np.ndarray
+    smoothed: bool
     n_spikes: int
     lone_q: np.ndarray
 
@@ -47,7 +48,8 @@ def prepare(scan: Scan) -> Signal | None:
     group = -(-len(q) // _MAX_POINTS)
     q, y = binned(q, group), binned(y, group)
     noise = _point_noise(y)
-    return Signal(q, y, noise * _correlation_factor(q, y, noise), int(spikes.sum()), lone_q)
+    factor = _correlation_factor(q, y, noise)
+    return Signal(q, y, noise * factor, factor > 1.7, int(spikes.sum()), lone_q)
 
 
 def binned(values: np.ndarray, group: int) -> np.ndarray:
@@ -97,8 +99,10 @@ def _point_noise(y: np.ndarray) -> np.ndarray:
     variance = np.array([_spread(rough[window]) for window in windows]) ** 2 + 1e-12
     level = np.clip(_level(y / scale), 0, None)
     typical = np.array([np.median(level[window]) for window in windows])
-    weight = 1 / np.maximum(variance, np.median(variance) / 4)
-    (a, b), _ = nnls(np.c_[weight, weight * typical], weight * variance)
+    law = np.maximum(variance, np.median(variance) / 4)
+    for _ in range(2):  # weights from the scatter itself would favour quiet stretches, so fit again
+        (a, b), _ = nnls(np.c_[1 / law, typical / law], np.minimum(variance / law, 2))
+        law = a + b * typical + 1e-12
     # Where one stretch is clearly noisier than that law allows, its own scatter stands.
     local = np.interp(np.arange(len(y)), [window.mean() for window in windows], variance)
     return scale * np.sqrt(np.maximum(1.04 * (a + b * level), local / 1.3))

@@ -11,7 +11,7 @@ from lab_interface.xrd.peaks import Feature
 
 # The first halo of every glass, and its neighbours, lie in this range of Q (1/Å).
 FIT_RANGE_Q = (0.7, 7.0)
-NARROWEST_HUMP_Q = 0.06
+NARROWEST_HUMP_Q = 0.04
 _BINS = 260
 _MAX_HUMPS = 8
 _WIDTHS_Q = np.geomspace(0.09, 1.5, 7)
@@ -39,63 +39,90 @@ def fit_diffuse(signal: Signal, under_peaks: np.ndarray) -> Diffuse | None:
     inside = (signal.q >= FIT_RANGE_Q[0]) & (signal.q <= FIT_RANGE_Q[1])
     if (inside & ~under_peaks).sum() < 30 or np.ptp(signal.q[inside]) < 0.2:
         return None
-    smooth = uniform_filter1d(signal.y, signal.points_in(0.015))
-    valleys = grey_opening(smooth, signal.points_in(0.25))
-    bridge = np.clip(np.interp(signal.q, signal.q[~under_peaks], smooth[~under_peaks]), valleys, smooth)
-    bridge = np.where(under_peaks, bridge, signal.y)
     group = -(-inside.sum() // _BINS)
     q, y, variance, hidden = (
-        binned(values[inside], group) for values in (signal.q, bridge, signal.noise**2, under_peaks)
+        binned(values[inside], group)
+        for values in (signal.q, _bridged(signal, under_peaks), signal.noise**2, under_peaks)
     )
-    span = np.ptp(y) or 1.0
+    span = max(np.ptp(y), 1e-6 * np.ptp(signal.y))
     weight = 1 / np.sqrt(variance / group / span**2 + _SHAPE_ERROR**2) / (1 + 3 * hidden)
-    basis = np.linalg.qr(_background_terms(q, q) * weight[:, None])[0]
+    problem = _Problem(q, y / span, weight)
+    humps = problem.add_humps()
 
-    def flatten(columns: np.ndarray) -> np.ndarray:
-        """Weigh columns, and remove all that the background could explain."""
-        weighed = columns * weight[:, None]
-        return weighed - basis @ (basis.T @ weighed)
-
-    target = flatten(y[:, None] / span)[:, 0]
-    centres, widths = np.array([(c, w) for w in _WIDTHS_Q for c in np.arange(q[0], q[-1], w / 3)]).T
-    trials = np.c_[np.ones_like(centres), centres, widths, np.full_like(centres, 0.4), 0 * centres]
-    shapes = flatten(_profiles(q, trials)[0])
-    norms = np.linalg.norm(shapes, axis=0) + 1e-9
-    low = np.array([0, q[0], 0.8 * NARROWEST_HUMP_Q, 0, -_MAX_SKEW])
-    high = np.array([20, q[-1], 1.2 * _WIDTHS_Q[-1], 1, _MAX_SKEW])
-
-    def misfit(flat: np.ndarray) -> np.ndarray:
-        return flatten(_profiles(q, flat.reshape(-1, 5))[0]).sum(axis=1) - target
-
-    humps, residual, gains = np.empty((0, 5)), target, []
-    while len(humps) < _MAX_HUMPS:
-        scores = residual @ shapes / norms
-        best = np.argmax(scores)
-        if scores[best] < 3:
-            break
-        start = np.vstack([humps, trials[best] * [scores[best] / norms[best], 1, 1, 1, 1]])
-        fit = least_squares(
-            misfit,
-            np.clip(start, low, high).ravel(),
-            lambda flat: flatten(_profiles(q, flat.reshape(-1, 5))[1]),
-            bounds=(np.tile(low, len(start)), np.tile(high, len(start))),
-            ftol=2e-3,
-            max_nfev=25,
-        )
-        gains.append(residual @ residual - 2 * fit.cost)
-        if gains[-1] < _MIN_GAIN:
-            break
-        humps, residual = fit.x.reshape(-1, 5), -fit.fun
-
-    fitted = _profiles(q, humps)[0]
-    terms = _background_terms(q, q) * weight[:, None]
-    coefficients = np.linalg.lstsq(terms, (y - span * fitted.sum(axis=1)) * weight)[0]
-    sigmas = np.linalg.norm(flatten(fitted), axis=0)
+    everywhere = np.clip(signal.q, *FIT_RANGE_Q)
     return Diffuse(
-        _background_terms(np.clip(signal.q, *FIT_RANGE_Q), q) @ coefficients,
-        [Feature(c, w, span * h, z) for (h, c, w, _, _), z in zip(humps, sigmas, strict=True)],
-        span * _profiles(np.clip(signal.q, *FIT_RANGE_Q), humps)[0].T,
+        span * _background_terms(everywhere, q) @ problem.background_coefficients(_profiles(q, humps)[0]),
+        [Feature(c, w, span * h, problem.sigmas(humps, n)) for n, (h, c, w, _, _) in enumerate(humps)],
+        span * _profiles(everywhere, humps)[0].T,
     )
+
+
+def _bridged(signal: Signal, under_peaks: np.ndarray) -> np.ndarray:
+    """The intensity with a straight line across each peak, kept between its valleys and the data."""
+    smooth = uniform_filter1d(signal.y, signal.points_in(0.015))
+    valleys = grey_opening(smooth, signal.points_in(0.25))
+    line = np.interp(signal.q, signal.q[~under_peaks], smooth[~under_peaks])
+    return np.where(under_peaks, np.clip(line, valleys, smooth), signal.y)
+
+
+class _Problem:
+    """Weighted least squares for the humps. The background is linear, so it is projected out."""
+
+    def __init__(self, q: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
+        self.q, self.y, self.weight = q, y, weight[:, None]
+        self.terms = _background_terms(q, q)
+        self.solver = np.linalg.pinv(self.terms * self.weight) * weight
+        self.lowest = 0.5 * y.min() if y.min() > 0 else y.min() - 0.1
+
+    def flatten(self, columns: np.ndarray) -> np.ndarray:
+        """Remove from columns all that the background could explain, and weigh them."""
+        return (columns - self.terms @ (self.solver @ columns)) * self.weight
+
+    def background_coefficients(self, curves: np.ndarray) -> np.ndarray:
+        return self.solver @ (self.y - curves.sum(axis=1))
+
+    def _sinking(self, curves: np.ndarray) -> np.ndarray:
+        """Wide humps and a background far below the scan would cancel: that is penalised."""
+        return np.minimum(self.terms[::8] @ self.background_coefficients(curves) - self.lowest, 0)
+
+    def _misfit(self, flat: np.ndarray) -> np.ndarray:
+        curves = _profiles(self.q, flat.reshape(-1, 5))[0]
+        misfit = self.flatten((curves.sum(axis=1) - self.y)[:, None])[:, 0]
+        return np.r_[misfit, self._sinking(curves) * self.weight[::8, 0]]
+
+    def _slopes(self, flat: np.ndarray) -> np.ndarray:
+        curves, slopes = _profiles(self.q, flat.reshape(-1, 5))
+        sunk = (self._sinking(curves) < 0)[:, None] * self.weight[::8]
+        return np.vstack([self.flatten(slopes), -sunk * (self.terms[::8] @ (self.solver @ slopes))])
+
+    def add_humps(self) -> np.ndarray:
+        """Add the hump that best matches what is left, refit them all, and go on while that pays."""
+        q = self.q
+        trials = np.array([(1, c, w, 0.4, 0) for w in _WIDTHS_Q for c in np.arange(q[0], q[-1], w / 3)])
+        shapes = self.flatten(_profiles(q, trials)[0])
+        norms = np.linalg.norm(shapes, axis=0) + 1e-9
+        low = np.array([0, q[0], NARROWEST_HUMP_Q, 0, -_MAX_SKEW])
+        high = np.array([1.5, q[-1], 1.2 * _WIDTHS_Q[-1], 1, _MAX_SKEW])
+        humps = np.empty((0, 5))
+        misfit = self._misfit(humps)
+        while len(humps) < _MAX_HUMPS:
+            scores = -misfit[: len(q)] @ shapes / norms
+            best = np.argmax(scores)
+            if scores[best] < 3:
+                break
+            start = np.clip(np.vstack([humps, [scores[best] / norms[best], *trials[best, 1:]]]), low, high)
+            bounds = np.tile(low, len(start)), np.tile(high, len(start))
+            fit = least_squares(self._misfit, start.ravel(), self._slopes, bounds, ftol=3e-3, max_nfev=20)
+            if misfit @ misfit - 2 * fit.cost < _MIN_GAIN:
+                break
+            humps, misfit = fit.x.reshape(-1, 5), fit.fun
+        return humps
+
+    def sigmas(self, humps: np.ndarray, n: int) -> float:
+        """How far hump `n` stands out of the noise, beyond what reshaping much wider ones could mimic."""
+        own = self.flatten(_profiles(self.q, humps[[n]])[0])
+        wider = self.flatten(_profiles(self.q, humps[humps[:, 2] > 2.5 * humps[n, 2]])[1])
+        return float(np.linalg.norm(own - wider @ np.linalg.lstsq(wider, own)[0]))
 
 
 def _background_terms(q: np.ndarray, fitted_q: np.ndarray) -> np.ndarray:
@@ -129,4 +156,4 @@ def _profiles(q: np.ndarray, humps: np.ndarray) -> tuple[np.ndarray, np.ndarray]
         height * (lorentz - gauss),
         fall * u * side / (1 + skew * side),
     ]
-    return height * shape, np.stack(slopes, axis=2).reshape(len(q), -1)
+    return height * shape, np.stack(slopes, axis=2).reshape(len(q), humps.size)

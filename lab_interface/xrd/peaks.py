@@ -9,8 +9,6 @@ from scipy.signal import find_peaks
 
 from lab_interface.xrd.cleaning import Signal
 
-# Wider features (in 1/Å) are fitted one by one, with the halo.
-_WIDEST_Q = 0.11
 _WIDEST_RELATIVE = 0.07
 _MAX_PEAKS = 300
 WEAKEST_SIGMAS = 4.0
@@ -40,12 +38,12 @@ def height_filter(width: float) -> np.ndarray:
 
 
 def find_sharp_peaks(
-    signal: Signal, baseline: np.ndarray, floor: np.ndarray, floor_per_q: np.ndarray
+    signal: Signal, baseline: np.ndarray, floor: np.ndarray, floor_per_q: np.ndarray, widest_q: float = 0.11
 ) -> list[Feature]:
     """Peaks above `baseline`, most significant first.
 
-    A peak of width w must also be taller than `floor` + `floor_per_q` × w: on a long count, ripples of
-    the detector and of the halo's own shape stand far above the noise.
+    A peak of width w must also be taller than `floor` + `floor_per_q` × w, which are given for each point.
+    Peaks wider than `widest_q` are left to be fitted with the halo.
     """
     q, excess, step = signal.q, signal.y - baseline, np.gradient(signal.q)
     scatter = signal.noise / np.maximum(uniform_filter1d(signal.y, 51), signal.noise)
@@ -53,7 +51,7 @@ def find_sharp_peaks(
     for width in 2 * 1.5 ** np.arange(14):
         kernel = height_filter(width)
         reach = len(kernel) // 2
-        allowed = width * step <= np.minimum(_WIDEST_Q, _WIDEST_RELATIVE * q)
+        allowed = width * step <= np.minimum(widest_q, _WIDEST_RELATIVE * q)
         if len(kernel) > len(q) / 2 or not (allowed.any() or width == 2):
             break
         height = np.convolve(_continued(excess, reach), kernel, "valid")
@@ -69,7 +67,7 @@ def find_sharp_peaks(
         found += [
             (sigmas[i], Feature(q[i], width * step[i], height[i], normal[i]))
             for i in tops
-            if normal[i] >= WEAKEST_SIGMAS and _rises(excess, i, width)
+            if normal[i] >= WEAKEST_SIGMAS and _rise(excess, i, width) > 0.3 * height[i]
         ]
     return _distinct([peak for _, peak in sorted(found, key=lambda pair: -pair[0])])
 
@@ -82,12 +80,12 @@ def _continued(values: np.ndarray, reach: int) -> np.ndarray:
     return np.r_[before, values, after]
 
 
-def _rises(excess: np.ndarray, top: int, width: float) -> bool:
-    """Whether a place stands above its surroundings. The filter also rings beside a strong peak."""
+def _rise(excess: np.ndarray, top: int, width: float) -> float:
+    """How far a place stands above its surroundings. The filter also rings beside a strong peak."""
     half, far = int(width / 2), max(round(1.5 * width), 3)
     centre = excess[max(top - half, 0) : top + half + 1].mean()
     left, right = excess[max(top - far, 0) : top - half], excess[top + half + 1 : top + far + 1]
-    return centre > (left.mean() + right.mean()) / 2
+    return centre - (left.mean() + right.mean()) / 2
 
 
 def _distinct(found: list[Feature]) -> list[Feature]:

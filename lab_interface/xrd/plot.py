@@ -27,36 +27,37 @@ def plot_scan(scan: Scan, analysis: XrdAnalysis) -> go.Figure:
         mode="lines",
         line={"color": GREY, "width": 1},
     )
-    if len(analysis.fit_q):
-        some = slice(None, None, -(-len(analysis.fit_q) // _MAX_FIT_POINTS))
-        x = scan.x_at(analysis.fit_q[some])
-        if analysis.halo:
+    pattern = analysis.pattern
+    if len(pattern.fit_q):
+        some = slice(None, None, -(-len(pattern.fit_q) // _MAX_FIT_POINTS))
+        x = scan.x_at(pattern.fit_q[some])
+        if pattern.halo:
             line = {"color": INK, "width": 1, "dash": "dash"}
-            figure.add_scatter(x=x, y=analysis.background[some], name="Background", mode="lines", line=line)
+            figure.add_scatter(x=x, y=pattern.background[some], name="Background", mode="lines", line=line)
         figure.add_scatter(
             x=x,
-            y=analysis.diffuse[some],
-            name="Halo" if analysis.halo else "Background",
+            y=pattern.diffuse[some],
+            name="Halo" if pattern.halo else "Background",
             mode="lines",
             line={"color": TEAL, "width": 2},
-            fill="tonexty" if analysis.halo else "none",
+            fill="tonexty" if pattern.halo else "none",
             fillcolor="rgba(15, 110, 124, 0.12)",
         )
-    if analysis.peaks:
+    if pattern.peaks:
         q = scan.q
         tops = [
             scan.intensity[np.abs(q - peak.q) <= peak.width_q / 2].max(
                 initial=np.interp(peak.q, q, scan.intensity)
             )
-            for peak in analysis.peaks
+            for peak in pattern.peaks
         ]
         figure.add_scatter(
-            x=scan.x_at(np.array([peak.q for peak in analysis.peaks])),
+            x=scan.x_at(np.array([peak.q for peak in pattern.peaks])),
             y=np.array(tops) + 0.03 * np.ptp(scan.intensity),
             name="Peaks",
             mode="markers",
             marker={"color": AMBER, "symbol": "triangle-down", "size": 8},
-            customdata=[peak.sigmas for peak in analysis.peaks],
+            customdata=[peak.sigmas for peak in pattern.peaks],
             hovertemplate="%{x:.2f}: %{customdata:.0f} times the noise<extra></extra>",
         )
     return figure
