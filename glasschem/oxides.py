@@ -21,7 +21,8 @@ _NAMES = """
     La2O3 Ce2O3 CeO2 Pr2O3 Pr6O11 PrO2 Nd2O3 Pm2O3 SmO Sm2O3 EuO Eu2O3 Gd2O3 Tb2O3 Tb4O7 TbO2
     Dy2O3 Ho2O3 Er2O3 Tm2O3 YbO Yb2O3 Lu2O3 ThO2 UO2 U3O8 UO3 NpO2 Pu2O3 PuO2 Am2O3 AmO2 Cm2O3
 """
-_BY_LOWER = {name.lower(): name for name in _NAMES.split()}
+OXIDES = tuple(_NAMES.split())
+_BY_LOWER = {name.lower(): name for name in OXIDES}
 _FORMERS = ("SiO2", "B2O3", "P2O5", "GeO2", "TeO2")
 _LOOK_ALIKES = str.maketrans("01i", "oll")
 
@@ -54,6 +55,11 @@ def atoms_of(formula: str) -> list[tuple[str, int]]:
 
 def oxide_molar_mass(name: str) -> float:
     return formula_mass(oxide_name(name))
+
+
+def cation_charge(name: str) -> float:
+    (_, cations), (_, oxygens) = atoms_of(name)
+    return 2 * oxygens / cations
 
 
 def read_oxide_amounts(text: str) -> dict[str, float]:
@@ -96,7 +102,7 @@ def _advice(typed: str) -> str:
     if re.search(r"\w(co3|no3|bo3|po4|oh)", lower):
         return "Give the oxides that the glass holds; the weigh-out sheet works out the raw materials."
     cation = re.match(r"([a-z]{1,2}?)\d*(?:o\d*)?$", lower)
-    same = [name for name in _BY_LOWER.values() if cation and atoms_of(name)[0][0].lower() == cation[1]]
+    same = [name for name in OXIDES if cation and atoms_of(name)[0][0].lower() == cation[1]]
     return f"Did you mean {' or '.join(same)}?" if same else "Give simple oxides, such as SiO2 or Na2O."
 
 

@@ -2,12 +2,14 @@
 
 import io
 import zipfile
+from collections.abc import Collection
 
 import pandas as pd
 
+from glasschem.limits import MAX_COMPONENTS
 from glasschem.systems import OXIDE
 
-OXIDES = ("SiO2", "B2O3", "Na2O", "K2O", "Li2O", "CaO", "Al2O3")
+BUNDLED = ("SiO2", "B2O3", "Na2O", "K2O", "Li2O", "CaO", "Al2O3")
 # No glass of these oxides has a Tg outside this range: silica's is about 1,480 K, and B2O3's about 530 K.
 POSSIBLE_TG_K = (373.15, 1600.0)
 
@@ -20,21 +22,25 @@ def _table(wheel: bytes, name: str, columns: list[str]) -> pd.DataFrame:
     return table.set_index(columns[:2]).rename_axis(["paper", "glass"])
 
 
-def _formula(cell: str) -> str | None:
+def _formula(cell: str, oxides: Collection[str]) -> str | None:
     """A cell lists name, molar mass, wt% and mol% for each component."""
     fields = cell.strip("\x7f").split("\x7f")
     amounts = {name: float(mol) for name, mol in zip(fields[::4], fields[3::4], strict=False) if float(mol)}
-    if not set(amounts) <= set(OXIDES) or abs(sum(amounts.values()) - 100) > 1:
+    if (
+        not set(amounts) <= set(oxides)
+        or len(amounts) > MAX_COMPONENTS
+        or abs(sum(amounts.values()) - 100) > 1
+    ):
         return None
     return OXIDE.format(OXIDE.from_amounts(amounts))
 
 
-def reports(wheel: bytes) -> pd.DataFrame:
-    """Every report of a possible Tg, with its paper's number."""
+def reports(wheel: bytes, oxides: Collection[str] = BUNDLED) -> pd.DataFrame:
+    """Every report of a possible Tg for a glass of just these oxides, with its paper's number."""
     tg_k = _table(wheel, "SciGK", ["KOD", "GLASNO", "TG"])["TG"].rename("tg_k") + 273.15
     table = _table(wheel, "Gcomp", ["Kod", "GlasNo", "Composition"]).join(tg_k, how="inner")
     table = table[table["tg_k"].between(*POSSIBLE_TG_K)].dropna()
-    table["formula"] = table.pop("Composition").map(_formula)
+    table["formula"] = table.pop("Composition").map(lambda cell: _formula(cell, oxides))
     return table.dropna().reset_index()
 
 

@@ -1,0 +1,138 @@
+"""The Gaussian process for ln Tg of oxide glasses.
+
+Its inputs are the square roots of the mole fractions, since the first few percent of an oxide matter most,
+and four charge-balance ratios. Those validate better than the structural units, and exist for every glass.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from gpytorch.kernels import Kernel, MaternKernel, ScaleKernel
+from gpytorch.priors import LogNormalPrior
+from scipy.spatial.distance import cdist
+from scipy.stats import norm
+
+from glasschem.blends import Blends
+from glasschem.oxides import OXIDES, cation_charge
+from surrogates.gp import Belief, evaluate, tune
+from surrogates.prior import Points
+from surrogates.robust_gp import RobustGP
+
+# The spread of ln Tg over oxide glasses. It is fixed, so that a few like glasses do not make the model sure.
+_SCALE = 0.15
+_USUAL_NOISE = 0.03
+_TUNING_ROWS = 1000
+# A paper reports a series of glasses with one bias, so rows agree more with each other than with a new lab.
+_WIDENING = 3.0
+# An oxide that the training rows lack is guessed to act like a known one with the same cation charge.
+_STAND_INS = {1: "Na2O", 2: "CaO", 3: "Al2O3", 4: "SiO2"}
+_HIGH_CHARGE_STAND_IN = "B2O3"
+# At a mole fraction x, that guess errs in ln Tg by a standard deviation of _DOUBT * x ** _DOUBT_POWER.
+_DOUBT, _DOUBT_POWER = 0.3, 0.6
+# Where that known one is lacking too, the rows' mean composition stands in.
+_DOUBT_WITH_NO_LIKE = 0.4
+
+Features = Callable[[Blends], np.ndarray]
+
+
+def charge_balance(blends: Blends) -> np.ndarray:
+    """Modifier against boron, aluminium against modifier, the alkalis' share of it, and its amount."""
+    charges = np.array([cation_charge(name) for name in blends.components])
+    alkali, modifier = blends.fractions @ (charges == 1), blends.fractions @ (charges <= 2)
+    boria, alumina = blends.over(["B2O3", "Al2O3"]).T
+    # Aluminium takes its charge first. The 2 mol% keeps a ratio of traces from swinging.
+    free = np.maximum(modifier - alumina, 0)
+    ratios = np.array([free, alumina, alkali]) / (
+        np.array([free + boria, alumina + modifier, modifier]) + 0.02
+    )
+    return np.column_stack([*ratios, np.sqrt(modifier)])
+
+
+@dataclass(frozen=True, eq=False)
+class NewOxides:
+    """The oxides that the training rows lack. Each has a blend of known ones to stand in, and a doubt."""
+
+    names: tuple[str, ...]
+    stand_ins: np.ndarray
+    doubts: np.ndarray
+
+    @classmethod
+    def beyond(cls, known: Blends) -> Self:
+        names = tuple(name for name in OXIDES if name not in known.components)
+        likes = [_STAND_INS.get(round(cation_charge(name)), _HIGH_CHARGE_STAND_IN) for name in names]
+        matches = np.array(likes, str)[:, None] == np.array(known.components)
+        found = matches.any(1)
+        stand_ins = np.where(found[:, None], matches, known.fractions.mean(0))
+        return cls(names, stand_ins, np.where(found, _DOUBT, _DOUBT_WITH_NO_LIKE))
+
+    def deviations(self, fractions: np.ndarray) -> np.ndarray:
+        return self.doubts * fractions**_DOUBT_POWER
+
+
+@dataclass(frozen=True, eq=False)
+class OxideTg:
+    """A `Prior` for ln Tg, fitted to glasses of `oxides`."""
+
+    gp: RobustGP
+    oxides: tuple[str, ...]
+    new: NewOxides
+    features: Features
+    offset: float
+    noise: float
+
+    def at(self, points: Points) -> Belief:
+        new = points.blends.over(self.new.names)
+        guess = points.blends.over(self.oxides) + new @ self.new.stand_ins
+        belief = self.gp.at(_inputs(Blends(self.oxides, guess), self.features))
+        # The less of a glass is known oxides, the less its stand-in says.
+        mean = self.offset + _SCALE * belief.mean * (1 - new.sum(1))
+        variance = _WIDENING * _SCALE**2 * belief.variance + (self.new.deviations(new) ** 2).sum(1)
+        return Belief(mean, variance, np.hstack([belief.inputs, new]), belief.explained)
+
+    def covariance(self, left: Belief, right: Belief) -> np.ndarray:
+        width = self.gp.anchors.shape[1]
+        prior = evaluate(self.gp.kernel, left.inputs[:, :width], right.inputs[:, :width])
+        covariance = _WIDENING * _SCALE**2 * (prior - left.explained @ right.explained.T)
+        doubt = self.new.deviations(left.inputs[:, width:]) @ self.new.deviations(right.inputs[:, width:]).T
+        if doubt.any():
+            # Each new oxide has an effect of its own, which drifts with the rest of the glass (Matérn 3/2).
+            used = left.inputs.any(0) | right.inputs.any(0)
+            reach = np.sqrt(3) * cdist(left.inputs[:, used], right.inputs[:, used])
+            covariance += doubt * (1 + reach) * np.exp(-reach)
+        return covariance
+
+
+def fit_oxide_tg(
+    blends: Blends, tg_k: np.ndarray, seed: int = 0, features: Features = charge_balance
+) -> OxideTg:
+    """Fit the hyperparameters, the function and the noise to these glasses alone."""
+    order = np.random.default_rng(seed).permutation(len(blends))
+    known = Blends(blends.present, blends.over(blends.present)[order])
+    inputs, offset = _inputs(known, features), float(np.log(tg_k).mean())
+    targets = (np.log(tg_k)[order] - offset) / _SCALE
+    kernel = _kernel(inputs.shape[1])
+    noise = tune(kernel, inputs[:_TUNING_ROWS], targets[:_TUNING_ROWS], _USUAL_NOISE, iterations=25)
+    gp = RobustGP.given(kernel, inputs, targets, noise)
+    return OxideTg(gp, known.components, NewOxides.beyond(known), features, offset, _SCALE**2 * _noise(gp))
+
+
+def _inputs(blends: Blends, features: Features) -> np.ndarray:
+    return np.hstack([np.sqrt(blends.fractions), features(blends)])
+
+
+def _kernel(width: int) -> Kernel:
+    shape = MaternKernel(nu=1.5, ard_num_dims=width, lengthscale_prior=LogNormalPrior(np.log(1.5), 0.7))
+    kernel = ScaleKernel(shape, outputscale_prior=LogNormalPrior(np.log(2.0), 0.4)).double()
+    shape.lengthscale, kernel.outputscale = 1.5, 2.0
+    return kernel
+
+
+def _noise(gp: RobustGP) -> float:
+    """The noise variance with which 90% of the left-out rows fall within their 90% intervals.
+
+    A few rows say little of a quantile, so it is averaged with the usual noise, which counts as five rows.
+    """
+    needed = np.quantile((gp.errors / norm.ppf(0.95)) ** 2 - gp.variances, 0.9)
+    return float(np.average([max(needed, 0), _USUAL_NOISE], weights=[len(gp.errors), 5]))
