@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,7 +74,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 def clean_text(text: object, label: str, limit: int = MAX_TEXT_LENGTH) -> str:
     """Text that any file or terminal can hold: trimmed, with plain newlines and no control characters."""
-    cleaned = _CONTROL.sub("\ufffd", re.sub(r"\r\n?", "\n", str(text)).strip())
+    # The same words must be the same text, whichever system's spreadsheet saved them.
+    uniform = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", str(text))).replace("\xa0", " ")
+    cleaned = _CONTROL.sub("\ufffd", uniform.strip())
     if len(cleaned) > limit:
         raise GlassloopError(f"The {label} has {len(cleaned):,} characters; the limit is {limit:,}.")
     return cleaned

@@ -2,6 +2,7 @@
 
 import datetime
 from itertools import pairwise
+from typing import Any
 
 from db.entries import Entry
 from db.fields import QUANTITIES, TEMPERATURES
@@ -13,7 +14,7 @@ _EARLIEST = "1950-01-01"
 def doubts(entry: Entry) -> list[str]:
     """A sentence for each value that a person should be asked about."""
     found = []
-    values = entry.values() | {"mass_loss_percent": entry.loss_percent}
+    values: dict[str, Any] = entry.values() | {"mass_loss_percent": entry.loss_percent}
     for name, quantity in QUANTITIES.items():
         low, high = quantity.usual
         if values[name] is not None and not low <= values[name] <= high:

@@ -84,18 +84,14 @@ def cast(**options: Any) -> None:
 
 @_subcommand("melt_temperature_k", "hold_time_min", "crucible", "structure", "specimen")
 @click.option("--outcome", metavar="WORD", help="glass, crystallised, phase-separated or failed.")
-def quench(outcome: str | None, structure: str | None, **options: Any) -> None:
+def quench(**options: Any) -> None:
     """Record an oxide melt and its quench.
 
     \b
     Example:
         glassloop record quench R1-01 --temperature 1450C --time 60 --crucible Pt --outcome glass
     """
-    from db.fields import CHOICES
-
-    if not structure and given({"structure": outcome}).get("structure") in CHOICES["structure"]:
-        outcome, structure = None, outcome
-    _record(process="quench", outcome=outcome, structure=structure, **options)
+    _record(process="quench", **options)
 
 
 @_subcommand("structure", "specimen")
@@ -240,6 +236,8 @@ def _measure_from_file(
     edits, name = given(texts), texts["specimen"] or sample
     if not name:
         raise GlassloopError("Give the id of the specimen, or of its sample.")
+    if not accept and {"date", "operator", "notes"} & edits.keys():
+        raise GlassloopError("A date, an operator and notes go with the result, so give them with --accept.")
     with Workspace.open(folder).log() as log:
         if sample and texts["specimen"] and log.ledger().find(sample)[0] != log.ledger().find(name)[0]:
             raise GlassloopError(f"{name} is not a specimen of {sample}.")

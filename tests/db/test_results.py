@@ -1,0 +1,118 @@
+import math
+import sqlite3
+
+import pytest
+
+from db.entries import Entry
+from db.log import Log
+from glasschem.errors import GlassloopError
+from tests.db.logs import ZR, lab_book, propose, rod
+
+
+def test_the_lab_book_comes_back_row_for_row(log):
+    log.add(lab_book(), "book.csv")
+    results = log.results()
+    assert list(results["sample"]) == [row.sample for row in lab_book()]
+    assert list(results.specimen[:3]) == ["A-01-a", "A-01-b", "A-02-a"]
+    first, last = results.iloc[0], results.iloc[-1]
+    assert (first.process, first.diameter_mm, first.tl_k, first.notes) == ("cast", 3, 1163, "shiny surface")
+    assert (last.dmax_mm, last.dmax_low_mm, math.isnan(last.dmax_high_mm)) == (">5", 5, True)
+
+
+def test_a_cast_and_its_later_measurements_are_one_row(log):
+    log.add([rod(structure=None, notes="dull")])
+    log.add([Entry(sample="a", structure="partial", notes="one peak")])
+    log.add([Entry(sample="A-a", tg_k=700)])
+    (row,) = log.results().itertuples()
+    assert (row.diameter_mm, row.structure, row.tg_k, row.revision) == (3, "partial", 700, 3)
+    assert row.notes == "dull; one peak"
+
+
+def test_measurements_that_disagree_both_stand_and_none_counts_twice(log):
+    log.add([rod(tg_k=700), Entry(sample="A", structure="amorphous", tg_k=710)])
+    log.add([Entry(sample="A", structure="partial"), Entry(sample="A", structure="amorphous")])
+    results = log.results()
+    assert sorted(results.structure.dropna()) == ["amorphous", "partial"]
+    assert sorted(results.tg_k.dropna()) == [700, 710]
+    assert set(results.diameter_mm) == {3}
+
+
+def test_a_sample_with_two_specimens_must_say_which(log):
+    log.add([rod(), rod(diameter_mm=5)])
+    with pytest.raises(GlassloopError, match=r"A-a \(3 mm rod\), A-b \(5 mm rod\)"):
+        log.add([Entry(sample="A", structure="partial")])
+
+
+def test_what_comes_of_a_bad_melt_is_no_evidence_until_a_good_one(log):
+    log.add([Entry(sample="A", formula=ZR, outcome="oxidised"), rod(structure="crystalline")])
+    log.add([Entry(sample="A", outcome="ok"), rod(), rod(diameter_mm=9, outcome="not_filled")])
+    log.add([Entry(sample="A", outcome="failed"), rod(mass_in_g=10)])
+    assert list(log.results().failed) == [True, True, False, True, True, False]
+
+
+def test_an_id_keeps_its_alloy_and_a_refusal_writes_nothing(log):
+    log.add([rod()])
+    log.add([rod(formula="Cu40Al10Zr50")])
+    with pytest.raises(GlassloopError, match=f"Sample A is {ZR}, not Cu50Zr50"):
+        log.add([rod("B"), rod(formula="Cu50Zr50")])
+    assert (list(log.ledger().recipes), log.revision()) == (["A"], 2)
+
+
+def test_ids_that_the_log_makes_avoid_those_of_users(log):
+    log.add([rod(None), rod("S-001"), rod("A"), rod("A-a"), rod("r1-01")])
+    assert list(log.results().specimen[:3]) == ["S-002-a", "S-001-a", "A-b"]
+    assert propose(log) == ["R1-02"]
+
+
+def test_each_system_takes_only_its_own_processes(log, tmp_path):
+    with pytest.raises(GlassloopError, match="cast or melt_spin"):
+        log.add([Entry(formula=ZR, process="quench")])
+    with Log.create(tmp_path / "oxide.db", "oxide", "") as oxide:
+        with pytest.raises(GlassloopError, match="no Dmax"):
+            oxide.add([Entry(formula="70SiO2-30Na2O", dmax_low_mm=1)])
+        assert (oxide.system, oxide.literature_csv(), log.literature_csv()) == ("oxide", "", None)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"tg_k": math.nan},
+        {"tx_k": math.inf},
+        {"tg_k": -5},
+        {"diameter_mm": 0},
+        {"remelts": 2.5},
+        {"dmax_low_mm": 5, "dmax_high_mm": 3},
+        {"process": "melt_spin", "diameter_mm": 2},
+        {"structure": "shiny"},
+        {"date": "2026-02-30"},
+        {"notes": "x" * 20_001},
+    ],
+)
+def test_impossible_values_make_no_entry(values):
+    with pytest.raises(GlassloopError):
+        Entry(**values)
+
+
+def test_users_text_stays_text(log):
+    text = "'); DROP TABLE entries; -- 非晶"
+    log.add([rod(text, notes=f"{text}\r\n\x00\ud800", extras={text: text})])
+    (entry,) = log.entries()
+    assert (entry.sample, entry.notes, entry.extras) == (text, f"{text}\n\ufffd\ufffd", {text: text})
+
+
+def test_every_table_is_strict_and_append_only(log):
+    log.add([rod()])
+    for table in log.db.tables:
+        if table.name != "_sqlite_migrations":
+            assert table.strict
+            assert {trigger.name for trigger in table.triggers} == {
+                f"{table.name}_no_{a}" for a in ("update", "delete")
+            }
+    for sql in (
+        "UPDATE entries SET tg_k = 1",
+        "DELETE FROM entries",
+        "INSERT INTO specimens VALUES ('x', 'nobody')",
+    ):
+        with pytest.raises(sqlite3.IntegrityError):
+            log.db.execute(sql)
+    assert log.value("PRAGMA journal_mode") == "delete"

@@ -1,0 +1,199 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from db.entries import FIELDS, Entry
+from db.fields import QUANTITIES
+from db.log import Log
+from glasschem.errors import GlassloopError
+from glasschem.systems import ALLOY
+from lab_interface import instruments
+from lab_interface.edx import record_edx
+from lab_interface.entry_text import describe, read_fields
+from lab_interface.recording import NeedsConfirmation, correct, record, record_table
+from tests.db.logs import ZR, exported, rod
+from tests.lab_interface.dsc.synthetic import glass_file
+from tests.lab_interface.xrd.synthetic import scan_file
+
+
+@pytest.fixture
+def log(tmp_path):
+    with Log.create(tmp_path / "campaign.db", "alloy") as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("diameter_mm", " 2,5 mm", {"diameter_mm": 2.5}),
+        ("tg_k", "412 °C", {"tg_k": 685.15}),
+        ("tg_k", "412℃", {"tg_k": 685.15}),
+        ("tl_k", "1,163", {"tl_k": 1163}),
+        ("thickness_um", "25um", {"thickness_um": 25}),
+        ("heating_rate_k_min", "20 °C/min", {"heating_rate_k_min": 20}),
+        ("dmax_mm", "≥ 5 mm", {"dmax_low_mm": 5, "dmax_high_mm": None}),
+        ("dmax_mm", "<3", {"dmax_low_mm": None, "dmax_high_mm": 3}),
+        ("dmax_mm", "3 – 5,5", {"dmax_low_mm": 3, "dmax_high_mm": 5.5}),
+        ("structure", "Phase-separated", {"structure": "phase_separated"}),
+        ("structure", "AM", {"structure": "amorphous"}),
+        ("outcome", "Crystallised", {"structure": "crystalline"}),
+        ("mass_in_g", "12,345", {"mass_in_g": 12.345}),
+        ("hold_time_min", "2 h", {"hold_time_min": 120}),
+        ("tg_k", " ", {"tg_k": None}),
+    ],
+)
+def test_typed_text_is_read_as_it_was_meant(name, text, expected):
+    assert read_fields({name: text}) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("tg_k", "nan"),
+        ("tg_k", "1e999"),
+        ("tg_k", "700 mm"),
+        ("structure", "amorphous?"),
+        ("dmax_mm", "3 5"),
+    ],
+)
+def test_doubtful_text_is_refused(name, text):
+    with pytest.raises(GlassloopError):
+        Entry(**read_fields({name: text}))
+
+
+@pytest.mark.parametrize("name", QUANTITIES)
+def test_a_bare_number_is_in_its_fields_own_unit(name):
+    assert read_fields({name: "25"}) == {name: 25}
+
+
+@given(
+    st.sampled_from([*(name for name in FIELDS if name not in ("extras", "confirmed")), "dmax_mm"]),
+    st.text(max_size=12) | st.text("0123456789.,-+e<>= CK", max_size=8),
+)
+def test_any_text_gives_an_entry_or_a_plain_error(name, text):
+    try:
+        entry = Entry(**read_fields({name: text}))
+    except GlassloopError:
+        return
+    assert Entry(**entry.values()) == entry
+    assert "nan" not in describe(entry) or name in ("crucible", "edx")
+
+
+@pytest.mark.parametrize(
+    ("facts", "doubt"),
+    [
+        ({"tg_k": 700, "tx_k": 650}, r"Tx \(650 K\) is below Tg"),
+        ({"tg_k": 40}, "Is it in °C"),
+        ({"mass_in_g": 10, "mass_out_g": 12}, "Mass loss is -20 %"),
+        ({"date": "2999-01-01"}, "in the future"),
+    ],
+)
+def test_the_implausible_is_recorded_only_once_confirmed(log, facts, doubt):
+    with pytest.raises(NeedsConfirmation, match=doubt):
+        record(log, rod(**facts), token="form")
+    assert log.revision() == 0
+    assert record(log, rod(**facts, confirmed=True), token="form").confirmed
+
+
+def test_a_double_submit_records_once_but_a_changed_form_is_not_lost(log):
+    assert [bool(record(log, rod(diameter_mm=mm), token="form")) for mm in (3, 3, 5)] == [True, False, True]
+    assert [bool(correct(log, 1, {"tg_k": 700}, "AB", "late", token="fix")) for _ in range(2)] == [
+        True,
+        False,
+    ]
+
+
+def test_results_that_would_teach_nothing_are_queried(log):
+    record(log, Entry(sample="A", formula=ZR, outcome="oxidised"))
+    with pytest.raises(NeedsConfirmation, match="will not count as evidence"):
+        record(log, rod())
+    with pytest.raises(NeedsConfirmation, match="no rod or ribbon yet"):
+        record(log, Entry(sample="B", formula=ZR, structure="amorphous"))
+
+
+@pytest.mark.parametrize(
+    ("facts", "message"),
+    [
+        ({"sample": "A", "process": "cast"}, "needs its diameter"),
+        ({"sample": "A-a", "diameter_mm": 3}, "made already"),
+        ({"sample": "A", "specimen": "A-z", "tg_k": 700}, "no sample or specimen 'A-z'"),
+        ({"sample": "AA", "diameter_mm": 3}, "For a new sample, give its formula"),
+        ({"sample": "A"}, "no result"),
+    ],
+)
+def test_a_slip_in_the_subject_is_refused(log, facts, message):
+    record(log, rod())
+    with pytest.raises(GlassloopError, match=message):
+        record(log, Entry(**facts))
+
+
+def test_a_table_reports_every_fault_and_writes_nothing(log):
+    rows = [rod(), rod(formula="Cu50Zr50"), rod("B", tg_k=40), rod("C", formula="Xx")]
+    outcome = record_table(log, rows, "t.csv")
+    assert (list(outcome.errors), list(outcome.doubts), outcome.written, log.revision()) == (
+        [1, 3],
+        [2],
+        False,
+        0,
+    )
+
+
+def test_a_confirmed_row_is_not_queried_again_here_or_in_a_copy(log, tmp_path):
+    rows = [rod(tg_k=40), rod("B")]
+    assert not record_table(log, rows, "t.csv", confirmed=True, dry_run=True).written
+    assert record_table(log, rows, "t.csv", confirmed=True).written
+    assert record_table(log, rows, "t.csv").known == {0: 1, 1: 2}
+    with Log.create(tmp_path / "copy.db", "alloy") as copy:
+        assert record_table(copy, exported(log), "export.csv").written
+        assert list(copy.results().confirmed) == [True, False]
+
+
+def test_a_correction_raises_only_new_doubts(log):
+    record(log, rod(tg_k=40, confirmed=True))
+    assert correct(log, 1, {"notes": "checked"}, "AB", "note").confirmed
+    with pytest.raises(NeedsConfirmation):
+        correct(log, 1, {"tg_k": 41}, "AB", "typo")
+    assert not correct(log, 1, {"tg_k": 700}, "AB", "typo").confirmed
+
+
+def test_edx_replaces_the_composition_only_when_asked_and_keeps_beryllium(log):
+    record(log, rod(formula="Zr40Cu40Be20"))
+    record_edx(log, Entry(sample="A", edx="Zr55Cu45"))
+    assert list(log.results().formula) == ["Zr40Cu40Be20"]
+    record_edx(log, Entry(sample="A", edx="Zr55Cu45"), replaced_by="AB")
+    assert ALLOY.parse(log.results().formula[0]).same_as(ALLOY.parse("Zr44Cu36Be20"))
+
+
+def test_a_file_is_kept_raw_and_counts_only_once_accepted(log):
+    record(log, rod(structure=None))
+    data = scan_file("partial")
+    suggestion = instruments.attach(log, "xrd", "A", data, "scan.xy")
+    assert instruments.attach(log, "xrd", "A-a", data, "renamed.xy") == suggestion
+    assert (log.raw_file(suggestion), log.revision()) == (data, 1)
+    assert log.results().structure.isna().all()
+    assert instruments.accept(log, suggestion.id) == instruments.accept(log, suggestion.id)
+    assert (list(log.results().structure), log.revision()) == (["partial"], 2)
+    with pytest.raises(GlassloopError, match="already entry 2"):
+        instruments.accept(log, suggestion.id, {"structure": "amorphous"})
+    assert instruments.figure(log, suggestion).data
+
+
+def test_an_edited_suggestion_records_the_edit_and_remembers_the_analysis(log):
+    suggestion = instruments.attach(log, "dsc", "A", glass_file(), "run.csv", formula=ZR)
+    entry = instruments.accept(log, suggestion.id, {"tg_k": 670, "tl_k": None})
+    assert (entry.tg_k, entry.tx_k, entry.tl_k) == (670, pytest.approx(750, abs=2), None)
+    assert log.suggestion(suggestion.id).suggested["tg_k"] == pytest.approx(680, abs=3)
+    log.void(entry.number, "AB", "wrong file")
+    assert instruments.attach(log, "dsc", "A", glass_file(), "run.csv").state == "waiting"
+
+
+def test_a_scan_that_cannot_tell_needs_a_person_and_a_bad_file_leaves_nothing(log):
+    record(log, rod(structure=None))
+    with pytest.raises(GlassloopError):
+        instruments.attach(log, "xrd", "B", b"no numbers here", "notes.xy", formula=ZR)
+    suggestion = instruments.attach(log, "xrd", "A", scan_file("unknown"), "noise.xy")
+    with pytest.raises(GlassloopError, match="Give the structure"):
+        instruments.accept(log, suggestion.id)
+    again = instruments.attach(log, "xrd", "A", scan_file("unknown"), "noise.xy", anode="Co")
+    assert [one.state for one in log.suggestions()] == ["rejected", "waiting"]
+    assert (again.options, list(log.ledger().recipes)) == ({"anode": "Co"}, ["A"])
