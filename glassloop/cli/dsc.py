@@ -81,9 +81,11 @@ def dsc(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any
     if results:
         print_json(results) if as_json else _print_results(results)
     if plot and analyses:
-        from lab_interface.dsc.plot import plot_page
+        from lab_interface.dsc.plot import plot_trace
+        from lab_interface.plot_page import plot_page
 
-        plot.write_text(plot_page(analyses), encoding="utf-8")
+        plots = [(plot_trace(each.trace, each), each.notes) for each in analyses]
+        plot.write_text(plot_page("DSC", plots), encoding="utf-8")
         click.echo(f"Saved {plot}", err=True)
     if errors:
         raise GlassloopError("\n".join(errors))

@@ -3,23 +3,22 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from lab_interface.dsc.curve import Corner, Curve, make_curve
 from lab_interface.dsc.peaks import Peak
 from lab_interface.dsc.trace import Segment, Trace
-from lab_interface.dsc.transitions import Transitions, find_transitions
+from lab_interface.dsc.transitions import Transitions, find_transitions, tallest
 
 _MOST_HEATINGS = 6
+_NOTHING = "No glass transition, crystallisation or melting stands clear of the baseline."
+_NO_SIGN = "Neither the file nor its shape says which way exotherms point. Give --exo up or --exo down."
 
 
 def _kelvin(corner: Corner | None) -> float | None:
     return None if corner is None else round(corner.temperature_k, 1)
 
 
-def _tallest_k(peaks: tuple[Peak, ...]) -> float | None:
-    tallest = max(peaks, key=lambda peak: peak.height, default=None)
-    return None if tallest is None or tallest.cut_off else round(tallest.temperature_k, 1)
+def _top_k(peaks: list[Peak]) -> float | None:
+    return round(tallest(peaks).temperature_k, 1) if peaks and not tallest(peaks).cut_off else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,7 @@ class DscAnalysis:
     exo: str | None = None
     exo_basis: str | None = None
     notes: tuple[str, ...] = ()
-    peaks: tuple[tuple[str, float], ...] = ()
+    peaks: tuple[tuple[float, str], ...] = ()
 
     @property
     def tg_k(self) -> float | None:
@@ -56,7 +55,7 @@ class DscAnalysis:
 
     @property
     def heating_rate_k_min(self) -> float | None:
-        return self.segment.rate_k_min if self.segment and self.segment.kind == "heating" else None
+        return self.segment.rate_k_min if self.segment else None
 
     def summary(self) -> dict[str, Any]:
         """Every figure, as JSON takes it."""
@@ -70,9 +69,9 @@ class DscAnalysis:
             "trg": round(tg / tl, 4) if tg and tl else None,
             "gamma": round(tx / (tg + tl), 4) if tg and tx and tl else None,
             "tg_midpoint_k": self.tg_midpoint_k,
-            "tx_peak_k": _tallest_k(self.found.crystallisation[:1]) if self.found else None,
-            "tm_peak_k": _tallest_k(self.found.melting) if self.found else None,
-            "peaks": [{"kind": kind, "peak_k": peak_k} for kind, peak_k in self.peaks],
+            "tx_peak_k": _top_k(self.found.crystallisation[:1]) if self.found else None,
+            "tm_peak_k": _top_k(self.found.melting) if self.found else None,
+            "peaks": [{"kind": kind, "peak_k": peak_k} for peak_k, kind in self.peaks],
             "heating_rate_k_min": self.heating_rate_k_min,
             "exo": self.exo,
             "exo_basis": self.exo_basis,
@@ -86,16 +85,15 @@ class DscAnalysis:
         }
 
 
-def _peaks(
-    exotherms: tuple[Peak, ...], endotherms: tuple[Peak, ...], kinds: tuple[str, str]
-) -> tuple[tuple[str, float], ...]:
-    listed = [
-        (kind, round(peak.temperature_k, 1))
-        for kind, peaks in zip(kinds, (exotherms, endotherms), strict=True)
-        for peak in peaks
-        if not peak.cut_off
+def _peaks(found: Transitions, exotherm: str, endotherm: str) -> tuple[tuple[float, str], ...]:
+    """The tops of the peaks worth naming: those of a transition, and others of some size."""
+    whole = [peak for peak in found.exotherms + found.endotherms if not peak.cut_off]
+    named = [
+        (round(peak.temperature_k, 1), exotherm if peak in found.exotherms else endotherm)
+        for peak in whole
+        if peak in found.crystallisation + found.melting or peak.height > 0.12 * tallest(whole).height
     ]
-    return tuple(sorted(listed, key=lambda peak: peak[1]))
+    return tuple(sorted(named))
 
 
 def _notes(found: Transitions) -> list[str]:
@@ -103,91 +101,75 @@ def _notes(found: Transitions) -> list[str]:
     if found.tx and not found.step:
         notes.append("No glass transition is visible below Tx.")
     if found.tm and not found.tx:
-        notes.append(
-            "Tm is the onset of the main endotherm. DSC alone cannot tell melting from decomposition or a change in the solid."
-        )
+        notes.append("DSC alone cannot tell melting from decomposition or a change in the solid: check Tm.")
     if found.tm and not found.tl:
-        notes.append(
-            "The run ends before the signal is back at its baseline, so the end of melting is not known."
-        )
+        notes.append("The signal is not seen back at its baseline, so the end of melting is not known.")
     if found.tl and found.curve.temperature_k[-1] - found.tl.temperature_k < 50:
         notes.append("The run ends within 50 K of Tl: a later melting peak would not have been seen.")
-    others = [
-        f"{peak.temperature_k:.0f}"
+    if found.tm and any(
+        peak.temperature_k < found.tm.temperature_k and peak.height > 0.12 * tallest(found.melting).height
         for peak in found.endotherms
-        if peak not in found.melting and not peak.cut_off
-    ]
-    if others:
-        notes.append(f"Endotherms at {', '.join(others)} K were not taken for melting.")
+    ):
+        notes.append("A smaller endotherm well below Tm was taken for a change in the solid, not melting.")
     if not (found.step or found.tx or found.tm):
-        notes.append("No glass transition, crystallisation or melting stands clear of the baseline.")
+        notes.append(_NOTHING)
     return notes
+
+
+def _sign(trace: Trace, lead: int) -> tuple[str | None, str | None, list[str]]:
+    """The way exotherms point, on what basis, and what to say. `lead` is the evidence for up over down."""
+    by_shape = "up" if lead > 0 else "down"
+    if trace.exo:
+        doubt = f"Exotherms are stated to point {trace.exo}, but the trace's shape says {by_shape} (--exo)."
+        return trace.exo, "stated", [doubt] if abs(lead) >= 3 and by_shape != trace.exo else []
+    taken = "No sign is stated: exotherms were taken to point {}, from {} (--exo)."
+    # A lone step says too little to overrule the maker's convention.
+    if abs(lead) > (1 if trace.usual_exo else 0):
+        return by_shape, "shape", [taken.format(by_shape, "the order of the transitions")]
+    if trace.usual_exo:
+        return (
+            trace.usual_exo,
+            "maker's default",
+            [taken.format(trace.usual_exo, f"{trace.format}'s default")],
+        )
+    return None, None, []
 
 
 def _analyse(trace: Trace, segment: Segment, curve: Curve) -> DscAnalysis:
     readings = {"down": find_transitions(curve), "up": find_transitions(curve.flipped())}
-    lead = readings["up"].evidence - readings["down"].evidence
-    by_shape = "up" if lead > 0 else "down" if lead < 0 else None
-    # A lone step says too little to overrule the maker's convention.
-    if trace.usual_exo and abs(lead) < 2:
-        by_shape = None
-    notes = []
-    if exo := trace.exo:
-        basis = "stated"
-        if abs(lead) >= 3 and by_shape != exo:
-            notes.append(
-                f"Exotherms are stated to point {exo}, but the trace looks like a glass's with them {by_shape} (--exo)."
-            )
-    elif exo := by_shape or trace.usual_exo:
-        basis = "shape" if by_shape else "maker's default"
-        reason = "the order of the transitions" if by_shape else f"{trace.format}'s default"
-        notes.append(f"No sign is stated: exotherms were taken to point {exo}, from {reason} (--exo).")
-    else:
-        upwards = readings["down"]
-        peaks = _peaks(upwards.exotherms, upwards.endotherms, ("down", "up"))
-        note = (
-            "Neither the file nor the trace's shape says which way exotherms point. Give --exo up or --exo down."
-            if peaks or upwards.step
-            else _notes(upwards)[-1]
+    exo, basis, notes = _sign(trace, readings["up"].evidence - readings["down"].evidence)
+    if exo is None:
+        peaks = _peaks(readings["down"], "down", "up")
+        return DscAnalysis(
+            trace, segment, notes=(_NO_SIGN if peaks or readings["up"].step else _NOTHING,), peaks=peaks
         )
-        return DscAnalysis(trace, segment, notes=(note,), peaks=peaks)
     found = readings[exo]
-    peaks = _peaks(found.exotherms, found.endotherms, ("exothermic", "endothermic"))
+    peaks = _peaks(found, "exothermic", "endothermic")
     return DscAnalysis(trace, segment, found, exo, basis, (*notes, *_notes(found)), peaks)
 
 
-def _worth(analysis: DscAnalysis) -> tuple[bool, ...]:
-    return (
-        tuple(value is not None for value in (analysis.tx_k, analysis.tg_k, analysis.tm_k))[:2]
-        if analysis.tx_k
-        else (False, bool(analysis.tg_k or analysis.tm_k))
-    )
+def _worth(analysis: DscAnalysis) -> tuple[int, float]:
+    """A glass crystallises only once, so that heating is the one. With nothing found, the longest is."""
+    if analysis.tx_k or analysis.tg_k or analysis.tm_k or analysis.segment is None:
+        return 2 if analysis.tx_k else 1, 0
+    return 0, round(analysis.segment.temperature_k[-1] - analysis.segment.temperature_k[0], -1)
 
 
 def analyse_trace(trace: Trace) -> DscAnalysis:
     """Analyse the segment asked for, or else the first heating that crystallises, or shows anything."""
-    asked = [each for each in trace.segments if trace.chosen in (None, each.number)]
-    heatings = [each for each in asked if each.kind == "heating"]
+    heatings = [
+        each for each in trace.segments if each.kind == "heating" and trace.chosen in (None, each.number)
+    ]
     analyses = [
         _analyse(trace, each, curve) for each in heatings[:_MOST_HEATINGS] if (curve := make_curve(each))
     ]
     if not analyses:
-        what = (
-            "The heating has too few points."
-            if heatings
-            else "There is no heating to analyse: Tg, Tx, Tm and Tl are measured on heating."
-        )
-        return DscAnalysis(trace, exo=trace.exo, notes=(*trace.notes, what))
+        why = "The heating has too few points" if heatings else "There is no heating"
+        return DscAnalysis(trace, exo=trace.exo, notes=(*trace.notes, f"{why} to find Tg, Tx, Tm or Tl in."))
     best = max(analyses, key=_worth)
-    if not any(_worth(best)):
-        best = max(
-            analyses, key=lambda each: round(np.ptp(each.segment.temperature_k), -1) if each.segment else 0
-        )
     notes = [*trace.notes, *best.notes]
     if len(heatings) > 1:
-        notes.append(
-            f"The file has {len(heatings)} heatings. Segment {best.segment} was analysed (--segment)."
-        )
+        notes.append(f"Of the file's {len(heatings)} heatings, segment {best.segment} is shown (--segment).")
     if best.heating_rate_k_min is None:
         notes.append("The file gives no heating rate (--rate).")
     return replace(best, notes=tuple(notes))

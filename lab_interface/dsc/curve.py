@@ -8,9 +8,12 @@ from scipy.signal import convolve, savgol_filter
 
 from lab_interface.dsc.trace import Segment
 
+FWHM_PER_SIGMA = 2.355
 _MAX_GRID_POINTS = 3000
 _MIN_GRID_POINTS = 20
 _FINEST_GRID_K = 0.05
+# A tangent's window as a share of the flank's width, and the ratio of slope to noise that it must reach.
+_WINDOWS = ((0.3, 25), (0.5, 25), (0.8, 25), (1.2, 15), (1.6, 12))
 _SETTLING_MIN = 0.75  # a calorimeter needs about this long to reach a steady ramp
 
 
@@ -53,6 +56,7 @@ class Curve:
     temperature_k: np.ndarray
     level: np.ndarray
     drift: np.ndarray
+    resolution: float  # the least difference that the file's digits can show
     sign: int = 1
     _noises: dict[float, float] = field(default_factory=dict)
 
@@ -78,7 +82,7 @@ class Curve:
 
     def until(self, high_k: float) -> "Curve":
         """The curve's start, so that smoothing carries nothing into it from a large peak beyond."""
-        self.noise(0)
+        self.noise(0)  # measured on the whole curve, and handed on
         stop = max(self.index(high_k) + 1, 5)
         return replace(
             self, temperature_k=self.temperature_k[:stop], level=self.level[:stop], drift=self.drift[:stop]
@@ -100,11 +104,11 @@ class Curve:
         quietest third of a band-pass, where transitions do not reach.
         """
         if not self._noises:
-            limit = np.inf
+            limit, floor = np.inf, max(0.15 * self.resolution, 1e-6 * self.span, 1e-100)
             for scale in np.unique(np.maximum([0.25, 0.5, 1, 2, 4, 8, 16], 0.7 * self.step_k)):
                 band = np.abs(self.smooth(scale) - self.smooth(2 * scale))
                 # For white noise, the band's 35th percentile is 0.22 of the smoothed signal's deviation.
-                noise = max(min(np.percentile(band, 35) / 0.22, limit), 1e-6 * self.span, 1e-100)
+                noise = max(min(np.percentile(band, 35) / 0.22, limit), floor)
                 self._noises[scale] = noise
                 # At wide scales the band fills with the transitions themselves.
                 limit = noise * (1.0 if scale >= 2 else 2.0)
@@ -119,10 +123,10 @@ class Curve:
         A local cubic keeps the slope that a blur would flatten. It spans no more than the noise demands.
         """
         steepest = abs(self.slope(width_k / 6)[self.index(near_k)])
-        window_k = next(
-            (w for w in width_k * np.array([0.3, 0.5, 0.8]) if steepest > 30 * self.slope_noise(w / 6)),
-            1.2 * width_k,
+        quiet = (
+            share for share, clarity in _WINDOWS if steepest > clarity * self.slope_noise(share * width_k / 8)
         )
+        window_k = width_k * next(quiet, 2.0)
         window = min(max(int(window_k / self.step_k) | 1, 5), (len(self.level) - 1) | 1)
         slopes = savgol_filter(self.level, window, 3, deriv=1, delta=self.step_k, mode="nearest")
         around = self.between(near_k - 0.3 * width_k, near_k + 0.3 * width_k)
@@ -198,4 +202,5 @@ def make_curve(segment: Segment) -> Curve | None:
         return None
     signal = np.interp(grid_k, bin_k, bin_signal)
     drift = _drift(grid_k, signal)
-    return Curve(grid_k, signal - drift, drift)
+    gaps = np.diff(np.unique(segment.signal))
+    return Curve(grid_k, signal - drift, drift, float(gaps.min()) if len(gaps) else 0.0)

@@ -1,12 +1,13 @@
 """Peaks that point up in a curve, and the tangent constructions at their two ends."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import signal
 from scipy.ndimage import gaussian_filter1d
 
-from lab_interface.dsc.curve import Corner, Curve, Line
+from lab_interface.dsc.curve import FWHM_PER_SIGMA, Corner, Curve, Line
 
 _SCALES_K = (0.3, 1.0, 3.0)
 _LEAST_SHARE = 0.015  # of the signal's range
@@ -18,7 +19,7 @@ _MOST_PEAKS = 12
 
 @dataclass(frozen=True)
 class Peak:
-    """A peak, with its width at half height. One that is `cut_off` was still rising as the run ended."""
+    """A peak, with its width at half height. It is `cut_off` if the run ended near its top."""
 
     temperature_k: float
     height: float
@@ -29,6 +30,14 @@ class Peak:
     @property
     def width_k(self) -> float:
         return self.high_k - self.low_k
+
+    @property
+    def breadth(self) -> float:
+        """The width as a share of the temperature."""
+        return self.width_k / self.temperature_k
+
+    def covers(self, other: "Peak") -> bool:
+        return self.low_k <= other.temperature_k <= self.high_k
 
 
 def resting_level(curve: Curve) -> np.ndarray:
@@ -44,34 +53,35 @@ def resting_level(curve: Curve) -> np.ndarray:
     return np.interp(curve.temperature_k, temperature_k, gaussian_filter1d(medians, 10, mode="nearest"))
 
 
+def _peaks_at(curve: Curve, rest: np.ndarray, scale_k: float) -> Iterator[Peak]:
+    smooth = curve.smooth(scale_k)
+    least = max(10 * curve.noise(scale_k), _LEAST_SHARE * curve.span)
+    padded = np.append(smooth, rest[-1])  # closes a peak that the run cut short
+    places, found = signal.find_peaks(padded, height=np.append(rest, rest[-1]) + least, prominence=least)
+    heights = smooth[places] - rest[places]
+    for rank in np.argsort(-heights)[:_MOST_PEAKS]:
+        at, height, prominence = places[rank], float(heights[rank]), found["prominences"][rank]
+        if height < 0.4 * prominence:  # the valley between two peaks that point the other way
+            continue
+        bases = np.array([min(height, prominence)]), found["left_bases"][[rank]], found["right_bases"][[rank]]
+        _, _, low, high = signal.peak_widths(padded, [at], prominence_data=bases)
+        low_k, high_k = (float(curve.temperature_k[0] + curve.step_k * edge[0]) for edge in (low, high))
+        top_k = float(curve.temperature_k[at])
+        spike_k = 1.15 * FWHM_PER_SIGMA * max(scale_k, 0.7 * curve.step_k)  # a spike is as wide as the blur
+        if spike_k <= high_k - low_k <= _WIDEST * top_k:
+            cut_off = bool(smooth[at] - smooth[at:].min() < max(least / 2, 0.2 * height))
+            yield Peak(
+                top_k if cut_off else _top_k(curve, top_k, high_k - low_k), height, low_k, high_k, cut_off
+            )
+
+
 def find_peaks(curve: Curve, rest: np.ndarray) -> list[Peak]:
     """The peaks that stand clear of the noise and of the resting level, from cold to hot."""
     peaks: list[Peak] = []
-    last = len(rest) - 1
     for scale_k in _SCALES_K:
-        excess = curve.smooth(scale_k) - rest
-        least = max(10 * curve.noise(scale_k), _LEAST_SHARE * curve.span)
-        # The zero at the end closes a peak that the run cut short.
-        padded = np.append(excess, 0)
-        places, found = signal.find_peaks(padded, height=least, prominence=least)
-        for rank in np.argsort(-found["peak_heights"])[:_MOST_PEAKS]:
-            at, height, prominence = places[rank], found["peak_heights"][rank], found["prominences"][rank]
-            if height < 0.4 * prominence:  # the valley between two peaks that point the other way
-                continue
-            bases = (
-                np.array([min(height, prominence)]),
-                found["left_bases"][[rank]],
-                found["right_bases"][[rank]],
-            )
-            _, _, low, high = signal.peak_widths(padded, [at], prominence_data=bases)
-            low_k, high_k = (float(curve.temperature_k[0] + curve.step_k * edge[0]) for edge in (low, high))
-            top_k = float(curve.temperature_k[at])
-            if any(p.low_k <= top_k <= p.high_k or low_k <= p.temperature_k <= high_k for p in peaks):
-                continue
-            cut_off = bool(at == last or excess[at:].min() > height - max(least / 2, 0.03 * height))
-            if 1.8 * curve.step_k <= high_k - low_k <= _WIDEST * top_k:
-                top_k = top_k if cut_off else _top_k(curve, top_k, high_k - low_k)
-                peaks.append(Peak(top_k, float(height), low_k, high_k, cut_off))
+        for peak in _peaks_at(curve, rest, scale_k):
+            if not any(peak.covers(other) or other.covers(peak) for other in peaks):
+                peaks.append(peak)
     return sorted(peaks, key=lambda peak: peak.temperature_k)
 
 

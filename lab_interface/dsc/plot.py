@@ -87,13 +87,3 @@ def plot_trace(trace: Trace, analysis: DscAnalysis) -> go.Figure:
             if corner:
                 _draw_corner(figure, curve, corner, name, colour)
     return figure
-
-
-def plot_page(analyses: list[DscAnalysis]) -> str:
-    """One HTML page of plots and notes, with Plotly inside it so that it opens offline."""
-    parts = ['<!doctype html><meta charset="utf-8"><title>DSC</title><body style="font-family: system-ui">']
-    for n, analysis in enumerate(analyses):
-        figure = plot_trace(analysis.trace, analysis)
-        parts.append(figure.to_html(full_html=False, include_plotlyjs=n == 0, config={"displaylogo": False}))
-        parts.append(f"<p>{label(*analysis.notes)}</p>")
-    return "\n".join(parts)

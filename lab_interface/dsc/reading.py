@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from glasschem.errors import GlassloopError
-from lab_interface.dsc.blocks import Block, find_blocks, read_columns
+from lab_interface.blocks import Block, find_blocks, read_columns
 from lab_interface.dsc.columns import Layout, find_layout, heading_choices
 from lab_interface.dsc.header import Maker, find_maker, netzsch_rates_k_min, stated_exo, stated_rate_k_min
-from lab_interface.dsc.segments import cut, make_segment, breaks
+from lab_interface.dsc.segments import breaks, cut, make_segment
 from lab_interface.dsc.trace import MAX_RATE_K_MIN, ZERO_CELSIUS_K, Segment, Trace, check_values
 from lab_interface.files import check_size, decode
 
@@ -82,7 +82,7 @@ def read_trace(
 def _check_count(n_segments: int, name: str) -> None:
     if n_segments > MAX_SEGMENTS:
         raise GlassloopError(
-            f"{name} has more than the limit of {MAX_SEGMENTS:,} segments. Are its rows in the order measured?"
+            f"{name} has more than the limit of {MAX_SEGMENTS:,} segments. Are its rows in order?"
         )
 
 
@@ -143,9 +143,7 @@ def _unit(values: np.ndarray, layout: Layout, maker: Maker, name: str, notes: li
         notes.append(f"No temperature unit is stated: {maker.name}'s default, °C, was used (--unit).")
         return maker.temperature_unit
     if len(values) == 0 or np.percentile(values, 1) < _COLDEST_RUN_K:
-        notes.append(
-            "No temperature unit is stated: the run starts too low for kelvin, so °C was used (--unit)."
-        )
+        notes.append("No temperature unit is stated: °C was used, as the run starts too low for K (--unit).")
         return "C"
     raise GlassloopError(
         f"{name} does not say whether its temperatures ({values.min():g} to {values.max():g}) are in K or °C. "

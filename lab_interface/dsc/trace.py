@@ -70,8 +70,8 @@ def check_values(temperature_k: np.ndarray, signal: np.ndarray, name: str) -> No
     possible = (temperature_k > 0) & (temperature_k <= MAX_TEMPERATURE_K)
     if not possible.all():
         raise GlassloopError(
-            f"{name} has a temperature of {temperature_k[~possible][0]:.6g} K, but a DSC run lies between 0 and "
-            f"{MAX_TEMPERATURE_K:.0f} K. Check the temperature's column (--columns) and unit (--unit)."
+            f"{name} has a temperature of {temperature_k[~possible][0]:.6g} K, but a DSC run lies between "
+            f"0 and {MAX_TEMPERATURE_K:.0f} K. Check the column (--columns) and its unit (--unit)."
         )
     largest = np.abs(signal).max(initial=0)
     if not largest <= MAX_SIGNAL:

@@ -134,7 +134,7 @@ def _events(rng, kind):
 
 
 def make_run(seed, kind="glass", noise=None):
-    """A run of the given kind. `noise` is a point's standard deviation over the Tg step (default 0.3 to 8%)."""
+    """A run of the given kind. `noise` is a point's deviation over the Tg step (default 0.3 to 8%)."""
     rng = np.random.default_rng([seed, KINDS.index(kind)])
     signal, truth, start_k, stop_k = _events(rng, kind)
     temperature_k = np.arange(start_k, stop_k, rng.choice([0.05, 0.1, 0.2, 1 / 3, 0.5, 1.0]))

@@ -103,7 +103,7 @@ def find_blocks(text: str, name: str) -> tuple[list[Block], list[str]]:
             n_characters += len(line)
             if len(prose) > MAX_TEXT_LINES or n_characters > MAX_TEXT_CHARACTERS:
                 raise GlassloopError(
-                    f"{name} is not a DSC export: the text around its numbers passes the limit of "
+                    f"{name} is not an instrument's export: the text around its numbers passes the limit of "
                     f"{MAX_TEXT_LINES:,} lines or {MAX_TEXT_CHARACTERS:,} characters."
                 )
             continue
@@ -144,9 +144,9 @@ def _numbers(cells: list[str], line_numbers: list[int], name: str) -> np.ndarray
         plain = plain.replace(",", ".")
         if _MANGLED.fullmatch(cell):
             raise GlassloopError(
-                f"{name}, line {line_numbers[row]}: '{cell}' has lost its decimal mark to thousands separators, "
-                "as happens when a spreadsheet opens a file in another locale. Its values cannot be recovered: "
-                "export the run again from the instrument's software."
+                f"{name}, line {line_numbers[row]}: '{cell[:40]}' has lost its decimal mark to thousands "
+                "separators, as happens when a spreadsheet opens a file in another locale. The values "
+                "cannot be recovered: export the file again from the instrument's software."
             )
         if clock := _CLOCK.fullmatch(plain):
             values[row] = 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
