@@ -8,9 +8,10 @@ from itertools import count, product
 from string import ascii_lowercase
 
 from db.entries import Entry, Logged
-from db.fields import DMAX_FIELDS, TEMPERATURES
+from db.fields import DMAX_FIELDS, RESULT_FIELDS, TEMPERATURES
 from db.identity import known_rows
 from db.ledger import Ledger, Recipe
+from db.results import evidence_groups
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
@@ -24,7 +25,7 @@ class Plan:
     # The number of the entry that already holds an imported row.
     known: dict[int, int] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
-    # New entries that will not count as evidence, because their sample's last melt went wrong.
+    # New entries that will not count as evidence, because their melt or their specimen went wrong.
     spoilt: set[int] = field(default_factory=set)
     samples: dict[str, Recipe] = field(default_factory=dict)
     specimens: dict[str, str] = field(default_factory=dict)
@@ -58,7 +59,6 @@ class Placer:
         self.shapes: dict[str | None, set[tuple[str, float | None]]] = defaultdict(set)
         for entry in ledger.versions:
             self._note_shape(entry)
-        self.last_melts = {entry.sample: entry for entry in ledger.standing() if entry.tells_of_melt}
         self.reserved: set[str] = set()
         self.numbers = count(max(ledger.latest, default=0) + 1)
         self.names: dict[str, Iterator[str]] = {"": (f"S-{number:03d}" for number in count(1))}
@@ -89,7 +89,18 @@ class Placer:
             except GlassloopError as error:
                 self.plan.errors[index] = str(error)
                 self.plan.known.pop(index, None)
+        self.plan.spoilt = self._spoilt()
         return self.plan
+
+    def _spoilt(self) -> set[int]:
+        numbers = {
+            entry.number
+            for sample in {new.sample for new in self.plan.new.values()}
+            for group, failed in evidence_groups(self.ledger.by_sample[sample])
+            for entry in group
+            if failed and not entry.went_wrong and (entry.process or entry.has(RESULT_FIELDS))
+        }
+        return {index for index, entry in self.plan.new.items() if entry.number in numbers}
 
     def _with_ids(self, entry: Entry) -> Entry:
         """Spell known ids as the log does. A specimen's id may stand in the place of its sample's."""
@@ -146,10 +157,6 @@ class Placer:
             values |= {"process": None, "diameter_mm": None}
         values |= {"sample": sample, "specimen": specimen, "formula": ledger.formula(sample)}
         logged = Logged(number=next(self.numbers), source=source, source_composition=by_formula, **values)
-        if logged.tells_of_melt:
-            self.last_melts[sample] = logged
-        elif not made and not logged.went_wrong and (melt := self.last_melts.get(sample)) and melt.went_wrong:
-            self.plan.spoilt.add(index)
         if logged.went_wrong:  # the next result of this composition is from another attempt
             self.failed.add(sample)
         ledger.file(logged)

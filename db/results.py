@@ -32,6 +32,11 @@ _TYPES = dict.fromkeys(QUANTITIES, "float64") | {
 
 def sample_rows(entries: Sequence[Logged]) -> list[Row]:
     """Merge one sample's standing entries. A row has only the fields that are filled."""
+    return [row | {"failed": failed} for group, failed in evidence_groups(entries) for row in _merge(group)]
+
+
+def evidence_groups(entries: Sequence[Logged]) -> list[tuple[list[Logged], bool]]:
+    """One sample's entries by specimen, and for each whether its making, or its melt, went wrong."""
     # Whatever is made belongs to the last melt before it or, if that was recorded late, to the first after.
     melt = next((entry for entry in entries if entry.tells_of_melt), None)
     groups: dict[str | int, list[Logged]] = {}
@@ -43,7 +48,7 @@ def sample_rows(entries: Sequence[Logged]) -> list[Row]:
             if entry.went_wrong or (key not in groups and melt and melt.went_wrong):
                 spoilt.add(key)
             groups.setdefault(key, []).append(entry)
-    return [row | {"failed": key in spoilt} for key, group in groups.items() for row in _merge(group)]
+    return [(group, key in spoilt) for key, group in groups.items()]
 
 
 def results_table(rows: Sequence[Row]) -> "pd.DataFrame":

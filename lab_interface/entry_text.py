@@ -45,7 +45,7 @@ def _read_field(name: str, text: str) -> dict[str, Any]:
     if text and name in CHOICES and "?" not in text:
         # A word may belong to a neighbouring field: a quench's outcome of "glass" is its structure.
         field, meaning = vocabulary.WORDS[name].get(vocabulary.squash(text), (name, text))
-        return {field: meaning}
+        return {field: meaning} | ({name: "ok"} if name == "outcome" != field else {})
     return {name: text or None}
 
 

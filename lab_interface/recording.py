@@ -69,11 +69,12 @@ def record_table(
         plan = log.plan(entries, source)
         queried = {}
         for index, placed in plan.new.items():
-            found = _doubts(plan, index)
+            # A row that names its specimen, as an export's rows do, leaves no doubt about what it came from.
+            found = doubts(placed) if entries[index].specimen else _doubts(plan, index)
             if found and not (confirmed or placed.confirmed):
                 queried[index] = found
-            if placed.confirmed != bool(found):
-                plan.new[index] = replace(placed, confirmed=bool(found))
+            if found:
+                plan.new[index] = replace(placed, confirmed=True)
         written = not (dry_run or plan.errors or queried)
         new = dict(zip(plan.new, log.carry_out(plan), strict=True)) if written else plan.new
     return TableOutcome(new, plan.known, dict(sorted(plan.errors.items())), queried, written)
@@ -104,8 +105,8 @@ def _doubts(plan: Plan, index: int) -> list[str]:
     found = doubts(entry)
     if index in plan.spoilt:
         found.append(
-            f"The last melt of {entry.sample} went wrong, so this will not count as evidence. "
-            "If it comes from a new melt, record that melt first."
+            f"The melt or the making of {entry.specimen or entry.sample} is recorded as having gone wrong, "
+            "so this will not count as evidence. If it comes from a new attempt, record that first."
         )
     return found
 

@@ -47,6 +47,7 @@ def test_a_replaced_composition_applies_to_all_of_a_samples_results(log):
         (9, {"tg_k": 700}, "typo", "no entry 9"),
         (1, {"tg_k": 700}, " ", "needs a name and a reason"),
         (1, {"diameter_mm": 3}, "typo", "changes nothing"),
+        (1, {"diameter_mm": None}, "typo", "needs its diameter"),
         (1, {"tg_k": -1}, "typo", "must be from"),
         (2, {"tg_k": None}, "typo", "Void it instead"),
         (2, {"diameter_mm": 5}, "typo", "Entry 1 says how A-a was made"),

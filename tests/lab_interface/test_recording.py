@@ -36,7 +36,7 @@ def log(tmp_path):
         ("dmax_mm", "3 – 5,5", {"dmax_low_mm": 3, "dmax_high_mm": 5.5}),
         ("structure", "Phase-separated", {"structure": "phase_separated"}),
         ("structure", "AM", {"structure": "amorphous"}),
-        ("outcome", "Crystallised", {"structure": "crystalline"}),
+        ("outcome", "Crystallised", {"structure": "crystalline", "outcome": "ok"}),
         ("mass_in_g", "12,345", {"mass_in_g": 12.345}),
         ("hold_time_min", "2 h", {"hold_time_min": 120}),
         ("tg_k", " ", {"tg_k": None}),
@@ -107,6 +107,9 @@ def test_results_that_would_teach_nothing_are_queried(log):
     record(log, Entry(sample="A", formula=ZR, outcome="oxidised"))
     with pytest.raises(NeedsConfirmation, match="will not count as evidence"):
         record(log, rod())
+    record(log, rod("C", structure=None, outcome="not_filled"))
+    with pytest.raises(NeedsConfirmation, match="making of C-a"):
+        record(log, Entry(sample="C", structure="amorphous"))
     with pytest.raises(NeedsConfirmation, match="no rod or ribbon yet"):
         record(log, Entry(sample="B", formula=ZR, structure="amorphous"))
 
@@ -146,6 +149,14 @@ def test_a_confirmed_row_is_not_queried_again_here_or_in_a_copy(log, tmp_path):
     with Log.create(tmp_path / "copy.db", "alloy") as copy:
         assert record_table(copy, exported(log), "export.csv").written
         assert list(copy.results().confirmed) == [True, False]
+
+
+def test_an_export_is_not_queried_for_a_melt_that_was_later_found_bad(log, tmp_path):
+    log.add([Entry(sample="A", formula=ZR, outcome="ok"), rod()])
+    correct(log, 1, {"outcome": "oxidised"}, "AB", "the chamber leaked")
+    with Log.create(tmp_path / "copy.db", "alloy") as copy:
+        assert record_table(copy, exported(log), "export.csv").written
+        assert copy.results().failed.all()
 
 
 def test_a_correction_raises_only_new_doubts(log):
