@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lab_interface.xrd.cleaning import MIN_USABLE_POINTS, Signal, prepare
-from lab_interface.xrd.pattern import CRYSTAL_WIDTH, HALO_SIGMAS, PEAK_SIGMAS, Pattern, take_apart
+from lab_interface.xrd.pattern import CRYSTAL_WIDTH, HALO_SIGMAS, Pattern, take_apart
 from lab_interface.xrd.peaks import Feature
 from lab_interface.xrd.scan import Scan
 
@@ -115,9 +115,8 @@ def _hint_of_crystals(scan: Scan, pattern: Pattern, halo: Feature) -> str | None
         return "it could come from crystals of 2 to 3 nm, which are as broad. Check by DSC or TEM."
     if len(pattern.faint) >= 3:
         return f"there may be {len(pattern.faint)} faint peaks. Look at the plot."
-    for peak in pattern.faint:
-        if _DOUBT_SIGMAS <= peak.sigmas < PEAK_SIGMAS and peak.height > 0.05 * halo.height:
-            return f"there may be a faint peak at {scan.place(peak.q)}. Count for longer."
+    if (peak := pattern.nearly_a_peak) and peak.sigmas >= _DOUBT_SIGMAS:
+        return f"there may be a faint peak at {scan.place(peak.q)}. Count for longer."
     return None
 
 

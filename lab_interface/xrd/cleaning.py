@@ -16,6 +16,8 @@ _MIN_Q = 0.25
 _CORNER_SHARE = 0.08
 # A laboratory Bragg peak is at least about 0.06° wide, so at finer steps it cannot be one point.
 _FINE_STEP_Q = 0.004
+# A crystal with no line in this range has none elsewhere either.
+_STRONG_LINES_Q = (1.0, 5.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,7 @@ def prepare(scan: Scan) -> Signal | None:
     if len(q) < MIN_USABLE_POINTS or np.ptp(y) < 1e-30 or np.diff(q).min() <= 0:
         return None
     y, spikes = _without_spikes(y)
-    lone_q = q[spikes & (np.gradient(q) > _FINE_STEP_Q)]
+    lone_q = q[spikes & (np.gradient(q) > _FINE_STEP_Q) & (q > _STRONG_LINES_Q[0]) & (q < _STRONG_LINES_Q[1])]
     group = -(-len(q) // _MAX_POINTS)
     q, y = binned(q, group), binned(y, group)
     noise = _point_noise(y)
@@ -88,7 +90,10 @@ def _roughness(y: np.ndarray, lag: int = 1) -> np.ndarray:
 
 def _level(y: np.ndarray) -> np.ndarray:
     """The intensity under any sharp peaks."""
-    return median_filter(uniform_filter1d(y, 7), max(len(y) // 30, 15) | 1, mode="nearest")
+    index = np.arange(len(y))
+    some = index[:: -(-len(y) // _MAX_POINTS)]
+    level = median_filter(uniform_filter1d(y, 7)[some], max(len(some) // 30, 15) | 1, mode="nearest")
+    return np.interp(index, some, level)
 
 
 def _point_noise(y: np.ndarray) -> np.ndarray:
@@ -113,7 +118,8 @@ def _without_spikes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     padded = np.pad(y, 1, mode="reflect")
     left, right = padded[:-2], padded[2:]
     jump = y - np.maximum(left, right)
-    spikes = (jump > 4.5 * _point_noise(y)) & (jump > 0.75 * (y - median_filter(y, 15, mode="mirror")))
+    height = y - median_filter(y, 15, mode="mirror")
+    spikes = (height > 6 * _point_noise(y)) & (jump > 0.7 * height)
     return np.where(spikes, (left + right) / 2, y), spikes
 
 
@@ -126,12 +132,16 @@ def _correlation_factor(q: np.ndarray, y: np.ndarray, noise: np.ndarray) -> floa
         calm[:] = True
     if _spread((_roughness(y, 2) / noise[2:-2])[calm[2:-2]]) < 1.1:
         return 1.0
-    widest = int(np.clip(0.03 / np.median(np.diff(q)), 2, len(y) / 30))
+    # Smoothing spans up to some 0.03/Å, or 18 points of a coarse scan.
+    widest = int(np.clip(max(0.03 / np.median(np.diff(q)), 18), 2, len(y) / 12))
     factors = [1.0]
-    for group in np.unique(np.geomspace(2, widest, 5).astype(int)):
+    for group in np.unique(np.geomspace(2, widest, 6).astype(int)):
         means = uniform_filter1d(y, group)
         fourth = _roughness(_roughness(means, group), group) * 6 / np.sqrt(70)
         clear = ~maximum_filter1d(~calm, 5 * group)[2 * group : -2 * group]
-        if clear.sum() >= 10 * group:
-            factors.append(_spread((fourth / noise[2 * group : -2 * group])[clear]) * np.sqrt(group))
+        if clear.sum() < 7 * group:
+            break
+        factors.append(_spread((fourth / noise[2 * group : -2 * group])[clear]) * np.sqrt(group))
+        if factors[-1] < 1.1 * factors[-2] and group > 3:  # past the smoothing: more would be real features
+            break
     return 1.15 * max(factors)

@@ -61,7 +61,7 @@ def find_sharp_peaks(
         margin = max(1.2 * width, 0.005 * len(q), 3)
         tops = tops[(tops >= margin) & (tops < len(q) - margin) & (allowed[tops] | (width == 2))]
         tops = tops[height[tops] > (floor + floor_per_q * width * step)[tops]]
-        # Low counts stray upwards more often than a normal law says. This is Wilson and Hilferty's correction.
+        # Low counts stray upwards more often than a normal law says: Wilson and Hilferty's correction.
         skew = np.maximum(scatter * np.sum(kernel**3) / np.sum(kernel**2) ** 1.5, 1e-6)
         normal = 6 / skew * (np.cbrt(1 + skew * sigmas / 2) - 1)
         found += [

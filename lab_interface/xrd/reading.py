@@ -48,7 +48,8 @@ def read_scan(
 
     kind = contents.axis or axis
     if kind is None:
-        kind = _axis_from_range(x, name, has_radiation=bool(given or contents.wavelength_angstrom))
+        # Radiation is given to turn angles into Q. A header may state it over either axis.
+        kind = "2theta" if given else _axis_from_range(x, name, bool(contents.wavelength_angstrom))
         if kind == "q":
             notes.append(f"The axis has no name and ends at {x[-1]:.3g}, so it was read as Q in 1/Å.")
     elif axis and axis != kind:
@@ -95,7 +96,7 @@ def _contents(data: bytes, name: str) -> Contents:
 
 
 def _axis_from_range(x: np.ndarray, name: str, has_radiation: bool) -> str:
-    if x[-1] > _SURELY_2THETA_ABOVE or x[0] >= _Q_STARTS_BELOW and x[-1] > _SURELY_Q_BELOW:
+    if x[-1] > _SURELY_2THETA_ABOVE or (x[0] >= _Q_STARTS_BELOW and x[-1] > _SURELY_Q_BELOW):
         return "2theta"
     if x[-1] < _SURELY_Q_BELOW and not has_radiation:
         return "q"

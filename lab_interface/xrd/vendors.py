@@ -16,8 +16,8 @@ from lab_interface.xrd.header import stated_wavelength
 from lab_interface.xrd.scan import Contents
 
 MAX_SCANS = 20
-# geddes holds a whole file in memory, so tags and lines are counted before it sees one.
-MAX_MARKS = 3 * MAX_TRACE_POINTS
+# geddes holds a whole file in memory, so tags, lines and numbers are counted before it sees one.
+MAX_MARKS = 3 * MAX_TRACE_POINTS + 100_000
 
 _SCAN_MEMBERS = re.compile(r"RawData|DataContainer|Conditions|Profile|root\.xml", re.IGNORECASE)
 _RAW3_ALPHA1_OFFSET = 624
@@ -75,16 +75,15 @@ def read_text(text: str, kind: str, name: str) -> Contents:
         text = re.sub(r'(\*MEAS_DATA_COUNT\s{1,9}"\d+)\.0*"', r'\1"', text)
     data = text.encode()
     _check_markup(data, name)
-    if sum(map(data.count, (b" ", b"\t"))) > 3 * MAX_MARKS:
-        raise _too_large(name)
+    _check_numbers(text, name)
     return Contents(_curves(data, kind, name), wavelength_angstrom=stated_wavelength(text))
 
 
 def read_asc(text: str, name: str) -> Contents:
     """A Rigaku ASC file: for each range, its start, step and count, and then the counts."""
     ranges = text.split("*BEGIN", MAX_SCANS + 1)[1:]
-    if text.count(",") + text.count("\n") > MAX_MARKS:
-        raise _too_large(name)
+    _check_numbers(text, name)
+    _check_markup(text.encode(), name)
     if len(ranges) > MAX_SCANS:
         raise _too_many_scans(name)
     axis = re.search(r"\*SCAN_AXIS[ \t]*=(.*)", text)
@@ -112,7 +111,12 @@ def _check_markup(data: bytes, name: str) -> None:
         raise GlassloopError(
             f"{name} declares XML entities, which no diffractometer writes. It was not read."
         )
-    if data.count(b"<") + data.count(b"\n") > MAX_MARKS:
+    if data.count(b"<") + max(data.count(b"\n"), data.count(b"\r")) > MAX_MARKS:
+        raise _too_large(name)
+
+
+def _check_numbers(text: str, name: str) -> None:
+    if next(itertools.islice(re.finditer(r"[^\s,]+", text), MAX_MARKS, None), None):
         raise _too_large(name)
 
 

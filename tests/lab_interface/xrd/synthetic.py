@@ -39,7 +39,8 @@ def xrdml(x, y, wavelength=1.5406, more=(), prolog=""):
     return (
         f'<?xml version="1.0" encoding="UTF-8"?>{prolog}'
         '<xrdMeasurements xmlns="http://www.xrdml.com/XRDMeasurement/1.5"><xrdMeasurement>'
-        f'<usedWavelength intended="K-Alpha 1"><kAlpha1 unit="Angstrom">{wavelength}</kAlpha1></usedWavelength>'
+        f'<usedWavelength intended="K-Alpha 1">'
+        f'<kAlpha1 unit="Angstrom">{wavelength}</kAlpha1></usedWavelength>'
         f"{scans}</xrdMeasurement></xrdMeasurements>"
     ).encode()
 
@@ -103,12 +104,14 @@ def brml(x, y, wavelength=1.5406, prolog=""):
         {
             "Experiment0/DataContainer.xml": "<DataContainer><RawDataReferenceList>"
             "<string>Experiment0/RawData0.xml</string></RawDataReferenceList></DataContainer>",
-            "Experiment0/RawData0.xml": f'{prolog}<RawData xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">'
+            "Experiment0/RawData0.xml": f"{prolog}<RawData "
+            'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">'
             f'<DataRoutes><DataRoute RouteFlag="Measured">{rows}<DataViews>'
             '<RawDataView xsi:type="VaryingRawDataView" Start="0" Length="1"><Varying>'
             '<FieldDefinitions FieldName="TwoTheta" AxisId="TwoTheta"/></Varying></RawDataView>'
             '<RawDataView xsi:type="RecordedRawDataView" Start="1" Length="1"/>'
-            f'</DataViews></DataRoute></DataRoutes><WaveLengthAlpha1 Unit="Å" Value="{wavelength}"/></RawData>',
+            f"</DataViews></DataRoute></DataRoutes>"
+            f'<WaveLengthAlpha1 Unit="Å" Value="{wavelength}"/></RawData>',
         }
     )
 
