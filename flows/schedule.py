@@ -1,0 +1,140 @@
+"""Runs a campaign's deployment on the local server, one round at a time.
+
+Prefect's scheduler decides when. Its own runner is not used, because that works through every run missed
+while a laptop slept, and its processes outlive a parent that is killed. Import this inside a session.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from uuid import UUID
+
+from prefect import State, get_client
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.responses import SetStateStatus
+from prefect.states import Cancelled, Crashed, Pending
+
+from agent.workspace import Workspace
+from flows.children import child_process, last_error
+from flows.deployment import deployment_name, register
+from flows.failures import ROUND_FAILED, SCHEDULE_TROUBLE, leave_notice, plain_failure, withdraw_notices
+from flows.server import LocalServer
+from glasschem.errors import GlassloopError
+
+POLL_SECONDS = 3
+_WATCH_SECONDS = 1
+
+
+class Schedule:
+    def __init__(self, workspace: Workspace, server: LocalServer, client: SyncPrefectClient) -> None:
+        self._workspace, self._server, self._client = workspace, server, client
+        self._one_at_a_time = threading.Lock()
+        self._stopping = threading.Event()
+        self._trouble: str | None = None
+        self._register(workspace.settings.schedule.cron.strip())
+        unfinished = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
+        for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(unfinished)):
+            self._settle(run.id, Crashed(message="`glassloop serve` ended during this round."))
+
+    def start_round(self) -> str:
+        """Run a round now, after any that is under way, and say what it did."""
+        with plain_failure("The round"):
+            run = self._client.create_flow_run_from_deployment(self.deployment_id, state=Pending())
+            state = self._run(run.id)
+        if not state.is_completed():
+            raise GlassloopError(state.message)
+        return state.message or ""
+
+    def poll(self, now: datetime) -> None:
+        """Follow the settings and run what is due. Any trouble shows on the overview while it lasts."""
+        troubles = []
+        for step in (self._follow_settings, partial(self._run_due, now)):
+            try:
+                with plain_failure("Keeping the schedule"):
+                    step()
+            except GlassloopError as error:
+                troubles.append(str(error))
+        if (trouble := " ".join(troubles)) != self._trouble:
+            self._trouble = trouble
+            withdraw_notices(self._workspace.folder, SCHEDULE_TROUBLE)
+            if trouble:
+                leave_notice(self._workspace.folder, SCHEDULE_TROUBLE, trouble)
+
+    @contextmanager
+    def running(self, on_server_lost: Callable[[], None]) -> Iterator[None]:
+        """Poll in the background until the block ends, and then stop any round that is under way."""
+
+        def keep_polling() -> None:
+            while not self._stopping.wait(POLL_SECONDS):
+                if self._server.process.poll() is not None:
+                    on_server_lost()
+                    return
+                self.poll(datetime.now(UTC))
+
+        poller = threading.Thread(target=keep_polling, daemon=True)
+        poller.start()
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            poller.join()
+            with self._one_at_a_time:  # waits until a round that the button started has stopped too
+                pass
+
+    def _follow_settings(self) -> None:
+        try:
+            if (cron := self._workspace.settings.schedule.cron.strip()) != self.cron:
+                self._register(cron)
+        except GlassloopError as error:
+            raise GlassloopError(f"It stays at '{self.cron}' until this is mended. {error}") from None
+
+    def _run_due(self, now: datetime) -> None:
+        """Of several scheduled runs only the last is run. Those that a person asked for all are."""
+        due = self._client.get_scheduled_flow_runs_for_deployments([self.deployment_id], now)
+        scheduled = [run.id for run in due if run.auto_scheduled]  # oldest first
+        missed = scheduled[:-1] if self.cron else scheduled
+        for run in due:
+            if run.id in missed:
+                self._settle(run.id, Cancelled(name="Missed", message="It could not start on time."))
+            elif self._client.set_flow_run_state(run.id, Pending()).status == SetStateStatus.ACCEPT:
+                self._run(run.id)
+
+    def _register(self, cron: str) -> None:
+        name, folder = deployment_name(self._workspace), str(self._workspace.folder)
+        self.deployment_id = register(self._client, name, folder, cron)
+        self.cron = cron
+
+    def _run(self, run_id: UUID) -> State:
+        """A round has a process of its own, so the pages stay quick and its memory is given back."""
+        home = self._server.home
+        with self._one_at_a_time:
+            with child_process("flows.run_process", str(run_id), home=home) as process:
+                while (code := process.poll()) is None:
+                    if self._stopping.wait(_WATCH_SECONDS) or self._state(run_id).is_cancelling():
+                        break
+            if (state := self._state(run_id)).is_final():
+                return state
+            if code is None:
+                return self._settle(run_id, Cancelled(message="The round was stopped."))
+            reason = "it was killed, perhaps for want of memory" if code < 0 else last_error(home)
+            message = f"The round ended early: {reason}."
+            leave_notice(self._workspace.folder, ROUND_FAILED, message)
+            return self._settle(run_id, Crashed(message=message))
+
+    def _state(self, run_id: UUID) -> State:
+        state = self._client.read_flow_run(run_id).state
+        assert state
+        return state
+
+    def _settle(self, run_id: UUID, state: State) -> State:
+        self._client.set_flow_run_state(run_id, state, force=True)
+        return state
+
+
+@contextmanager
+def open_schedule(workspace: Workspace, server: LocalServer) -> Iterator[Schedule]:
+    with get_client(sync_client=True) as client:
+        yield Schedule(workspace, server, client)

@@ -1,0 +1,97 @@
+"""Commands that go through Prefect: `run`, `serve` and `deploy`."""
+
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from glassloop.cli.common import folder_option, json_option, print_json, progress
+
+
+def _stop_cleanly_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@click.command()
+@click.option(
+    "-n", "n", type=click.IntRange(min=1), help="How many to propose (default: batch_size in the settings)."
+)
+@click.option(
+    "--pool",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Choose among the formulas in this table.",
+)
+@json_option
+@folder_option
+def run(n: int | None, pool: Path | None, as_json: bool, folder: Path) -> None:
+    """Run one round: inbox, retrain, propose, report.
+
+    It retrains only if the log has changed, and proposes only if the last batch is done or cancelled.
+
+    \b
+    Example:
+      glassloop run -C zr
+    """
+    from agent.workspace import Workspace
+    from flows.round import run_round
+    from lab_interface.tables.reading import read_formulas
+
+    _stop_cleanly_on_sigterm()
+    workspace = Workspace.open(folder)
+    formulas = read_formulas(pool, workspace.system) if pool else None
+    with progress() as say:
+        outcome = run_round(workspace.folder, formulas, n, say)
+    if as_json:
+        print_json(outcome)
+        return
+    click.echo(outcome.message)
+    click.echo(f"The report is in {outcome.report}")
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other computers in.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0: any free.")
+@click.option(
+    "--password",
+    envvar="GLASSLOOP_PASSWORD",
+    show_envvar=True,
+    help="Needed for any host but this computer's own.",
+)
+@folder_option
+def serve(host: str, port: int, password: str | None, folder: Path) -> None:
+    """Start the web app, and run rounds on a schedule.
+
+    The schedule is `cron` in campaign.toml. Ctrl-C stops the app, the schedule and Prefect's server.
+
+    \b
+    Example:
+      glassloop serve -C zr
+    """
+    from agent.workspace import Workspace
+    from flows import serving
+
+    _stop_cleanly_on_sigterm()
+    with suppress(KeyboardInterrupt):
+        serving.serve(Workspace.open(folder), host, port, password, click.echo)
+    click.echo("Stopped.")
+
+
+@click.command()
+@click.option("--work-pool", required=True, help="The work pool whose workers run the rounds.")
+@click.option("--name", help="The deployment's name (default: the folder's).")
+@click.option("--worker-folder", metavar="PATH", help="The campaign's path on the workers, if it differs.")
+@folder_option
+def deploy(work_pool: str, name: str | None, worker_folder: str | None, folder: Path) -> None:
+    """Schedule rounds on your lab's own Prefect server.
+
+    The server is the one in your Prefect profile, or in PREFECT_API_URL.
+
+    \b
+    Example:
+      glassloop deploy --work-pool lab -C zr
+    """
+    from agent.workspace import Workspace
+    from flows import deployment
+
+    click.echo(deployment.deploy(Workspace.open(folder), work_pool, name, worker_folder))
