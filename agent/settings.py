@@ -61,7 +61,7 @@ class Limit(_Section):
 
 
 class ModelSettings(_Section):
-    acquisition: Acquisition = "log_ei"
+    acquisition: Acquisition = "greedy"
     recipe: Recipe = "default"
 
 
@@ -147,17 +147,20 @@ class Settings(_Section):
         return self
 
 
-def parse_settings(text: str) -> Settings:
-    """Read the text of campaign.toml. An error names every setting that is wrong."""
+def parse_settings(text: str, system: MaterialSystem | None = None) -> Settings:
+    """Read the text of campaign.toml, for a campaign of this `system`. An error names what is wrong."""
     if len(text) > MAX_TEXT_LENGTH:
         raise GlassloopError(f"campaign.toml is longer than the limit of {MAX_TEXT_LENGTH:,} characters.")
     try:
-        return Settings.model_validate(tomllib.loads(text))
+        settings = Settings.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise GlassloopError(f"campaign.toml is not valid TOML: {error}") from None
     except ValidationError as error:
         problems = "\n".join(_describe(problem) for problem in error.errors())
         raise GlassloopError(f"campaign.toml: {problems}") from None
+    if system and settings.system is not system:
+        raise GlassloopError(f"campaign.toml must list {system.component_noun}s, as the campaign began with.")
+    return settings
 
 
 def _describe(problem: ErrorDetails) -> str:

@@ -50,7 +50,7 @@ maximise = "{system.goals[0]}"
 [limits]
 {limits}
 [model]
-acquisition = "{ModelSettings().acquisition}"   # log_ei, ucb, thompson, greedy or uncertain
+acquisition = "{ModelSettings().acquisition}"   # or, to explore more: log_ei, ucb, thompson, uncertain
 
 [schedule]           # when `glassloop serve` runs a round, in local time; "" for never
 cron = "{ScheduleSettings().cron}"   # minute hour day month weekday: this is every hour

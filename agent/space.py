@@ -12,7 +12,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from agent.constraints import Constraint
 from agent.settings import Settings
 from glasschem.blends import Blends
-from glasschem.elements import atomic_mass, element_table
+from glasschem.cost import masses_and_prices
 from glasschem.errors import GlassloopError
 
 _TOLERANCE = 1e-7
@@ -58,6 +58,11 @@ class SearchSpace:
         meets = ((sums >= low - _TOLERANCE) & (sums <= high + _TOLERANCE)).all(1)
         whole = points.sum(1) == self.total
         return in_range & meets & whole & (counts >= self.fewest) & (counts <= self.most_components)
+
+    def holds(self, blends: Blends) -> np.ndarray:
+        """Which compositions are legal exactly as they are."""
+        steps = blends.over(self.components) * self.total
+        return self.legal(np.rint(steps).astype(int)) & (np.abs(steps - np.rint(steps)).sum(1) < 1e-6)
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """About `count` different legal points, spread over the space; fewer where it is smaller."""
@@ -173,19 +178,15 @@ class SearchSpace:
             others = [rule for rule in clash if rule is not candidate]
             if candidate.name and self._solve(others, anywhere) is None:
                 clash = others
-        names = list(dict.fromkeys(rule.name for rule in clash if rule.name))
-        raise GlassloopError(
-            f"campaign.toml: no composition on a grid of {self.grid:g} can meet {' together with '.join(names)}."
-        )
+        names = " together with ".join(dict.fromkeys(rule.name for rule in clash if rule.name))
+        raise GlassloopError(f"campaign.toml: no composition on a grid of {self.grid:g} can meet {names}.")
 
 
 def _cost_limits(settings: Settings) -> list[Constraint]:
     """Cost is a mean by mass, so a limit on it is linear in the amounts: Σ c m (price - limit) against 0."""
     if "cost_usd_kg" not in settings.limits:
         return []
-    limit, shelf = settings.limits["cost_usd_kg"], list(settings.components)
-    prices = element_table().loc[shelf, "price_usd_kg"].to_numpy()
-    masses = np.array([atomic_mass(name) for name in shelf])
+    limit, (masses, prices) = settings.limits["cost_usd_kg"], masses_and_prices(settings.components)
     sides = ((limit.min, 0, np.inf), (limit.max, -np.inf, 0))
     return [
         Constraint("limits.cost_usd_kg", tuple(masses * (prices - cost)), low, high)

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from db.log import Log
 from filelock import FileLock, Timeout
 
 from agent.settings import Settings, parse_settings
 from agent.settings_template import settings_text
+from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_named
 
@@ -38,6 +38,11 @@ class Workspace:
                 "Name its folder with -C, or start one with `glassloop init`."
             )
         return workspace
+
+    @classmethod
+    def find(cls, folder: Path) -> Self | None:
+        """For commands that work outside a campaign too. A folder that was named must hold one."""
+        return cls.open(folder) if folder != Path() or (folder / "campaign.db").exists() else None
 
     @classmethod
     def create(
@@ -102,7 +107,7 @@ class Workspace:
     @property
     def settings(self) -> Settings:
         """The settings as the file has them now."""
-        return _of_system(parse_settings(self.settings_text()), self.system)
+        return parse_settings(self.settings_text(), self.system)
 
     def save_settings(self, text: str) -> None:
         """Replace campaign.toml in one step, if the new text is valid."""
@@ -153,15 +158,7 @@ def read_shelf(
     return system, [system.component(name) for name in names]
 
 
-def _of_system(settings: Settings, system: MaterialSystem) -> Settings:
-    if settings.system is not system:
-        raise GlassloopError(
-            f"campaign.toml must list {system.component_noun}s, as this campaign began with."
-        )
-    return settings
-
-
 def _check(text: str, system: MaterialSystem) -> None:
     from agent.space import SearchSpace
 
-    SearchSpace(_of_system(parse_settings(text), system))
+    SearchSpace(parse_settings(text, system))

@@ -18,10 +18,10 @@ def _rows(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-_MASSES = {row["symbol"]: float(row["mass"]) for row in _rows("masses.csv")}
+_MASSES = {row["symbol"]: float(row["mass"]) for row in _rows("elements.csv")}
 # The whole periodic table, and the part of it for which the models have every property.
 SYMBOLS = tuple(_MASSES)
-ALLOY_ELEMENTS = tuple(row["symbol"] for row in _rows("elements.csv"))
+ALLOY_ELEMENTS = tuple(row["symbol"] for row in _rows("mixing_enthalpy_kj_mol.csv"))
 
 
 def atomic_mass(symbol: str) -> float:
@@ -40,7 +40,7 @@ def element_name(text: str) -> str:
 
 @cache
 def element_table() -> "pd.DataFrame":
-    """Properties by symbol; each column's name carries its unit."""
+    """Properties by symbol, each named with its unit. Only `ALLOY_ELEMENTS` are sure to have them all."""
     import pandas as pd
 
     return pd.read_csv(DATA / "elements.csv", index_col="symbol")

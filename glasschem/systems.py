@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from glasschem import elements, formula, oxides
@@ -14,10 +15,10 @@ from glasschem.limits import MAX_FORMULA_LENGTH
 if TYPE_CHECKING:
     import pandas as pd
 
-_BASIS = re.compile(r"[\s,]*[(\[]?\s*(?:in )?(at|atomic|mol|wt|weight|mass)\.?\s*%\s*[)\]]?\s*$", re.I)
+_BASIS = re.compile(r"(?:\(|\bin )?(?<![a-z])(at|atomic|mol|wt|weight|mass)\.? ?%\)?", re.I)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MaterialSystem:
     """All that the loop needs to know of a kind of glass."""
 
@@ -32,24 +33,24 @@ class MaterialSystem:
     properties: tuple[str, ...]
     goals: tuple[str, ...]
     literature_file: str
+    # The families of that literature which a replay hides in turn, by their most abundant components.
+    families: tuple[str, ...]
     component: Callable[[str], str] = field(repr=False)
     molar_mass: Callable[[str], float] = field(repr=False)
     read_amounts: Callable[[str], dict[str, float]] = field(repr=False)
     format_amounts: Callable[[Mapping[str, float]], str] = field(repr=False)
 
+    def __reduce__(self) -> tuple[Callable[[str], "MaterialSystem"], tuple[str]]:
+        """There is one of each system, in another process too."""
+        return system_named, (self.name,)
+
     def parse(self, text: str, weight: bool = False) -> Composition:
-        """Read a formula, in wt% if `weight` is set. A unit written after the formula decides over that."""
+        """Read a formula, in wt% if `weight` is set. A unit written in the formula decides over that."""
         if not isinstance(text, str) or not text.strip():
             raise GlassloopError("The formula is missing.")
         if len(text) > MAX_FORMULA_LENGTH:
             raise GlassloopError(f"A formula has {len(text)} characters; the limit is {MAX_FORMULA_LENGTH}.")
-        bare = " ".join(text.split())
-        if basis := _BASIS.search(bare):
-            bare, weight = bare[: basis.start()], basis[1].lower() in ("wt", "weight", "mass")
-        try:
-            return self.from_amounts(self.read_amounts(bare), weight)
-        except GlassloopError as error:
-            raise GlassloopError(f"Cannot read the formula '{text.strip()}'. {error}") from None
+        return _parse(self, text, weight)
 
     def from_amounts(self, amounts: Mapping[str, float], weight: bool = False) -> Composition:
         """Build a composition from typed amounts, refusing a total that is a typo."""
@@ -75,6 +76,19 @@ class MaterialSystem:
         return pd.read_csv(elements.DATA / self.literature_file)
 
 
+# Every read of a log or of the literature parses the same thousands of formulas.
+@lru_cache(maxsize=30_000)
+def _parse(system: MaterialSystem, text: str, weight: bool) -> Composition:
+    spaced = " ".join(text.split())
+    by_weight = {unit.lower() in ("wt", "weight", "mass") for unit in _BASIS.findall(spaced)} or {weight}
+    try:
+        if len(by_weight) > 1:
+            raise GlassloopError(f"It mixes wt% and {system.unit}.")
+        return system.from_amounts(system.read_amounts(_BASIS.sub(" ", spaced).strip(" ,")), by_weight.pop())
+    except GlassloopError as error:
+        raise GlassloopError(f"Cannot read the formula '{text.strip()}'. {error}") from None
+
+
 ALLOY = MaterialSystem(
     name="alloy",
     noun="alloy",
@@ -85,6 +99,7 @@ ALLOY = MaterialSystem(
     properties=("dmax_mm", "tg_k", "tx_k", "tl_k"),
     goals=("dmax_mm", "tg_k", "delta_tx_k", "trg", "tx_k", "tl_k", "cost_usd_kg"),
     literature_file="alloys.csv",
+    families=("Zr", "Cu", "Fe", "Mg", "La", "Ca", "Ti"),
     component=elements.element_name,
     molar_mass=elements.atomic_mass,
     read_amounts=formula.read_alloy_amounts,
@@ -100,6 +115,7 @@ OXIDE = MaterialSystem(
     properties=("tg_k",),
     goals=("tg_k",),
     literature_file="oxides.csv",
+    families=("SiO2-B2O3", "SiO2-Al2O3", "SiO2-CaO"),
     component=oxides.oxide_name,
     molar_mass=oxides.oxide_molar_mass,
     read_amounts=oxides.read_oxide_amounts,
@@ -108,7 +124,10 @@ OXIDE = MaterialSystem(
 
 
 def system_named(name: str) -> MaterialSystem:
-    return {ALLOY.name: ALLOY, OXIDE.name: OXIDE}[name]
+    for system in (ALLOY, OXIDE):
+        if system.name == name:
+            return system
+    raise GlassloopError(f"There is no material system '{name}'; the choices are alloy and oxide.")
 
 
 def system_of(text: str) -> MaterialSystem:

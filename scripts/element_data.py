@@ -45,7 +45,7 @@ def read_elementy(source: BinaryIO) -> pd.DataFrame:
 
 
 def build(elementy: pd.DataFrame, miedema: BinaryIO, pairs: BinaryIO) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The properties and the square table of enthalpies, for the elements that have all of both."""
+    """Every element's properties, gaps and all; and the enthalpies among those that have no gap."""
     table = elementy[list(_COLUMNS)].rename(columns=_COLUMNS)
     # Metalloids have no metallic radius, and the one listed for Si is that of Al.
     table["radius_a"] = table["radius_a"].drop("Si").reindex(table.index).fillna(elementy["radius_empirical"])
@@ -57,10 +57,9 @@ def build(elementy: pd.DataFrame, miedema: BinaryIO, pairs: BinaryIO) -> tuple[p
 
     half = pd.read_csv(pairs, sep=r"\s+").pivot_table(index="elem_A", columns="elem_B", values="delta_Hf")
     square = half.combine_first(half.T)
-    table = table.dropna().drop("Th")  # the Th-U pair is missing
-    table = table[table.index.isin(square.index)]
-    square = square.loc[table.index, table.index].rename_axis(index="symbol", columns=None)
-    for symbol in table.index:
+    whole = table.dropna().index.intersection(square.index, sort=False).drop("Th")  # Th-U is missing
+    square = square.loc[whole, whole].rename_axis(index="symbol", columns=None)
+    for symbol in whole:
         square.loc[symbol, symbol] = 0
     assert square.notna().all(axis=None)
     return table, square

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from glasschem.elements import element_table, mixing_enthalpy
+from glasschem.elements import ALLOY_ELEMENTS, element_table, mixing_enthalpy
 from surrogates.descriptors import DESCRIPTORS, ElementData, descriptors, pack
 
 Columns = dict[str, np.ndarray]
@@ -91,13 +91,50 @@ def _environment(alloys: _Alloys) -> Columns:
     return columns
 
 
+def _spectra(alloys: _Alloys) -> Columns:
+    """How much of the alloy lies near each size and chemistry, so that like elements stand in for each other."""
+    radius = alloys.values("radius_a")
+    scales = {
+        "relative_radius": (radius / alloys.mean(radius)[:, None], np.arange(0.65, 1.45, 0.07)),
+        "radius_a": (radius, np.arange(0.8, 2.1, 0.12)),
+        "mendeleev_number": (alloys.values("mendeleev_number"), np.arange(10, 95, 7)),
+        "electronegativity": (alloys.values("electronegativity"), np.arange(1, 2.6, 0.2)),
+    }
+    return {
+        f"{name}_near_{centre:.3g}": alloys.mean(
+            np.exp(-(((values - centre) / (centres[1] - centres[0])) ** 2))
+        )
+        for name, (values, centres) in scales.items()
+        for centre in centres
+    }
+
+
+def _extremes(alloys: _Alloys) -> Columns:
+    """The least and greatest of each property. An element fades out below 1 at%, so a trace makes no jump."""
+    presence, columns = np.minimum(alloys.c / 0.01, 1), {}
+    for name in alloys.table:
+        values = alloys.values(name)
+        mean = alloys.mean(values)
+        offsets = presence * (values - mean[:, None])
+        columns |= {f"least_{name}": mean + offsets.min(1), f"most_{name}": mean + offsets.max(1)}
+    return columns
+
+
+def _fractions(alloys: _Alloys) -> Columns:
+    own = dict(zip(alloys.elements, alloys.fractions.T, strict=True))
+    return {symbol: own.get(symbol, np.zeros(len(alloys.c))) for symbol in ALLOY_ELEMENTS}
+
+
 FEATURE_SETS: dict[str, Callable[[_Alloys], Columns]] = {
     "zhou": _zhou,
     "moments": _moments,
     "mixing": _mixing,
+    "spectra": _spectra,
+    "extremes": _extremes,
     "environment": _environment,
+    "fractions": _fractions,
 }
-DEFAULT_FEATURES = ("zhou", "moments", "mixing")
+DEFAULT_FEATURES = ("zhou", "moments", "mixing", "spectra", "extremes", "fractions")
 
 
 def alloy_features(

@@ -50,7 +50,7 @@ def tune(
         log_prior = -0.5 * (log_noise - np.log(noise)) ** 2
         for _, module, prior, value_of, _ in kernel.named_priors():
             log_prior = log_prior + prior.log_prob(value_of(module)).sum()
-        # The likelihood's slope in the covariance is known, which is far cheaper than tracing the factorisation.
+        # The likelihood's slope in the covariance is known: far cheaper than tracing the factorisation.
         with torch.no_grad():
             factor = torch.linalg.cholesky(covariance)
             inverse = torch.cholesky_inverse(factor)

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from glasschem.systems import ALLOY
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
@@ -20,3 +22,12 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the optional real data is not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_literature():
+    """A few hundred published alloys of Zr, Cu, Al, Ni, Ti and Ag, which fit in a few seconds."""
+    table = ALLOY.literature()
+    shelf = {"Zr", "Cu", "Al", "Ni", "Ti", "Ag"}
+    table = table[[set(ALLOY.parse(text).components) <= shelf for text in table["formula"]]]
+    return table[table["dmax_mm"].notna() | (table.index % 4 == 0)]

@@ -1,0 +1,124 @@
+"""What a campaign is after."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from agent.settings import Limit, Settings
+from glasschem.blends import Blends
+from glasschem.cost import cost_usd_kg
+from glasschem.properties import NOTATION
+from glasschem.systems import MaterialSystem
+
+COST = "cost_usd_kg"
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A property to raise (`sense` 1), to lower (-1), or to bring to a `target`."""
+
+    name: str
+    sense: int = 1
+    target: float | None = None
+
+    def merit(self, values: Any, log: Callable[[Any], Any] = np.log) -> Any:
+        """Higher is better. It is in logarithms, so that a factor counts the same at any size."""
+        if self.target is None:
+            return self.sense * log(values)
+        return -abs(log(values / self.target))
+
+    def __str__(self) -> str:
+        notation = NOTATION[self.name]
+        if self.target is not None:
+            return f"{notation.label} of {f'{self.target:g} {notation.unit}'.strip()}"
+        return f"the {'highest' if self.sense > 0 else 'lowest'} {notation.label}"
+
+
+@dataclass(frozen=True)
+class Objective:
+    """With no aims, any glass former will do."""
+
+    aims: tuple[Aim, ...]
+    limits: dict[str, Limit] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        wish = settings.objective
+        aims = [
+            *(Aim(name) for name in wish.maximise),
+            *(Aim(name, -1) for name in wish.minimise),
+            *(Aim(name, target=target) for name, target in wish.target.items()),
+        ]
+        default = [] if wish.any_glass else [Aim(settings.system.goals[0])]
+        return cls(tuple(aims or default), settings.limits)
+
+    @property
+    def names(self) -> list[str]:
+        """Every property that is aimed at or limited."""
+        return list(dict.fromkeys([*(aim.name for aim in self.aims), *self.limits]))
+
+    @property
+    def screen(self) -> str:
+        """The screen that a proposal must pass for its properties to be of use."""
+        return "bulk" if "dmax_mm" in self.names else "glass"
+
+    @property
+    def needs_dsc(self) -> bool:
+        return bool(set(self.names) - {"dmax_mm", COST})
+
+    def __str__(self) -> str:
+        return " and ".join(map(str, self.aims)) or "any glass former"
+
+    def achieved(
+        self, evidence: pd.DataFrame, system: MaterialSystem, wild: Collection[int] = ()
+    ) -> pd.DataFrame:
+        """What each sample has shown, best first: a column for each property, and the first aim's `merit`.
+
+        A sample counts once it has been a glass and has a value for every aim, unless it breaks a limit.
+        Entries that the models set aside as `wild` do not count.
+        """
+        rows = with_derived(evidence[~evidence["entry"].isin(wild)])
+        medians = {name: (name, "median") for name in ("tg_k", "tx_k", "tl_k", "delta_tx_k", "trg")}
+        table = rows.groupby("sample", sort=False).agg(
+            formula=("formula", "first"),
+            glass=("glass", "max"),
+            dmax_mm=("dmax_low_mm", "max"),
+            dmax_high_mm=("dmax_high_mm", "min"),
+            **medians,
+        )
+        table = table[table["glass"] == 1].reset_index()
+        if COST in self.names:
+            table[COST] = cost_usd_kg(Blends.of([system.parse(text) for text in table["formula"]]))
+        for name, limit in self.limits.items():
+            highest = table["dmax_high_mm"] if name == "dmax_mm" else table[name]
+            short = (
+                (highest < limit.min) | ((highest == limit.min) & (table[name] != highest))
+                if limit.min
+                else False
+            )
+            table = table[~(short | (table[name] > (limit.max or np.inf)))]
+        table = table.dropna(subset=[aim.name for aim in self.aims])
+        table["merit"] = self.aims[0].merit(table[self.aims[0].name]) if self.aims else 0.0
+        return table.sort_values("merit", ascending=False, kind="stable").reset_index(drop=True)
+
+    def merits(self, achieved: pd.DataFrame) -> np.ndarray:
+        """(samples, aims) merits."""
+        return np.array([aim.merit(achieved[aim.name].to_numpy(float)) for aim in self.aims]).T
+
+
+def with_derived(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of measurements, with the properties that follow from its temperatures."""
+    tg, tx, tl = table.reindex(columns=["tg_k", "tx_k", "tl_k"]).to_numpy(float).T
+    return table.assign(delta_tx_k=tx - tg, trg=tg / tl)
+
+
+def pareto_front(merits: np.ndarray) -> np.ndarray:
+    """Which rows no other row beats on one aim while matching it on the rest."""
+    front = np.ones(len(merits), bool)
+    for row in np.argsort(-merits.sum(1)):
+        if front[row]:
+            front &= ~((merits <= merits[row]).all(1) & (merits < merits[row]).any(1))
+    return front

@@ -1,0 +1,47 @@
+"""BayBE 0.15 with its defaults, as a peer. It needs the extra: `pip install ".[baybe]"`."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from agent.replay_protocol import BATCH, play
+from glasschem.blends import Blends
+from glasschem.systems import ALLOY
+
+
+def fractions_of(formulas: pd.Series) -> pd.DataFrame:
+    blends = Blends.of([ALLOY.parse(text) for text in formulas])
+    table = pd.DataFrame(blends.fractions, columns=list(blends.components))
+    return table.loc[:, table.nunique() > 1]
+
+
+def campaign_over(choices: pd.DataFrame, seed: int) -> Any:
+    """A campaign that maximises ln Dmax over rows of element fractions."""
+    from baybe import Campaign, active_settings
+    from baybe.parameters import NumericalDiscreteParameter
+    from baybe.searchspace import SearchSpace
+    from baybe.targets import NumericalTarget
+
+    warnings.simplefilter("ignore")
+    active_settings.random_seed = seed
+    parameters = [NumericalDiscreteParameter(name, choices[name].unique(), tolerance=0) for name in choices]
+    return Campaign(
+        SearchSpace.from_dataframe(choices, parameters),
+        NumericalTarget("ln_dmax").to_objective(),
+        allow_recommending_already_measured=False,
+    )
+
+
+def replay(pool: pd.DataFrame, seed: int) -> list[int]:
+    """The rows that BayBE makes, knowing the fractions and no literature."""
+    choices, ln_dmax = fractions_of(pool["formula"]), np.log(pool["dmax_mm"].to_numpy())
+    campaign = campaign_over(choices, seed)
+
+    def choose(made: list[int]) -> list[int]:
+        if last := made[-BATCH:]:
+            campaign.add_measurements(choices.iloc[last].assign(ln_dmax=ln_dmax[last]))
+        return list(campaign.recommend(min(BATCH, len(pool) - len(made))).index)
+
+    return play(ln_dmax, choose)

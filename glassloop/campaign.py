@@ -1,0 +1,107 @@
+"""A campaign, for Python programs."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from agent.workspace import Workspace, read_shelf
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_TABLE_ROWS
+from glasschem.systems import MaterialSystem
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from agent.status import Status
+    from glasschem.composition import Composition
+    from lab_interface.tables.importing import ImportReport
+
+AnyPath = str | os.PathLike[str]
+
+
+class Campaign:
+    """A folder that holds `campaign.toml` and `campaign.db`. Every call reads both afresh."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @classmethod
+    def create(
+        cls,
+        folder: AnyPath,
+        elements: Sequence[str] | None = None,
+        *,
+        oxides: Sequence[str] | None = None,
+        seed: int = 0,
+        literature: "pd.DataFrame | AnyPath | Literal['bundled'] | None" = "bundled",
+    ) -> Self:
+        """Start a campaign on a shelf of `elements`, or of `oxides`.
+
+        `literature` is the bundled table, or a table or file of your own, or None to start from nothing.
+        """
+        if isinstance(literature, str | os.PathLike):
+            if literature == "bundled":
+                return cls(Workspace.create(folder, elements, oxides, seed))
+            from lab_interface.literature_file import read_literature
+
+            literature = read_literature(Path(literature), read_shelf(elements, oxides)[0])
+        return cls(Workspace.create(folder, elements, oxides, seed, literature))
+
+    @classmethod
+    def open(cls, folder: AnyPath = ".") -> Self:
+        return cls(Workspace.open(folder))
+
+    @property
+    def folder(self) -> Path:
+        return self._workspace.folder
+
+    def propose(self, n: int | None = None, pool: Sequence[str] | None = None) -> "pd.DataFrame":
+        """Log and return the next batch. With a `pool` of formulas, choose among just those."""
+        from agent.rounds import propose
+
+        return propose(self._workspace, n, pool)
+
+    def predict(self, formulas: str | Iterable[str]) -> "pd.DataFrame":
+        """Predictions with 90% intervals, for any compositions, in or out of the space."""
+        from agent.training import current_models
+
+        texts = [formulas] if isinstance(formulas, str) else list(formulas)
+        compositions = parse_all(texts, self._workspace.system)
+        return current_models(self._workspace).predict(compositions).assign(formula=texts)
+
+    def import_table(
+        self, table: "AnyPath | pd.DataFrame", dry_run: bool = False, **options: Any
+    ) -> "ImportReport":
+        """Import results, all or nothing. `options` are those of `glassloop import`, such as `date_order`."""
+        from lab_interface.tables.importing import import_table
+        from lab_interface.tables.options import TableOptions
+
+        source = Path(table) if isinstance(table, str | os.PathLike) else table
+        return import_table(self._workspace, source, TableOptions(**options), dry_run=dry_run)
+
+    def results(self) -> "pd.DataFrame":
+        """The results as they stand after corrections, with a row for each specimen."""
+        with self._workspace.log() as log:
+            return log.results()
+
+    def export(self, path: AnyPath, overwrite: bool = False) -> None:
+        """Write every result to a CSV, TSV or xlsx file that imports again with nothing lost."""
+        from lab_interface.tables.exporting import export_table
+
+        export_table(self._workspace, Path(path), overwrite=overwrite)
+
+    def status(self) -> "Status":
+        """The best so far, progress, what is waiting, and anything flagged."""
+        from agent.status import status
+
+        return status(self._workspace)
+
+    def __repr__(self) -> str:
+        return f"Campaign.open({str(self.folder)!r})"
+
+
+def parse_all(texts: Sequence[str], system: MaterialSystem) -> list["Composition"]:
+    if len(texts) > MAX_TABLE_ROWS:
+        raise GlassloopError(f"There are {len(texts):,} formulas; the limit is {MAX_TABLE_ROWS:,}.")
+    return [system.parse(text) for text in texts]

@@ -1,0 +1,114 @@
+"""Start a campaign, ask it for a batch or a prediction, and see where it stands."""
+
+from pathlib import Path
+
+import click
+
+from glasschem.errors import GlassloopError
+from glassloop.cli.common import folder_option, json_option, print_json, progress
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--elements", metavar="LIST", help="The elements on the shelf, such as Zr,Cu,Al.")
+@click.option("--oxides", metavar="LIST", help="Or the oxides, such as SiO2,B2O3,Na2O.")
+@click.option("--seed", default=0, show_default=True, help="The same log and seed give the same batch.")
+@click.option("--literature", metavar="FILE", help="Start from your own table, or from `none`.")
+def init(folder: Path, elements: str | None, oxides: str | None, seed: int, literature: str | None) -> None:
+    """Start a campaign in a folder.
+
+    \b
+    glassloop init zr --elements Zr,Cu,Al,Ni
+    """
+    from glassloop import Campaign
+
+    source = None if literature == "none" else Path(literature) if literature else "bundled"
+    Campaign.create(folder, elements, oxides=oxides, seed=seed, literature=source)
+    click.echo(f"Started a campaign. Set your objective and your limits in {folder / 'campaign.toml'}.")
+    click.echo(f'Then run:  glassloop -C "{folder}" propose   (or `serve`, for the web app)')
+
+
+@click.command()
+@folder_option
+@click.option("-n", "count", type=int, help="How many to propose (default: batch_size in campaign.toml).")
+@click.option("--pool", type=click.Path(path_type=Path), metavar="FILE", help="Choose among these formulas.")
+@json_option
+def propose(folder: Path, count: int | None, pool: Path | None, as_json: bool) -> None:
+    """Learn from the results so far, and log the next batch.
+
+    \b
+    glassloop propose -n 6
+    """
+    from agent.workspace import Workspace
+
+    workspace = Workspace.open(folder)
+    wanted = workspace.settings.batch_size if count is None else count
+    with progress() as say:
+        from agent import rounds
+        from glassloop.cli.showing import show_batch
+        from lab_interface.tables.reading import read_formulas
+
+        batch = rounds.propose(
+            workspace, wanted, read_formulas(pool, workspace.system) if pool else None, say
+        )
+    if len(batch) < wanted:
+        click.echo(f"There were only {len(batch)} to choose from, not {wanted}.", err=True)
+    if as_json:
+        print_json(batch)
+    else:
+        show_batch(batch, workspace)
+
+
+@click.command()
+@folder_option
+@click.argument("formulas", metavar="FORMULA...", nargs=-1)
+@click.option("--file", type=click.Path(path_type=Path), metavar="FILE", help="A list or table of formulas.")
+@json_option
+def predict(folder: Path, formulas: tuple[str, ...], file: Path | None, as_json: bool) -> None:
+    """Predict, with 90% intervals. Outside a campaign it uses the literature alone.
+
+    \b
+    glassloop predict Zr55Cu30Al10Ni5 "(Cu50Zr50)92Al8"
+    """
+    from agent.workspace import Workspace
+    from glasschem.systems import system_of
+    from glassloop.campaign import parse_all
+    from lab_interface.tables.reading import read_formulas
+
+    workspace = Workspace.find(folder)
+    texts = [*formulas, *(read_formulas(file, workspace.system if workspace else None) if file else [])]
+    if not texts:
+        raise GlassloopError("Give a formula, such as Zr55Cu30Al10Ni5, or --file.")
+    system = workspace.system if workspace else system_of(texts[0])
+    compositions = parse_all(texts, system)
+    with progress() as say:
+        from agent.training import current_models
+        from glassloop.cli.showing import show_predictions
+        from surrogates.model import literature_model
+
+        surrogate = current_models(workspace, say) if workspace else literature_model(system, say)
+        predictions = surrogate.predict(compositions).assign(formula=texts)
+    if as_json:
+        print_json(predictions)
+    else:
+        show_predictions(predictions, surrogate)
+
+
+@click.command()
+@folder_option
+@json_option
+def status(folder: Path, as_json: bool) -> None:
+    """Show the best so far, progress, what is waiting, and anything flagged.
+
+    \b
+    glassloop status
+    """
+    from agent.status import status as read_status
+    from agent.workspace import Workspace
+    from glassloop.cli.showing import show_status
+
+    workspace = Workspace.open(folder)
+    if as_json:
+        print_json(read_status(workspace))
+    else:
+        show_status(read_status(workspace), workspace)

@@ -1,0 +1,118 @@
+"""Batches, predictions and a campaign's status, laid out for a terminal."""
+
+from typing import TYPE_CHECKING
+
+import click
+import pandas as pd
+
+from agent.status import Status, status
+from agent.workspace import Workspace
+from glasschem.properties import NOTATION, percent, with_interval
+from glassloop.cli.common import print_table
+
+if TYPE_CHECKING:
+    from surrogates.model import Surrogate
+
+_SHOWN = 15
+
+
+def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
+    for row in batch.to_dict("records"):
+        click.echo(f"{row['sample']}  {click.style(row['formula'], bold=True)}  {_test(row)}")
+        click.echo(f"       {row['reason']}")
+    standing = status(workspace)
+    click.echo(f"\nBrackets are 90% intervals. The screen is {standing.screen}.\n{standing.prospect}")
+    _show_flags(standing.flags)
+
+
+def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
+    system = surrogate.system
+    for row in predictions.to_dict("records"):
+        click.secho(row["formula"], bold=True)
+        bulk = f", {percent(row['p_bulk'])} in bulk (1 mm or more)" if "p_bulk" in row else ""
+        click.echo(f"  Glass    {percent(row['p_glass'])} likely{bulk}")
+        for name in system.properties:
+            given = ", if it is bulk" if name == "dmax_mm" else ""
+            click.echo(f"  {NOTATION[name].label:8} {with_interval(row, name)}{given}")
+        if row["nearest"]:
+            first, *others = row["nearest"].split(", ")
+            away = f"{first} ({round(row['nearest_distance'], 1):g} {system.unit} away)"
+            click.echo(f"  Nearest  {', '.join([away, *others])}")
+        click.echo(f"  {row['note']}\n" if row["note"] else "")
+    click.echo(f"Brackets are 90% intervals for a new measurement. The screen is {surrogate.screen_name}.")
+
+
+def show_status(standing: Status, workspace: Workspace) -> None:
+    if standing.title:
+        click.secho(standing.title, bold=True)
+    best = standing.best
+    click.echo(f"Looking for  {standing.objective}")
+    click.echo(f"Best so far  {f'{best.formula} ({best.sample}): {best.shown}' if best else 'nothing yet'}")
+    click.echo(
+        f"Log          samples: {standing.samples}, results: {standing.results}, batches: {standing.rounds}"
+    )
+    if standing.trained_at:
+        when = pd.Timestamp(standing.trained_at).to_pydatetime().astimezone().strftime("%Y-%m-%d %H:%M")
+        click.echo(
+            f"Trained      {when}{'; the next batch will learn what is new' if standing.stale else ''}"
+        )
+        click.echo(f"Screen       {standing.screen}")
+    if len(checks := standing.checks):
+        click.echo(f"Predictions  {checks['agrees'].sum()} of {len(checks)} agreed with their 90% intervals")
+    click.echo(f"Prospect     {standing.prospect}")
+
+    if len(standing.progress) and standing.aims:
+        notation = NOTATION[standing.aims[0]]
+        click.echo()
+        print_table(
+            ["Batch", "Measured", "Glasses", f"Best {notation.label}", "Best so far"],
+            [
+                [
+                    row.round or "own",
+                    row.samples,
+                    row.glasses,
+                    *(
+                        "" if pd.isna(value) else notation.quantity(value)
+                        for value in (row.best, row.best_so_far)
+                    ),
+                ]
+                for row in standing.progress[-_SHOWN:].itertuples()
+            ],
+        )
+    if len(front := standing.pareto[standing.pareto["on_front"]]):
+        click.echo()
+        print_table(
+            ["Pareto front", "Formula", *(NOTATION[name].label for name in standing.aims)],
+            [
+                [
+                    row["sample"],
+                    row["formula"],
+                    *(NOTATION[name].quantity(row[name]) for name in standing.aims),
+                ]
+                for row in front.to_dict("records")
+            ],
+        )
+    if len(standing.waiting):
+        click.echo()
+        print_table(
+            ["Sample", "Formula", "Test", "Waiting for"],
+            [
+                [row["sample"], row["formula"], _test(row), row["waiting_for"]]
+                for row in standing.waiting.to_dict("records")
+            ],
+        )
+    with workspace.log() as log:
+        _show_flags([*standing.flags, *(f"{notice.subject}: {notice.message}" for notice in log.notices())])
+
+
+def _show_flags(flags: list[str]) -> None:
+    for flag in flags[:_SHOWN]:
+        click.echo(f"\nCheck: {flag}")
+    if len(flags) > _SHOWN:
+        click.echo(f"\n...and {len(flags) - _SHOWN} more; `glassloop report` lists them all.")
+
+
+def _test(row: dict) -> str:
+    if pd.notna(row["mould_mm"]):
+        return f"cast a {row['mould_mm']:g} mm rod"
+    return "spin a ribbon" if row["process"] == "melt_spin" else "melt and quench"

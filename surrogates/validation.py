@@ -1,0 +1,150 @@
+"""Cross-validation of the campaign's own models. Every fit sees its training fold and nothing else."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
+from sklearn.model_selection import GroupKFold, KFold
+
+from glasschem.blends import Blends
+from glasschem.properties import interval_columns
+from glasschem.systems import MaterialSystem
+from surrogates.cache import cached_fit
+from surrogates.fitting import Design, fit_literature, screens_of
+from surrogates.model import Surrogate
+from surrogates.quantities import PROPERTIES
+from surrogates.screen import element_sets
+
+Split = Literal["random", "grouped"]
+SPLITS: tuple[Split, ...] = ("random", "grouped")
+# The outcomes that are yes or no, and how each is named for the user.
+CHANCES = {"glass": "Glass or crystal", "bulk": "Bulk or not", "rod": "Rod amorphous or not"}
+SCREEN = "screen"
+_COLUMNS = ["target", "formula", "measured", "predicted", "low", "high"]
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One fit, and the rows that judge it. `target` is a property, or `screen`."""
+
+    system: MaterialSystem
+    design: Design
+    split: Split
+    target: str
+    literature: pd.DataFrame
+    # The lab's results to learn from, where it is they that are being judged.
+    evidence: pd.DataFrame | None
+    held_out: pd.DataFrame
+
+
+def literature_folds(
+    table: pd.DataFrame, system: MaterialSystem, design: Design, target: str, split: Split, count: int
+) -> list[Fold]:
+    """Folds of the published rows that have this target; none where there are too few."""
+    judged = table.reindex(columns=screens_of(system) if target == SCREEN else [target]).dropna(how="all")
+    if judged.nunique().max() < 2:
+        return []
+    groups = _groups(table, system, split)
+    rows = table.index.get_indexer(judged.index)
+    return [
+        Fold(
+            system,
+            design,
+            split,
+            target,
+            table[~np.isin(groups, groups[rows[test]])],
+            None,
+            table.iloc[rows[test]],
+        )
+        for test in _tests(groups[rows], split, count)
+    ]
+
+
+def lab_folds(
+    evidence: pd.DataFrame,
+    table: pd.DataFrame,
+    system: MaterialSystem,
+    design: Design,
+    split: Split,
+    count: int,
+) -> list[Fold]:
+    """Folds of the lab's results, each predicted from the literature `table` and the lab's other results."""
+    return [
+        Fold(system, design, split, "", table, evidence.drop(evidence.index[test]), evidence.iloc[test])
+        for test in _tests(_groups(evidence, system, split), split, count)
+    ]
+
+
+def predict_fold(fold: Fold) -> pd.DataFrame:
+    """The held-out rows: `split`, `target`, `formula`, `measured`, `predicted`, `low` and `high`."""
+    if fold.evidence is None:
+        screens = screens_of(fold.system)
+        latents, targets = (
+            (screens, screens) if fold.target == SCREEN else (PROPERTIES[fold.target].latents, [fold.target])
+        )
+        literature = fit_literature(fold.literature, fold.system, fold.design, latents)
+    else:
+        targets = ["glass", *fold.system.properties]
+        literature = cached_fit(fold.literature, fold.system, fold.design)
+    return judge(Surrogate(fold.system, literature, fold.evidence), fold.held_out, targets).assign(
+        split=fold.split
+    )
+
+
+def judge(surrogate: Surrogate, table: pd.DataFrame, targets: Sequence[str]) -> pd.DataFrame:
+    """Predictions beside what a table of literature or of evidence has for these targets."""
+    table = table.reset_index(drop=True)
+    blends = Blends.of([surrogate.system.parse(text) for text in table["formula"]])
+    estimates = surrogate.estimate(blends, [f"p_{name}" if name in CHANCES else name for name in targets])
+    parts = []
+    if "dmax_mm" in targets and "dmax_low_mm" in table:
+        low, high = table["dmax_low_mm"], table["dmax_high_mm"]
+        table = table.assign(dmax_mm=low.where(low == high))
+        rods = table[low.isna() != high.isna()].assign(target="rod", measured=low.notna() * 1.0)
+        widths_mm = low.fillna(high)[rods.index].to_numpy()[:, None]
+        parts.append(rods.assign(predicted=surrogate.pass_chances(blends[list(rods.index)], widths_mm)[:, 0]))
+    for name in targets:
+        columns = [f"p_{name}"] if name in CHANCES else [name, *interval_columns(name)]
+        predicted = estimates[columns].set_axis(_COLUMNS[3 : 3 + len(columns)], axis=1)
+        parts.append(predicted.assign(target=name, formula=table["formula"], measured=table[name]))
+    return pd.concat(part.reindex(columns=_COLUMNS) for part in parts).dropna(subset="measured")
+
+
+def scores(predictions: pd.DataFrame) -> pd.DataFrame:
+    """A row for each target and split. Dmax is scored as ln Dmax, and `covered` by the 90% intervals."""
+    rows = []
+    for (target, split), part in predictions.groupby(["target", "split"], sort=False):
+        measured, predicted = part["measured"], part["predicted"]
+        row = {"target": target, "split": split, "n": len(part)}
+        if target in CHANCES:
+            row["auc"] = roc_auc_score(measured, predicted) if measured.nunique() > 1 else np.nan
+            row["brier"] = brier_score_loss(measured, predicted, pos_label=1)
+        else:
+            row["covered"] = measured.between(part["low"], part["high"]).mean()
+            if target == "dmax_mm":
+                measured, predicted = np.log(measured), np.log(predicted)
+            row["mae"] = (measured - predicted).abs().mean()
+            row["r2"] = r2_score(measured, predicted) if measured.nunique() > 1 else np.nan
+        rows.append(row)
+    return pd.DataFrame(rows, columns=["target", "split", "n", "r2", "mae", "covered", "auc", "brier"])
+
+
+def _groups(table: pd.DataFrame, system: MaterialSystem, split: Split) -> np.ndarray:
+    """What must share a fold: one composition's repeats, or all with the same components."""
+    if split == "random" or table.empty:
+        return pd.factorize(table["formula"])[0]
+    return element_sets(Blends.of([system.parse(text) for text in table["formula"]]))
+
+
+def _tests(groups: np.ndarray, split: Split, count: int) -> Iterator[np.ndarray]:
+    distinct = np.unique(groups)
+    if (count := min(count, len(distinct))) < 2:
+        return
+    if split == "grouped":
+        yield from (test for _, test in GroupKFold(count).split(groups, groups=groups))
+    else:
+        for _, test in KFold(count, shuffle=True, random_state=0).split(distinct):
+            yield np.flatnonzero(np.isin(groups, distinct[test]))
