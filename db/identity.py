@@ -13,6 +13,9 @@ from db.entries import FIELDS, Entry, Logged
 from db.ledger import Ledger
 from db.results import sample_rows
 
+# Who signs the correction that fills in an entry from a later state of its table.
+IMPORTER = "import"
+
 Key = tuple[Any, ...]
 _APART = ("sample", "specimen", "formula", "process", "diameter_mm", "extras", "confirmed")
 _CONTENT = [name for name in FIELDS if name not in _APART]
@@ -21,16 +24,16 @@ _CONTENT = [name for name in FIELDS if name not in _APART]
 def known_rows(ledger: Ledger, rows: Mapping[int, Entry], compositions: Mapping[int, str]) -> dict[int, int]:
     """The entry number for each row that is in the log. `compositions` has the key of each row's formula."""
     keys = {index: _row_key(row, compositions.get(index)) for index, row in rows.items()}
-    first = [entry for entry in ledger.versions if entry.version == 1]
-    corrected = [entry for entry in ledger.versions if entry.version > 1]
+    in_book = {entry.number: entry for entry in ledger.versions if entry.who in (None, IMPORTER)}
+    corrected = [entry for entry in ledger.versions if entry is not in_book[entry.number]]
     merged = [
         Logged(number=row["entry"], **{name: row[name] for name in FIELDS if name in row})
         for entries in ledger.by_sample.values()
         if len(entries) > 1
         for row in sample_rows(entries)
     ]
-    # A lab book has rows as they were first imported; an export has them as they stand.
-    orders = [(first, corrected, merged)]
+    # A lab book has rows as they were last imported; an export has them as they stand.
+    orders = [(list(in_book.values()), corrected, merged)]
     if corrected:
         orders.append((ledger.standing(), ledger.versions, merged))
     return max((_match(rows, keys, order) for order in orders), key=len)

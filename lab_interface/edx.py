@@ -27,9 +27,8 @@ def record_edx(log: Log, entry: Entry, replaced_by: str | None = None) -> tuple[
     system = log.material
     with log.transaction():
         logged = record(log, entry)
-        assert logged is not None and logged.edx is not None
         standing = system.parse(logged.formula)
-        found = edx_composition(standing, system.parse(logged.edx))
+        found = edx_composition(standing, system.parse(logged.edx or ""))
         verdict = f"That is {standing.distance(found):.1f} {system.unit} from {logged.formula}"
         if not replaced_by or found.same_as(standing):
             return logged, f"{verdict}, which stands."

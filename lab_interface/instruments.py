@@ -100,9 +100,7 @@ def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Log
             raise GlassloopError(
                 f"{suggestion.file_name} suggests nothing to accept. Give {wanted}, or reject the file."
             )
-        recorded = record(log, entry, suggestion=number)
-        assert recorded is not None  # only a token makes a repeat
-        return recorded
+        return record(log, entry, suggestion=number)
 
 
 def figure(log: Log, suggestion: Suggestion) -> "Figure":

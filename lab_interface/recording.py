@@ -35,11 +35,9 @@ class TableOutcome:
     written: bool
 
 
-def record(log: Log, entry: Entry, token: str | None = None, suggestion: int | None = None) -> Logged | None:
-    """Record one entry, whose `sample` may be a specimen's id. Returns None for a form sent a second time."""
+def record(log: Log, entry: Entry, suggestion: int | None = None) -> Logged:
+    """Record one entry, whose `sample` may be a specimen's id."""
     with log.transaction():
-        if token and not log.claim(token, entry.values() | {"confirmed": None}):
-            return None
         _check_subject(log, entry)
         plan = log.plan([entry])
         if plan.errors:
@@ -81,18 +79,10 @@ def record_table(
 
 
 def correct(
-    log: Log,
-    number: int,
-    changes: Mapping[str, Any],
-    who: str,
-    why: str,
-    confirmed: bool = False,
-    token: str | None = None,
-) -> Logged | None:
+    log: Log, number: int, changes: Mapping[str, Any], who: str, why: str, confirmed: bool = False
+) -> Logged:
     """Change some fields of an entry, or clear them with None. Only new doubts are raised."""
     with log.transaction():
-        if token and not log.claim(token, [number, dict(changes), why]):
-            return None
         old = log.entry(number)
         found = doubts(Entry(**(old.values() | dict(changes))))
         if not confirmed and (fresh := [doubt for doubt in found if doubt not in doubts(old)]):

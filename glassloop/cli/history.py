@@ -81,9 +81,10 @@ def correct(
         old = log.entry(_entry_meant(log.ledger(), target or "", changes) if number is None else number)
         if void:
             click.echo(f"Voided {headline(log.void(old.number, who, why))}")
-        elif new := confirming(
-            lambda sure: recording.correct(log, old.number, changes, who, why, sure), confirm
-        ):
+        else:
+            new = confirming(
+                lambda sure: recording.correct(log, old.number, changes, who, why, sure), confirm
+            )
             click.echo(f"Was: {headline(old)}\nNow: {headline(new)}")
 
 

@@ -262,11 +262,10 @@ def _today() -> dict[str, Any]:
     return {"date": datetime.date.today().isoformat()}
 
 
-def _show(entry: "Logged | None", as_json: bool) -> None:
+def _show(entry: "Logged", as_json: bool) -> None:
     from lab_interface.entry_text import headline
 
-    if entry:
-        print_json(entry) if as_json else click.echo(f"Recorded {headline(entry)}")
+    print_json(entry) if as_json else click.echo(f"Recorded {headline(entry)}")
 
 
 def _show_suggestion(suggestion: "Suggestion", as_json: bool) -> None:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from db.checking import check_log
 from db.entries import FIELDS, Entry
+from db.identity import IMPORTER
 from db.log import Log
 from tests.db.logs import ZR, exported, lab_book, propose, rod
 
@@ -35,6 +36,13 @@ def test_a_replicate_that_equals_a_correction_is_still_new(log):
     log.correct(1, {"structure": "partial"}, "AB", "slower scan")
     (new,) = log.add([rod(structure="partial"), rod()], "book.csv")
     assert new.structure == "partial"
+
+
+def test_a_row_that_was_filled_in_leaves_its_blank_form_free_for_the_next_rod(log):
+    log.add([rod(structure=None)], "book.csv")
+    log.correct(1, {"structure": "amorphous"}, IMPORTER, "filled in")
+    (new,) = log.add([rod(), rod(structure=None)], "book.csv")
+    assert new.structure is None
 
 
 def test_a_new_column_makes_no_row_new_but_another_cell_does(log):

@@ -90,17 +90,16 @@ def test_any_text_gives_an_entry_or_a_plain_error(name, text):
 )
 def test_the_implausible_is_recorded_only_once_confirmed(log, facts, doubt):
     with pytest.raises(NeedsConfirmation, match=doubt):
-        record(log, rod(**facts), token="form")
+        record(log, rod(**facts))
     assert log.revision() == 0
-    assert record(log, rod(**facts, confirmed=True), token="form").confirmed
+    assert record(log, rod(**facts, confirmed=True)).confirmed
 
 
-def test_a_double_submit_records_once_but_a_changed_form_is_not_lost(log):
-    assert [bool(record(log, rod(diameter_mm=mm), token="form")) for mm in (3, 3, 5)] == [True, False, True]
-    assert [bool(correct(log, 1, {"tg_k": 700}, "AB", "late", token="fix")) for _ in range(2)] == [
-        True,
-        False,
-    ]
+def test_a_token_is_spent_once_by_the_same_content_and_not_by_a_refusal(log):
+    with pytest.raises(NeedsConfirmation), log.transaction():
+        log.claim("form", {"diameter": "3"})
+        record(log, rod(tg_k=40))
+    assert [log.claim("form", {"diameter": mm}) for mm in "335"] == [True, False, True]
 
 
 def test_results_that_would_teach_nothing_are_queried(log):
