@@ -126,12 +126,12 @@ class _Reader:
         if _stamp(path) != self.stamps[path] or any(_stamp(path.with_name(lock)) for lock in locks):
             return
         target = self.inbox / folder / path.relative_to(self.inbox)
-        numbered = (target.with_stem(f"{target.stem[:60]} ({number})") for number in count(2))
+        names = (f"{path.stem[:60]} ({number}){path.suffix}" for number in count(2))
         # A file that cannot be moved is read again next time, which does no harm.
         with suppress(OSError):
             target.parent.mkdir(parents=True, exist_ok=True)
             while target.exists() or target.is_symlink():
-                target = next(numbered)
+                target = target.with_name(next(names))
             path.rename(target)
 
 

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import count, product
 from typing import Any
 
 from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
-from lab_interface.tables.dates import read_date, settle_order
+from lab_interface.tables.dates import read_date
 from lab_interface.tables.headers import KEPT, Meaning, names_alloy, names_result, read_header
 from lab_interface.tables.problems import Unsettled, shown
 from lab_interface.tables.quantities import read_bounds, read_quantity, unit_name
 from lab_interface.tables.sheets import Cell, Rank, Sheet
-from lab_interface.tables.text import as_text, has_no_value, is_blank, plain, read_text
+from lab_interface.tables.text import as_text, guarded, has_no_value, is_blank, plain, read_text
 from lab_interface.tables.vocabulary import BASES, QUANTITIES, WORDS, YES_NO, squash
 
 TEXT_FIELDS = ("sample", "specimen", "operator", "notes", "crucible")
@@ -124,13 +124,14 @@ def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> 
             text if is_blank(unit) else f"{text} ({unit})" for text, unit in zip(headers, units, strict=True)
         ]
     cells = [[row[index] for row in body.values() if not has_no_value(row[index])] for index in range(width)]
-    columns = _columns(headers, _settle(headers, cells, system), cells)
-    for start, end, index in sheet.merged:
-        if start + 1 in body and index < width and columns[index].field in _SHARED:
-            for number in range(start + 2, min(end, len(sheet.rows)) + 2):
-                body.get(number, [""] * width)[index] = body[start + 1][index]
+    columns = _columns(headers, _settle(headers, cells, system))
+    _spread_merged(sheet, columns, body)
     if set(headers).issuperset(BOOKKEEPING):
         columns = [column for column in columns if headers[column.index] not in BOOKKEEPING]
+        # This is the log's own text, to be taken as it stands.
+        for row, column in product(body.values(), columns):
+            if column.field in TEXT_FIELDS:
+                row[column.index] = guarded(as_text(row[column.index]))
     title = " ".join(as_text(cell) for row in sheet.rows[:top] for cell in row)
     return Layout(columns, body, title, sheet.separator, len(first), lengths)
 
@@ -149,10 +150,22 @@ def is_formula(cell: Cell, system: MaterialSystem) -> bool:
         return False
 
 
+def _spread_merged(sheet: Sheet, columns: list[Column], body: dict[int, list[Cell]]) -> None:
+    reached = {column.index: -1 for column in columns if column.field in _SHARED}
+    for start, end, index in sorted(sheet.merged):
+        if start + 1 in body and start > reached.get(index, start):
+            reached[index] = end
+            for number in range(start + 2, min(end, len(sheet.rows)) + 2):
+                if number in body:
+                    body[number][index] = body[start + 1][index]
+
+
 def _is_data(row: Sequence[Cell], header: Sequence[Cell]) -> bool:
     """Not an empty row, a ruled line, a comment or the header over again."""
     ruled = all(isinstance(cell, str) and not cell.strip("-=_:+ ") for cell in row)
-    return not (ruled or row == header or re.match(r"# [^\W\d]", str(row[0])))
+    if ruled or row == header:
+        return False
+    return not re.match(r"# [^\W\d]", str(row[0])) or (len(row) >= len(header) and any(row[1:]))
 
 
 def _is_units(row: Sequence[Cell]) -> bool:
@@ -167,6 +180,22 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
     for index, meaning in enumerate(meanings):
         if meaning and meaning.field == "alloy":
             meanings[index] = _alloy_column(meaning, cells[index], meanings, system)
+    for header, meaning, has in zip(headers, meanings, cells, strict=True):
+        if (
+            meaning
+            and meaning.qualified
+            and has
+            and all(m.qualified for m in meanings if m and m.field == meaning.field)
+        ):
+            raise GlassloopError(
+                f"The header {shown(header)} looks like {meaning.field}, but not in a unit that fits. "
+                f"Write a name and a unit, like 'Tg (°C)', or put '{KEPT}' before it to leave it unused."
+            )
+    meanings = [None if meaning and meaning.qualified else meaning for meaning in meanings]
+    # A second column of remarks stays apart, so that adding one leaves the old rows as they were.
+    notes = [index for index, meaning in enumerate(meanings) if meaning and meaning.field == "notes"]
+    for index in sorted(notes, key=lambda index: squash(headers[index]) != "notes")[1:]:
+        meanings[index] = None
     taken = {
         meaning.field
         for meaning, has in zip(meanings, cells, strict=True)
@@ -211,12 +240,11 @@ def _mostly_reads(column: Column, cells: list[Cell], system: MaterialSystem) -> 
     return 2 * unread <= len(cells[:200])
 
 
-def _columns(headers: list[str], meanings: list[Meaning | None], cells: list[list[Cell]]) -> list[Column]:
+def _columns(headers: list[str], meanings: list[Meaning | None]) -> list[Column]:
     columns, used = [], set()
     for index, (header, meaning) in enumerate(zip(headers, meanings, strict=True)):
         if meaning:
-            unit = meaning.unit or (settle_order(cells[index]) if meaning.field == "date" else None)
-            columns.append(Column(index, header, meaning.field, unit, meaning.component))
+            columns.append(Column(index, header, meaning.field, meaning.unit, meaning.component))
             continue
         name = read_text(header.removeprefix(KEPT)).strip() or f"column {index + 1}"
         names = (name if repeat == 1 else f"{name} ({repeat})" for repeat in count(1))

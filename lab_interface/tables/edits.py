@@ -4,8 +4,8 @@ The log knows a row by its content. But a rod is cast on Monday and its Tg is fi
 that row for a new one would count the cast twice.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -23,7 +23,8 @@ _FACTS = [
     name for name in FIELDS if name not in ("sample", "specimen", "formula", "extras", "confirmed", *_REMARKS)
 ]
 # Bounds the work on a table with thousands of rows for one sample and day.
-_CANDIDATES = 50
+_CANDIDATES = 20
+_SAME_BOOK = 3
 
 
 @dataclass
@@ -36,81 +37,108 @@ class Edits:
     rivals: dict[int, int] = field(default_factory=dict)
 
 
-def find_edits(ledger: Ledger, plan: Plan, rows: Sequence[Entry]) -> Edits:
-    versions: dict[int, list[Logged]] = defaultdict(list)
-    for entry in ledger.versions:
-        versions[entry.number].append(entry)
-    counters = _counters(rows)
-    edits = Edits(
-        {i: (number, _gains(rows[i], versions[number], counters, ())) for i, number in plan.known.items()}
-    )
-    # A table that shares rows with an earlier one is a later state of the same book.
-    books = {versions[number][0].source for number in plan.known.values()}
-    missing = _missing(versions, set(plan.known.values()))
-    new = {index: row for index, row in enumerate(rows) if index in plan.new and not row.specimen}
-
-    def candidates(index: int) -> list[tuple[dict[int, None], int]]:
-        row, placed = rows[index], plan.new[index]
-        owner = placed.source_composition or placed.sample
-        groups = [missing[owner, row.process, date] for date in dict.fromkeys((row.date, None))]
-        return [(group, number) for group in groups for number in islice(group, _CANDIDATES)]
-
-    taken: set[int] = set()
-    for index, row in new.items():
-        fitting = [
-            (sum(getattr(old, name) == getattr(row, name) for name in FIELDS), -number)
-            for _, number in candidates(index)
-            for old in versions[number]
-            if number not in taken and _continues(row, old, old.source in books, counters)
-        ]
-        if fitting:
-            number = -max(fitting)[1]
-            taken.add(number)
-            edits.filled[index] = number, _gains(row, versions[number], counters, (*_FACTS, *_REMARKS))
-            for group, other in candidates(index):
-                if other == number:
-                    del group[number]
-    for index in new.keys() - edits.filled.keys():
-        for _, number in candidates(index):
-            last = versions[number][-1]
-            if number not in taken and last.source and last.source in books and not last.void:
-                edits.rivals.setdefault(index, number)
+def find_edits(ledger: Ledger, plan: Plan, rows: Sequence[Entry], columns: Collection[str | None]) -> Edits:
+    """`columns` are the fields that the table has columns for."""
+    finder, edits = _Finder(ledger, plan, rows, columns), Edits()
+    for index, number in plan.known.items():
+        edits.filled[index] = number, _gains(rows[index], finder.versions[number], finder.counters, ())
+    for index in finder.new:
+        if found := finder.claim(index):
+            names = (*_FACTS, *_REMARKS)
+            edits.filled[index] = found, _gains(rows[index], finder.versions[found], finder.counters, names)
+    for index in finder.new:
+        for old in finder.candidates(index) if index not in edits.filled else ():
+            if old.source and old.source in finder.books and not ledger.latest[old.number].void:
+                edits.rivals.setdefault(index, old.number)
     return edits
 
 
-def _missing(
-    versions: Mapping[int, list[Logged]], matched: set[int]
-) -> dict[tuple[Any, ...], dict[int, None]]:
-    """The entries that no row of the table is as it stands, by their sample, process and day."""
-    missing: dict[tuple[Any, ...], dict[int, None]] = defaultdict(dict)
-    for number, history in versions.items():
-        for old in history if number not in matched else ():
-            if old.source or not old.specimen:
-                for owner in filter(None, (old.sample, old.source_composition)):
-                    missing[owner, old.process, old.date][number] = None
-    return missing
+class _Finder:
+    """Pairs the rows that the log takes for new with the entries that no row of the table accounts for."""
+
+    def __init__(
+        self, ledger: Ledger, plan: Plan, rows: Sequence[Entry], columns: Collection[str | None]
+    ) -> None:
+        self.plan, self.rows, self.counters = plan, rows, _counters(rows)
+        self.new = [index for index in plan.new if not rows[index].specimen]
+        self.versions: dict[int, list[Logged]] = defaultdict(list)
+        self.missing: dict[tuple[Any, ...], dict[int, None]] = defaultdict(dict)
+        known = set(plan.known.values())
+        for old in ledger.versions:
+            self.versions[old.number].append(old)
+            if old.number not in known and (old.source or not old.specimen):
+                for key in _keys(old):
+                    self.missing[key][old.number] = None
+        self.given = {"outcome", *columns, *(name for row in rows for name in _facts(row))}
+        if "dmax_mm" in columns:
+            self.given.update(DMAX_FIELDS)
+        # A table that shares a row with an earlier one is a later state of the same book. So is one that
+        # repeats several of its dated results, with a column of remarks added or taken away.
+        self.books = {self.versions[number][0].source for number in known}
+        repeats = Counter(
+            source
+            for index in self.new
+            if rows[index].date
+            for source in {old.source for old in self.candidates(index) if self._repeats(rows[index], old)}
+        )
+        self.books.update(source for source, times in repeats.items() if times >= _SAME_BOOK)
+
+    def candidates(self, index: int) -> list[Logged]:
+        """Every version of the unclaimed entries that have a row's sample, process and day, or no day."""
+        row, placed = self.rows[index], self.plan.new[index]
+        owner = placed.source_composition or placed.sample
+        groups = [
+            self.missing.get((owner, row.process, date), ()) for date in dict.fromkeys((row.date, None))
+        ]
+        return [
+            old for group in groups for number in islice(group, _CANDIDATES) for old in self.versions[number]
+        ]
+
+    def claim(self, index: int) -> int | None:
+        """The number of the entry that a row continues, which no other row can then claim."""
+        row = self.rows[index]
+        fitting = [old for old in self.candidates(index) if self._continues(row, old)]
+        if not fitting:
+            return None
+        best = max(fitting, key=lambda old: sum(getattr(old, name) == getattr(row, name) for name in FIELDS))
+        for old in self.versions[best.number]:
+            for key in _keys(old):
+                self.missing[key].pop(old.number, None)
+        return best.number
+
+    def _continues(self, row: Entry, old: Logged) -> bool:
+        """Whether a row says all that an entry does, and is plainly that entry and not a replicate of it."""
+        same_book = old.source in self.books
+        # The open side of a bound is no empty cell, and a column may have been deleted from the book.
+        held = {*_facts(old), *(DMAX_FIELDS if old.dmax_mm else ())}
+        compared = held & self.given if same_book else held
+        if any(getattr(old, name) != getattr(row, name) for name in compared) or old.is_melt != row.is_melt:
+            return False
+        if same_book or not self._remarks_agree(row, old):
+            return same_book
+        if _facts(row).keys() - held:
+            return bool(old.source and row.sample and old.date)
+        return all(getattr(old, name) == getattr(row, name) for name in _REMARKS)
+
+    def _repeats(self, row: Entry, old: Logged) -> bool:
+        return _facts(old) == _facts(row) and self._remarks_agree(row, old)
+
+    def _remarks_agree(self, row: Entry, old: Logged) -> bool:
+        """Whether the notes, the operator and the unknown columns are alike wherever both have them."""
+        theirs = {squash(header): text for header, text in old.extras.items()}
+        pairs = [(getattr(row, name), getattr(old, name)) for name in _REMARKS]
+        pairs += [
+            (text, theirs.get(squash(name))) for name, text in row.extras.items() if name not in self.counters
+        ]
+        return all(_alike(ours, other) for ours, other in pairs if ours and other)
 
 
-def _continues(row: Entry, old: Logged, same_book: bool, counters: set[str]) -> bool:
-    """Whether a row says all that an entry does, and is plainly that entry and not a replicate of it."""
-    held = {*(name for name in _FACTS if getattr(old, name) is not None)}
-    if old.has(DMAX_FIELDS):  # the open side of a bound is no empty cell
-        held.update(DMAX_FIELDS)
-    if any(getattr(old, name) != getattr(row, name) for name in held) or (old.is_melt and not row.is_melt):
-        return False
-    if same_book:
-        return True
-    if any(getattr(old, name) not in (None, getattr(row, name)) for name in _REMARKS):
-        return False
-    theirs = {squash(header): text for header, text in old.extras.items()}
-    shared = (
-        (text, theirs.get(squash(name), text)) for name, text in row.extras.items() if name not in counters
-    )
-    if not all(_alike(*pair) for pair in shared):
-        return False
-    if row.has(set(_FACTS) - held):
-        return bool(old.source and row.sample and old.date)
-    return all(getattr(old, name) == getattr(row, name) for name in _REMARKS)
+def _keys(old: Logged) -> list[tuple[Any, ...]]:
+    return [(owner, old.process, old.date) for owner in (old.sample, old.source_composition) if owner]
+
+
+def _facts(entry: Entry) -> dict[str, Any]:
+    return {name: value for name in _FACTS if (value := getattr(entry, name)) is not None}
 
 
 def _gains(row: Entry, history: list[Logged], counters: set[str], names: Sequence[str]) -> dict[str, Any]:

@@ -31,6 +31,8 @@ class Meaning:
     # The header alone does not prove it.
     loose: bool = False
     component: str | None = None
+    # A quantity's name with something in brackets that is no unit of it, as in Tg (peak) or Diameter (kg).
+    qualified: bool = False
 
 
 def read_header(cell: Cell, system: MaterialSystem) -> Meaning | None:
@@ -56,11 +58,24 @@ def names_result(fields: Sequence[str]) -> bool:
 @lru_cache(maxsize=4096)
 def _read(text: str, system: MaterialSystem) -> Meaning | None:
     # Tl and Tm are temperatures unless a percent sign makes them thallium and thulium.
-    return _as_field(text) or _as_component(text, system)
+    return _as_field(text) or _as_component(text, system) or _as_qualified(text)
+
+
+def _as_qualified(text: str) -> Meaning | None:
+    found = re.fullmatch(r"(.+?) ?[(\[]([^(\[]*)[)\]]", text)
+    inner = (_as_field(found[1]) or _as_qualified(found[1])) if found else None
+    if not found or not inner or inner.loose or inner.field not in QUANTITIES:
+        return None
+    # tg_k above a row of units says K twice.
+    return inner if inner.unit == unit_name(found[2]) else Meaning(inner.field, qualified=True)
 
 
 def _as_field(text: str) -> Meaning | None:
-    text = re.sub(r"\b(?:measured|meas\.|exp\.|experimental)", "", text.lower().replace("⌀", "ø"))
+    text = re.sub(
+        r"\b(?:measured|meas\.|exp\.|experimental|dsc(?=.*t[gxml])|(?<=[ (,])dsc)",
+        "",
+        text.lower().replace("⌀", "ø"),
+    )
     for cut in range(len(text), 0, -1):
         name, rest = squash(text[:cut]), text[cut:]
         field = HEADERS.get(name) or LOOSE_HEADERS.get(name)

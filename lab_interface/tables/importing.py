@@ -7,10 +7,11 @@ from agent.workspace import Workspace
 from db.entries import Entry, Logged
 from db.ledger import Ledger
 from db.log import Log
+from db.placing import Plan
 from lab_interface.plausibility import doubts
 from lab_interface.recording import record_table
 from lab_interface.tables.columns import Column
-from lab_interface.tables.edits import Edits, find_edits
+from lab_interface.tables.edits import find_edits
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.rows import Table, read_table
 from lab_interface.tables.sheets import Source
@@ -45,10 +46,7 @@ class ImportReport:
         if self.unknown_columns:
             lines.append(f"Kept, but not used by the models: {', '.join(self.unknown_columns)}.")
         if self.skipped_rows:
-            more = ", ..." * (len(self.skipped_rows) > 20)
-            lines.append(
-                f"Rows left out, with no result: {', '.join(map(str, self.skipped_rows[:20]))}{more}."
-            )
+            lines.append(f"Rows left out, with no result: {_listed(self.skipped_rows)}.")
         return "\n".join([*lines, *self.warnings])
 
     __repr__ = __str__
@@ -66,10 +64,12 @@ def import_table(
 
 def add_table(log: Log, table: Table, confirm: bool, dry_run: bool = False) -> ImportReport:
     numbers, problems = list(table.entries), table.problems
+    fields = {column.field for column in table.columns}
     with log.snapshot() if dry_run else log.transaction():
         ledger = log.ledger()
         rows = _restore_zeros(list(table.entries.values()), ledger)
-        edits = find_edits(ledger, log.plan(rows, table.name), rows) if ledger.versions else Edits()
+        plan = log.plan(rows, table.name) if ledger.versions else Plan()
+        edits = find_edits(ledger, plan, rows, fields)
         changes, warnings = {}, []
         for index, (number, gains) in edits.filled.items():
             old = ledger.latest[number]
@@ -83,7 +83,8 @@ def add_table(log: Log, table: Table, confirm: bool, dry_run: bool = False) -> I
                     changes[number] = gains | {"confirmed": bool(found)}
                     if not confirm and (fresh := [doubt for doubt in found if doubt not in doubts(old)]):
                         problems.add(numbers[index], " ".join(fresh) + _CONFIRM, "confirm")
-        rest = [index for index in range(len(rows)) if index not in edits.filled]
+        # Known rows go along, or a replicate of one would be taken for it.
+        rest = [index for index in range(len(rows)) if index in plan.known or index not in edits.filled]
         outcome = record_table(
             log, [rows[index] for index in rest], table.name, confirm, dry_run or bool(problems.count)
         )
@@ -99,6 +100,16 @@ def add_table(log: Log, table: Table, confirm: bool, dry_run: bool = False) -> I
         f"Both stand. If the row replaces it, void entry {number}."
         for index, number in sorted(edits.rivals.items())
     ]
+    unbounded = [
+        numbers[rest[position]]
+        for position, entry in outcome.new.items()
+        if entry.structure and not (entry.diameter_mm or entry.dmax_mm)
+        if entry.process == "cast" or not entry.specimen
+    ]
+    if unbounded and "dmax_mm" in log.material.properties:
+        warnings.append(
+            f"Rows with a structure but no rod diameter, which bound no Dmax: {_listed(unbounded)}."
+        )
     unknown = [column.header for column in table.columns if not column.field]
     filled = {header for row in rows for header in row.extras}
     return ImportReport(
@@ -121,6 +132,10 @@ def _restore_zeros(rows: Sequence[Entry], ledger: Ledger) -> list[Entry]:
     named = {row.sample for row in rows}
     renamed = {bare: full for bare, full in padded.items() if full not in named and not ledger.is_taken(bare)}
     return [replace(row, sample=renamed[row.sample]) if row.sample in renamed else row for row in rows]
+
+
+def _listed(rows: Sequence[int]) -> str:
+    return ", ".join(map(str, rows[:20])) + ", ..." * (len(rows) > 20)
 
 
 def _reading(column: Column) -> str:

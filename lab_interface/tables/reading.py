@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from db.log import Log
+from glasschem.elements import SYMBOLS
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_of
 from lab_interface.tables.columns import is_formula, read_layout
@@ -28,16 +29,11 @@ def read_formulas(source: Source, system: MaterialSystem | None = None) -> list[
     name, problems = name_of(source), Problems(name_of(source))
     systems = [system] if system else [ALLOY, OXIDE]
     sheet = read_sheet(source, lambda row: max(_rank_list(row, one) for one in systems), spaces=False)
-    system = max(systems, key=lambda one: sheet.header(partial(_rank_list, system=one))[0])
+    system = system or (OXIDE if any(_is_oxide(cell) for row in sheet.rows[:20] for cell in row) else ALLOY)
     rank = partial(_rank_list, system=system)
     formulas = []
     if sheet.header(rank)[0] > 1:
         layout = read_layout(sheet, name, system, rank)
-        if len(systems) > 1:
-            written = [
-                row[c.index] for c in layout.columns if c.field == "formula" for row in layout.body.values()
-            ]
-            system = system_of(as_text(written[0])) if written else system
         reader = RowReader(layout, system, TableOptions(), problems)
         for number, row in layout.body.items():
             with problems.at(number):
@@ -85,6 +81,12 @@ def read_grid(source: Source, sheet: str | None = None) -> "pd.DataFrame":
         twice = next(header for header in columns if headers.count(header) > 1)
         raise GlassloopError(f"{name_of(source)} has two columns called '{twice}'.")
     return pd.DataFrame(columns)
+
+
+def _is_oxide(cell: Cell) -> bool:
+    """Whether a cell is an oxide glass, or the header of one oxide's column."""
+    meaning = read_header(cell, OXIDE)
+    return is_formula(cell, OXIDE) or bool(meaning and meaning.component and meaning.component not in SYMBOLS)
 
 
 def _rank_list(row: Sequence[Cell], system: MaterialSystem) -> int:

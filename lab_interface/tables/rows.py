@@ -11,16 +11,18 @@ from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TABLE_ROWS
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.columns import Column, Layout, is_formula, read_layout
+from lab_interface.tables.dates import settle_order
 from lab_interface.tables.headers import rank_header
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import Problems, Unsettled, shown
-from lab_interface.tables.quantities import PERCENT, TEMPERATURE, is_qualified, read_quantity
+from lab_interface.tables.quantities import PERCENT, TEMPERATURE, is_qualified, number_readings, read_quantity
 from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
 from lab_interface.tables.text import as_text, has_no_value, is_blank, plain, read_text
 from lab_interface.tables.vocabulary import QUANTITIES, squash
 from lab_interface.tables.workbook import TOO_LARGE
 
 _WEIGHT = re.compile(r"\b(?:wt|weight|mass|gew)[. -]*(?:%|per ?cent)|\bby (?:weight|mass)", re.I)
+_SUMMARY = re.compile(r"(?:totals?|sum|summe|mean|average|median|mittelwert|合计|平均值?):?", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Table:
     name: str
     columns: list[Column]
     entries: dict[int, Entry]
-    # Rows that hold no result yet, such as an alloy that is only planned, or a footer.
+    # Rows that hold no result yet, such as an alloy that is only planned, a footer or a total.
     skipped: list[int]
     problems: Problems
 
@@ -76,8 +78,9 @@ class RowReader:
         self.went_wrong: set[str] = set()
 
     def _with_options(self, column: Column) -> Column:
-        if column.field == "date" and self.options.date_order:
-            return replace(column, unit=column.unit or self.options.date_order)
+        if column.field == "date":
+            cells = (row[column.index] for row in self.layout.body.values())
+            return replace(column, unit=column.unit or self.options.date_order or settle_order(cells))
         if QUANTITIES.get(column.field or "") is TEMPERATURE and self.options.temperature_unit:
             return replace(column, unit=column.unit or self.options.temperature_unit.lower())
         return column
@@ -85,6 +88,8 @@ class RowReader:
     def read(self, number: int, row: list[Cell]) -> Entry | None:
         """The row's entry, or None if it has no result. Each bad cell is a problem of its own."""
         self.layout.check_width(number)
+        if _is_summary(row):
+            return None
         values: dict[str, Any] = {}
         extras = {}
         for column in self.columns:
@@ -213,13 +218,15 @@ class RowReader:
         return {name: amount for name, amount in amounts.items() if amount}
 
 
+def _is_summary(row: list[Cell]) -> bool:
+    """A label such as Total or Mean, and nothing but numbers."""
+    cells = [as_text(cell) for cell in row if not is_blank(cell)]
+    return bool(cells and _SUMMARY.fullmatch(cells[0])) and all(map(number_readings, cells[1:]))
+
+
 def _merge(values: dict[str, Any], more: dict[str, Any]) -> None:
     """Two columns may give one field, as Tg in K and in °C do, if they agree."""
     for name, value in more.items():
         earlier = values.setdefault(name, value)
-        if earlier == value:
-            continue
-        if name == "notes":
-            values[name] += f"; {value}"
-        elif not (QUANTITIES.get(name) is TEMPERATURE and abs(earlier - value) < 1):
+        if earlier != value and not (QUANTITIES.get(name) is TEMPERATURE and abs(earlier - value) < 1):
             raise GlassloopError(f"{shown(value)} disagrees with {shown(earlier)} in an earlier column.")

@@ -5,6 +5,7 @@ import datetime as dt
 import io
 import numbers
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TEXT_LENGTH
 from lab_interface.files import check_size, decode, open_archive, read_bytes
 from lab_interface.tables.problems import Unsettled, shown
-from lab_interface.tables.workbook import MAX_LINES, TOO_LARGE, read_workbook
+from lab_interface.tables.workbook import TOO_LARGE, read_workbook, within_limits
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +30,7 @@ Rank: TypeAlias = Callable[[Sequence[Cell]], int]
 # How files begin: xlsx and ods, and xls.
 ZIP, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SEPARATORS = "\t;,| "
+_LINE_END = re.compile(r"[\r\n]")
 _HEADER_WITHIN = 60
 
 
@@ -85,7 +87,7 @@ def read_sheet(source: Source, rank: Rank, sheet: str | None = None, spaces: boo
 def _from_frame(frame: "pd.DataFrame") -> Sheet:
     if not hasattr(frame, "columns"):
         raise GlassloopError(f"A table must be a path or a DataFrame, not a {type(frame).__name__}.")
-    if len(frame) >= MAX_LINES or frame.shape[1] > MAX_TABLE_COLUMNS:
+    if not within_limits(*frame.shape):
         raise GlassloopError(f"The DataFrame {TOO_LARGE}")
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -116,9 +118,13 @@ def _from_text(text: str, name: str, rank: Rank, spaces: bool) -> Sheet:
     if spaces and not fit(separator) and fit(" "):
         separator = " "
     rows: list[list[Cell]] = []
+    width = 0
+    # A spreadsheet may write a million empty rows after the last one.
+    end = _LINE_END.search(text, len(text.rstrip(f"{separator} \r\n")))
     try:
-        for row in islice(_split(text, separator, strict=True), MAX_LINES + 1):
-            if len(rows) == MAX_LINES or any(row[MAX_TABLE_COLUMNS:]):
+        for row in _split(text[: end.start()] if end else text, separator, strict=True):
+            width = max(width, min(len(row), MAX_TABLE_COLUMNS))
+            if not within_limits(len(rows) + 1, width) or any(row[MAX_TABLE_COLUMNS:]):
                 raise GlassloopError(f"{name} {TOO_LARGE}")
             rows.append([cell.strip() for cell in row[:MAX_TABLE_COLUMNS]])
     except csv.Error as error:
@@ -126,7 +132,7 @@ def _from_text(text: str, name: str, rank: Rank, spaces: bool) -> Sheet:
             f"Row {len(rows) + 1} of {name} has a quotation mark that is not closed, or a cell longer "
             f"than the limit of {MAX_TEXT_LENGTH:,} characters."
         ) from error
-    return Sheet(rows, separator=separator, ends_in_mid_line=not text.endswith(("\n", "\r")))
+    return Sheet(rows, separator=separator, ends_in_mid_line=end is None)
 
 
 def _split(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:

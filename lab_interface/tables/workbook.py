@@ -8,6 +8,7 @@ import io
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from typing import Any
@@ -18,9 +19,10 @@ from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TABLE_ROWS, MAX_UNPACKED_BYT
 MAX_MEMORY_BYTES = 1_000_000_000
 MAX_SECONDS = 60
 # Title rows and the header do not count against the limit on rows.
-MAX_LINES = MAX_TABLE_ROWS + 100
+_MAX_LINES = MAX_TABLE_ROWS + 100
+MAX_CELLS = 5_000_000
 TOO_LARGE = (
-    f"is larger than the limit of {MAX_TABLE_ROWS:,} rows and {MAX_TABLE_COLUMNS} columns. "
+    f"is larger than the limit of {MAX_TABLE_ROWS:,} rows, {MAX_TABLE_COLUMNS} columns or {MAX_CELLS:,} cells. "
     "If it looks smaller, delete any stray cell far from the table."
 )
 _TOO_HEAVY = (
@@ -29,34 +31,41 @@ _TOO_HEAVY = (
 )
 
 
+def within_limits(rows: int, columns: int) -> bool:
+    return rows <= _MAX_LINES and columns <= MAX_TABLE_COLUMNS and rows * columns <= MAX_CELLS
+
+
 def read_workbook(data: bytes, name: str) -> list[dict[str, Any]]:
     """For each sheet: `name`, `visible`, `rows` (None if past the limits) and `merged` cell ranges."""
-    import psutil
-
     # -P: a folder of users' files must not be able to stand in for a module.
     command = [sys.executable, "-P", "-m", __name__]
-    pipe, deadline = subprocess.PIPE, time.monotonic() + MAX_SECONDS
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=pipe, stderr=pipe) as child:
-        feed: bytes | None = data
-        while True:
-            with suppress(subprocess.TimeoutExpired):
-                output, errors = child.communicate(feed, timeout=0.02)
-                break
-            feed = None
-            with suppress(psutil.NoSuchProcess):
-                if (
-                    psutil.Process(child.pid).memory_info().rss > MAX_MEMORY_BYTES
-                    or time.monotonic() > deadline
-                ):
-                    child.kill()
-                    raise GlassloopError(f"{name} {_TOO_HEAVY}")
+    # A pipe will not do for the input: `communicate` stops feeding it after its first timeout.
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        with subprocess.Popen(command, stdin=file, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+            output, errors = _watch(child, name)
     if child.returncode == 0:
         return json.loads(output)
-    if b"memory allocation" in errors or b"MemoryError" in errors:
+    if any(sign in errors for sign in (b"memory allocation", b"MemoryError", b"limit exceeded")):
         raise GlassloopError(f"{name} {_TOO_HEAVY}")
     if b"PasswordError" in errors:
         raise GlassloopError(f"{name} is protected by a password. Save a copy without one.")
     raise GlassloopError(f"{name} is damaged, or is not an xlsx, xls or ods workbook.")
+
+
+def _watch(child: "subprocess.Popen[bytes]", name: str) -> tuple[bytes, bytes]:
+    """The child's output and errors, unless it passes a limit first."""
+    import psutil
+
+    deadline = time.monotonic() + MAX_SECONDS
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return child.communicate(timeout=0.02)
+        with suppress(psutil.NoSuchProcess):
+            if psutil.Process(child.pid).memory_info().rss > MAX_MEMORY_BYTES or time.monotonic() > deadline:
+                child.kill()
+                raise GlassloopError(f"{name} {_TOO_HEAVY}")
 
 
 def _dump(data: bytes) -> None:
@@ -69,7 +78,7 @@ def _dump(data: bytes) -> None:
         if about.typ == SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=knows_merges)
             last_row, last_column = sheet.end or (0, 0)
-            fits = last_row < MAX_LINES and last_column < MAX_TABLE_COLUMNS
+            fits = within_limits(last_row + 1, last_column + 1)
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) if fits else None
             merged = sheet.merged_cell_ranges if knows_merges else []
             visible = about.visible == SheetVisibleEnum.Visible

@@ -1,0 +1,196 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from db.rounds import Proposal
+from glasschem.errors import GlassloopError
+from glassloop.cli.main import main
+from lab_interface.tables.importing import import_table
+from lab_interface.tables.options import TableOptions
+from tests.lab_interface.tables.books import LAB_BOOK, as_csv, changed, lab_book, logged, results, text
+
+BOOK = lab_book()
+
+
+def counts(campaign, rows):
+    report = import_table(campaign, text(rows) if isinstance(rows, str) else as_csv(rows))
+    return report.added, report.updated, report.already_known
+
+
+def with_cell(rows, row, column, value):
+    rows = [list(cells) for cells in rows]
+    rows[row][rows[0].index(column)] = value
+    return rows
+
+
+def test_the_lab_book_is_imported_as_it_is_written(campaign):
+    import_table(campaign, LAB_BOOK)
+    first, *_, last = found = results(campaign)
+    assert [row["structure"] or "" for row in found] == [row[4] for row in BOOK[1:]]
+    assert (first["diameter_mm"], first["tl_k"], first["date"], first["notes"]) == (
+        3,
+        1163,
+        "2026-03-14",
+        "shiny surface",
+    )
+    assert (last["dmax_low_mm"], last["dmax_high_mm"], last["process"]) == (5, None, None)
+
+
+def test_all_errors_are_reported_by_row_and_nothing_is_imported(campaign):
+    rows = with_cell(with_cell(BOOK, 1, "tg_k", "hot"), 1, "structure", "shiny")
+    rows = with_cell(with_cell(rows, 4, "formula", "Cu50Zr50"), 5, "formula", "Zr55Cu30Al10")
+    rows = with_cell(with_cell(rows, 6, "diameter_mm", "-2"), 8, "tx_k", "600")
+    with pytest.raises(GlassloopError) as refusal:
+        import_table(campaign, as_csv([["A title"], *rows]))
+    expected = [
+        (3, "shiny"),
+        (3, "hot"),
+        (6, "A-02 is"),
+        (7, "add up to 95"),
+        (8, "-2 mm"),
+        (10, "--confirm"),
+    ]
+    problems = refusal.value.problems
+    assert [problem.row for problem in problems] == [row for row, _ in expected]
+    assert all(words in problem.message for problem, (_, words) in zip(problems, expected, strict=True))
+    assert logged(campaign) == []
+
+
+def test_implausible_values_are_recorded_only_once_confirmed(campaign):
+    cold = text("formula,tg_k\nCu50Zr50,40\n")
+    with pytest.raises(GlassloopError, match=r"40 K.*--confirm"):
+        import_table(campaign, cold)
+    assert import_table(campaign, cold, TableOptions(confirm=True)).added == 1
+    assert import_table(campaign, cold).already_known == 1
+
+
+def test_an_id_that_is_bound_to_another_alloy_is_refused(campaign):
+    import_table(campaign, LAB_BOOK)
+    with pytest.raises(GlassloopError, match="A-01 is Zr55Cu30Al10Ni5, not Cu50Zr50"):
+        import_table(campaign, text("sample,formula,tg_k\nA-01,Cu50Zr50,670\n"))
+
+
+def test_a_known_sample_and_one_result_are_enough(campaign):
+    with campaign.log() as log:
+        proposal = Proposal("Cu50Zr50", "cast", 2.0, False, "a test", {})
+        (sample,) = log.add_round(
+            revision=0, settings="", seed=0, versions={}, summary={}, proposals=[proposal]
+        )
+    assert counts(campaign, f"sample,dmax_mm\n{sample},2\n") == (1, 0, 0)
+    with pytest.raises(GlassloopError, match="no sample or specimen 'Q-9'"):
+        counts(campaign, "sample,dmax_mm\nQ-9,2\n")
+
+
+def test_unknown_columns_and_rows_without_a_result_are_listed(campaign):
+    report = import_table(campaign, text("formula,structure,Hardness\nCu50Zr50,AM,510\nCu60Zr40,,\n"))
+    assert (report.unknown_columns, report.skipped_rows) == (["Hardness"], [3])
+    assert "no rod diameter" in str(report)
+    assert logged(campaign)[0].extras == {"Hardness": "510"}
+
+
+def test_a_book_that_has_grown_adds_its_new_rows_and_keeps_replicates(campaign):
+    assert counts(campaign, BOOK[:5]) == (4, 0, 0)
+    assert counts(campaign, [*BOOK, BOOK[2]]) == (5, 0, 4)
+    assert counts(campaign, [BOOK[0], BOOK[2], *BOOK[:0:-1]]) == (0, 0, 9)
+
+
+def test_a_replicate_in_another_table_is_kept(campaign):
+    counts(campaign, BOOK)
+    assert counts(campaign, with_cell([BOOK[0], BOOK[2]], 1, "notes", "a second rod")) == (1, 0, 0)
+    assert counts(campaign, changed(BOOK, "operator", lambda _: "EF")) == (8, 0, 0)
+
+
+def test_cells_that_are_filled_in_later_do_not_double_the_cast(campaign):
+    counts(campaign, with_cell(BOOK, 2, "structure", ""))
+    assert counts(campaign, BOOK) == (0, 1, 7)
+    later = with_cell(with_cell(BOOK, 2, "tg_k", "684"), 1, "notes", "very shiny")
+    assert counts(campaign, later) == (0, 2, 6)
+    assert counts(campaign, later) == counts(campaign, BOOK) == (0, 0, 8)
+    first, second, *others = results(campaign)
+    assert (first["notes"], second["structure"], second["tg_k"], len(others)) == (
+        "very shiny",
+        "amorphous",
+        684,
+        6,
+    )
+
+
+def test_a_second_rod_can_be_entered_after_the_first_was_filled_in(campaign):
+    header, waiting, done = (
+        "sample,formula,diameter_mm,structure,date\n",
+        "A,Cu50Zr50,2,,2026-03-14\n",
+        "A,Cu50Zr50,2,AM,2026-03-14\n",
+    )
+    for rows in (waiting, done, done + waiting):
+        counts(campaign, header + rows)
+    assert [row["structure"] for row in results(campaign)] == ["amorphous", None]
+
+
+def test_a_value_that_is_filled_in_later_is_queried_too(campaign):
+    counts(campaign, BOOK)
+    with pytest.raises(GlassloopError, match=r"Row 3: Tg is 40 K"):
+        counts(campaign, with_cell(BOOK, 2, "tg_k", "40"))
+
+
+def test_a_corrected_row_stays_corrected_even_when_it_is_filled_in(campaign):
+    counts(campaign, BOOK)
+    with campaign.log() as log:
+        log.correct(2, {"structure": "partial"}, "AB", "a second look")
+        log.void(4, "AB", "wrong ingot")
+    assert counts(campaign, BOOK) == (0, 0, 8)
+    later = with_cell(with_cell(BOOK, 2, "tg_k", "684"), 4, "tg_k", "700")
+    report = import_table(campaign, as_csv(later))
+    assert (report.added, report.updated) == (0, 1) and "entry 4 was voided" in str(report)
+    assert counts(campaign, later) == (0, 0, 8)
+    assert (results(campaign)[1]["structure"], results(campaign)[1]["tg_k"]) == ("partial", 684)
+
+
+def test_a_changed_result_is_a_new_row_and_is_pointed_out(campaign):
+    counts(campaign, BOOK)
+    report = import_table(campaign, as_csv(with_cell(BOOK, 2, "structure", "partial")))
+    assert report.added == 1 and "void entry 2" in report.warnings[0]
+
+
+@pytest.mark.parametrize("column", ["operator", "notes", "tx_k"])
+def test_adding_or_deleting_a_column_makes_no_row_new(column, campaign):
+    index = BOOK[0].index(column)
+    without = [row[:index] + row[index + 1 :] for row in BOOK]
+    counts(campaign, without)
+    assert counts(campaign, BOOK)[0] == 0
+    assert counts(campaign, without) == (0, 0, 8)
+    assert [bool(row[column]) for row in results(campaign)] == [bool(row[index]) for row in BOOK[1:]]
+
+
+def test_unknown_columns_are_the_same_however_they_are_written_or_sorted(campaign):
+    counts(
+        campaign,
+        "#,formula,tg_k,Trg,Sent\n1,Cu50Zr50,670,0.55833333,2026-03-14\n2,Cu60Zr40,740,0.6166667,2026-03-15\n",
+    )
+    assert counts(
+        campaign, "#;formula;tg_k;Trg;Sent\n1;Cu60Zr40;740;0,62;15.03.2026\n2;Cu50Zr50;670;0,56;14.03.2026\n"
+    ) == (0, 0, 2)
+    assert counts(campaign, "formula,tg_k,Hv\nCu50Zr50,670,510\n") == (0, 1, 0)
+    assert logged(campaign)[0].extras.keys() == {"#", "Trg", "Sent", "Hv"}
+
+
+def test_ids_that_lost_their_zeros_in_a_spreadsheet_are_the_same_samples(campaign):
+    counts(campaign, "sample,formula,tg_k\n007,Cu50Zr50,670\n")
+    assert counts(campaign, "sample,formula,tg_k\n7,Cu50Zr50,670\n") == (0, 0, 1)
+
+
+def test_the_commands(campaign, tmp_path):
+    def run(*words):
+        return CliRunner().invoke(main, ["-C", str(campaign.folder), *map(str, words)])
+
+    preview = run("import", LAB_BOOK, "--dry-run")
+    assert "would add 8 rows" in preview.stdout and "Dmax >5 mm" in preview.stdout
+    assert logged(campaign) == []
+    assert json.loads(run("import", LAB_BOOK, "--json").stdout)["added"] == 8
+    bare = tmp_path / "bare.csv"
+    bare.write_text("Alloy,Tg\nCu50Zr50,400\n", encoding="utf-8")
+    refused = run("import", bare)
+    assert refused.exit_code == 1 and "--temperature-unit" in refused.stderr
+    assert "added 1 row." in run("import", bare, "--temperature-unit", "c").stdout
+    assert "9 rows" in run("export", tmp_path / "out.csv").stdout
+    assert "Cannot read" in run("import", tmp_path / "missing.csv").stderr
