@@ -1,0 +1,91 @@
+"""`glassloop explain`: why the models predict what they do."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from glassloop.cli.common import folder_option, json_option, print_json, print_table, progress
+
+if TYPE_CHECKING:
+    from surrogates.explain import Explanation
+
+
+@click.command()
+@folder_option
+@click.argument("formula")
+@click.option(
+    "--property",
+    "name",
+    metavar="NAME",
+    help="What to explain, such as tg_k (default: dmax_mm for an alloy, tg_k for an oxide glass).",
+)
+@click.option(
+    "--plot",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE.html",
+    help="Where to save the plots (default: explain-FORMULA.html; with --json, nowhere).",
+)
+@json_option
+def explain(folder: Path, formula: str, name: str | None, plot: Path | None, as_json: bool) -> None:
+    """Show why a prediction is what it is. Outside a campaign it uses the literature alone.
+
+    \b
+    glassloop explain Zr55Cu30Al10Ni5
+    """
+    from agent.workspace import Workspace
+    from glasschem.systems import system_of
+
+    workspace = Workspace.find(folder)
+    system = workspace.system if workspace else system_of(formula)
+    composition = system.parse(formula)
+    with progress() as say:
+        from agent.training import current_models
+        from lab_interface.plots.explain import explanation_panels
+        from lab_interface.report import explanation_html, write_page
+        from surrogates.explain import explain
+        from surrogates.model import literature_model
+
+        surrogate = current_models(workspace, say) if workspace else literature_model(system, say)
+        explanation = explain(surrogate, composition, name)
+        if plot or not as_json:
+            page = explanation_html(system, explanation, explanation_panels(explanation))
+            plot = write_page(page, plot or f"explain-{system.format(composition)[:100]}.html")
+    if as_json:
+        print_json(explanation.summary())
+    else:
+        _show(explanation)
+    if plot:
+        click.echo(f"\nThe plots are in {plot}", err=as_json)
+
+
+def _show(explanation: "Explanation") -> None:
+    import pandas as pd
+
+    from glassloop.cli.showing import show_predictions
+    from lab_interface.plots.explain import effect_text, start_text
+    from lab_interface.plots.labels import axis_title, prediction_text
+
+    system, outputs, effects = explanation.surrogate.system, explanation.outputs, explanation.shap[0]
+    show_predictions(pd.DataFrame([explanation.prediction | {"nearest": ""}]), explanation.surrogate)
+    if len(effects):
+        reached = prediction_text(explanation.prediction, explanation.name)
+        click.echo(f"\nSHAP values, from {start_text(explanation)} to {reached}:\n")
+        print_table(
+            [system.component_noun.capitalize(), system.unit, "Usually", "Effect", *outputs[1:]],
+            [
+                [row["component"], f"{row['amount']:.3g}", f"{row['usual']:.0f}"]
+                + [effect_text(row[name], name) for name in outputs]
+                for row in effects.to_dict("records")
+            ],
+        )
+    if len(explanation.nearest):
+        click.echo(f"\nThe nearest known {system.plural}, as measured:\n")
+        print_table(
+            ["Formula", f"Away ({system.unit})", "Outcome", *map(axis_title, system.properties)],
+            [
+                [row["formula"], f"{row['distance']:.1f}", row["outcome"]]
+                + [f"{row[name]:.4g}" if pd.notna(row[name]) else "" for name in system.properties]
+                for row in explanation.nearest.to_dict("records")
+            ],
+        )

@@ -1,0 +1,52 @@
+"""How much each component counts in a model's prediction: SHAP values, and partial dependence.
+
+Both change the composition itself and ask the model again, so they hold for any model.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import comb
+
+from glasschem.blends import Blends
+
+# Gives a row of outputs for each composition.
+Model = Callable[[Blends], np.ndarray]
+
+
+def shap_values(
+    model: Model, explained: Blends, peers: Blends, players: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Exact interventional SHAP values (Lundberg and Lee, 2017), and the peers' mean output that they add to.
+
+    The values are (explained, players + 1, outputs): all other components play last, as one. A player that
+    is left out takes a peer's amount, and the mixture is scaled back to 100%. So that no mixture is empty,
+    all the compositions must have a component in common.
+    """
+    components = explained.join(peers).present
+    seat = [players.index(name) if name in players else len(players) for name in components]
+    count = len(players) + 1
+    coalitions = (np.arange(2**count)[:, None] >> np.arange(count)) % 2 == 1
+    mixed = np.where(
+        coalitions[:, None, seat], explained.over(components)[:, None, None], peers.over(components)
+    )
+    rows = (mixed / mixed.sum(-1, keepdims=True)).reshape(-1, len(components))
+    distinct, which = np.unique(rows, axis=0, return_inverse=True)
+    worth = model(Blends(components, distinct))[which.ravel()].reshape(*mixed.shape[:3], -1).mean(2)
+    # A coalition counts for each of its members and against the rest, by how many of the others are in it.
+    others = coalitions.sum(1, keepdims=True) - coalitions
+    weights = np.where(coalitions, 1, -1) / (count * comb(count - 1, others))
+    return np.einsum("cp,eco->epo", weights, worth), worth[0, 0]
+
+
+def with_amounts(blends: Blends, component: str, fractions: np.ndarray) -> Blends:
+    """Each composition with `component` at each of `fractions` in turn, and the rest in proportion."""
+    rest = tuple(name for name in blends.present if name != component)
+    shares = blends.over(rest) / blends.over(rest).sum(1, keepdims=True)
+    own = np.tile(fractions, len(blends))[:, None]
+    return Blends((component, *rest), np.hstack([own, (1 - own) * shares.repeat(len(fractions), axis=0)]))
+
+
+def partial_dependence(model: Model, peers: Blends, component: str, fractions: np.ndarray) -> np.ndarray:
+    """The peers' mean output with `component` at each of `fractions`. No peer may be that component alone."""
+    return model(with_amounts(peers, component, fractions)).reshape(len(peers), len(fractions), -1).mean(0)
