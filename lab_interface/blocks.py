@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,9 +16,13 @@ MAX_TEXT_CHARACTERS = 2_000_000
 
 _NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,:' ]*+(?:[eE][+-]?\d+)?")
 _MISSING = re.compile(r"|-+|[+-]?(?:nan|inf|infinity)|n/?a|null|none|#n/a|#[\w/]+[!?]", re.IGNORECASE)
+_SPACED_DECIMAL_COMMAS = re.compile(r" *+(?:[\d,eE+-]++(?<=\d) ++)+[\d,eE+-]++ *")
 _CLOCK = re.compile(r"(\d{1,4}):(\d\d):(\d\d(?:\.\d*)?)")
 _MANGLED = re.compile(r"[+-]?\d{1,3}([.,])\d{3}(?:\1\d{3})+")
+_HUNDREDS = re.compile(r"[+-]?\d{3}")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\ufeff": "", "\0": ""})
+_TYPOGRAPHY |= {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms
 
 
 @dataclass
@@ -58,15 +63,8 @@ def _separator(lines: list[str]) -> str:
     """The separator that makes most lines rows of numbers. A comma may be decimal, so it comes late."""
     sample = lines[:: max(1, len(lines) // 300)]
 
-    def count(separator: str) -> int:
-        spaced = re.compile(r"\d +[-+\d]") if separator == "," else None
-        return sum(
-            _is_row(line, separator)
-            and not (spaced and spaced.search(line) and ":" not in line and '"' not in line)
-            for line in sample
-        )
-
-    counts = {separator: count(separator) for separator in ";\t|, "}
+    counts = {separator: sum(_is_row(line, separator) for line in sample) for separator in ";\t|, "}
+    counts[","] -= sum(1 for line in sample if _SPACED_DECIMAL_COMMAS.fullmatch(line))
     return next(separator for separator, n in counts.items() if n >= 0.8 * max(counts.values()))
 
 
@@ -92,13 +90,15 @@ def find_blocks(text: str, name: str) -> tuple[list[Block], list[str]]:
     """Return a file's blocks of numbers, and all its other lines. Empty rows part nothing."""
     lines = _lines(text, name)
     separator = _separator(lines)
+    starts_as_row = re.compile(rf"\s*[+-]?\d[\d.,eE+-]{{0,30}} {{0,30}}[{separator}]")
     blocks: list[Block] = []
     prose: list[str] = []
     n_claimed = n_characters = n_rows = 0
     for line_number, line in enumerate(lines, 1):
         if not line.strip(' \t,;|"\x1a'):
             continue
-        if not _is_row(line, separator):
+        within_block = bool(blocks) and n_claimed == len(prose)
+        if not ((within_block and starts_as_row.match(line)) or _is_row(line, separator)):
             prose.append(line)
             n_characters += len(line)
             if len(prose) > MAX_TEXT_LINES or n_characters > MAX_TEXT_CHARACTERS:
@@ -107,7 +107,7 @@ def find_blocks(text: str, name: str) -> tuple[list[Block], list[str]]:
                     f"{MAX_TEXT_LINES:,} lines or {MAX_TEXT_CHARACTERS:,} characters."
                 )
             continue
-        if not blocks or n_claimed < len(prose):
+        if not within_block:
             if (width := len(split(line, separator))) > MAX_TABLE_COLUMNS:
                 raise GlassloopError(f"{name} has {width:,} columns; the limit is {MAX_TABLE_COLUMNS}.")
             blocks.append(Block(prose[n_claimed:], separator))
@@ -127,33 +127,38 @@ def read_columns(block: Block, indices: list[int], name: str) -> dict[int, np.nd
         cells = split(row, block.separator)
         for index, column in columns.items():
             column.append(cells[index] if index < len(cells) else "")
-    return {index: _numbers(cells, block.line_numbers, name) for index, cells in columns.items()}
+    numbers = {index: _numbers(cells, block.line_numbers, name) for index, cells in columns.items()}
+    return {index: np.where(np.isinf(values), np.nan, values) for index, values in numbers.items()}
+
+
+def _grouping_mark(cells: list[str]) -> str:
+    """The mark, "." or ",", that cannot be the column's decimal one."""
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    last = Counter("." if cell.rfind(".") > cell.rfind(",") else "," for cell in marked)
+    usual, other = (",", ".") if last[","] > last["."] else (".", ",")
+    # Whole numbers that gain a mark just as they pass 999 have no decimals.
+    whole = any(map(_HUNDREDS.fullmatch, cells)) and all(map(_THOUSANDS.fullmatch, marked))
+    return usual if whole else other
 
 
 def _numbers(cells: list[str], line_numbers: list[int], name: str) -> np.ndarray:
-    cells = [cell if _NUMBER.fullmatch(cell) else "" for cell in cells]
-    # A cell's last mark is its decimal one, unless the column's other cells show that it groups thousands.
-    marks = Counter(
-        "." if cell.rfind(".") > cell.rfind(",") else "," for cell in cells if "." in cell or "," in cell
-    )
-    decimal, grouping = (",", ".") if marks[","] > marks["."] else (".", ",")
-    grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{grouping}' ]\d{{3}})+(?:[{decimal}]\d*)?")
+    grouping = _grouping_mark(cells)
+    if not any(grouping in cell for cell in cells):
+        with suppress(ValueError):  # the usual case, many times faster
+            return np.array([float(cell.replace(",", ".") or "nan") for cell in cells])
+    grouped = re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:[{grouping}' ]\d{{3}})+(?:(?!\{grouping})[.,]\d*)?")
     values = np.full(len(cells), np.nan)
     for row, cell in enumerate(cells):
-        plain = re.sub(f"[{grouping}' ]", "", cell) if grouped.fullmatch(cell) else cell
-        plain = plain.replace(",", ".")
         if _MANGLED.fullmatch(cell):
             raise GlassloopError(
                 f"{name}, line {line_numbers[row]}: '{cell[:40]}' has lost its decimal mark to thousands "
                 "separators, as happens when a spreadsheet opens a file in another locale. The values "
                 "cannot be recovered: export the file again from the instrument's software."
             )
+        plain = (re.sub(f"[{grouping}' ]", "", cell) if grouped.fullmatch(cell) else cell).replace(",", ".")
         if clock := _CLOCK.fullmatch(plain):
             values[row] = 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
-        elif plain:
-            try:
+        else:
+            with suppress(ValueError):
                 values[row] = float(plain)
-            except ValueError:
-                continue
-    values[np.isinf(values)] = np.nan
     return values

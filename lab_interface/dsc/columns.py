@@ -24,9 +24,9 @@ _FLOW_UNIT = re.compile(
 _SEGMENT = re.compile(r"^(?:segment|seg|step|cycle)(?![a-z])")
 # The degree sign reaches us in many wrong code pages, so any character but a letter may stand for it.
 _UNITS = {
-    "C": re.compile(r"(?<![a-z])(?:deg(?:rees?)?|o)?c(?:elsius)?(?![a-z])|℃|(?:[^\x00-\x7f])c"),
-    "K": re.compile(r"(?<![a-z])k(?:elvin)?(?![a-z])"),
-    "F": re.compile(r"(?<![a-z])(?:deg)?f(?:ahrenheit)?(?![a-z])"),
+    "C": re.compile(r"(?<![a-z])(?:deg(?:rees?)?|o)?c(?:elsius)?(?![^\W_])|℃"),
+    "K": re.compile(r"(?<![a-z])k(?:elvin)?(?![^\W_])"),
+    "F": re.compile(r"(?:[(\[/°º_]|deg ?)f(?![^\W_])|fahrenheit"),
 }
 _MINUTES = {
     r"hh:mm|s|secs?|seconds?": 1 / 60,

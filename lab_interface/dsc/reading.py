@@ -1,12 +1,13 @@
 """Reads a DSC text export: NETZSCH, Mettler, TA, PerkinElmer, Setaram or plain columns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from glasschem.errors import GlassloopError
-from lab_interface.blocks import Block, find_blocks, read_columns
+from lab_interface.blocks import Block, find_blocks, read_columns, split
 from lab_interface.dsc.columns import Layout, find_layout, heading_choices
 from lab_interface.dsc.header import Maker, find_maker, netzsch_rates_k_min, stated_exo, stated_rate_k_min
 from lab_interface.dsc.segments import breaks, cut, make_segment
@@ -50,14 +51,19 @@ def read_trace(
     pieces: list[tuple[int | None, np.ndarray]] = []
     temperatures_k = []
     for block, layout in tables:
+        if layout.headings and not columns:
+            _check_width(block, layout, name)
         temperature_k, curves = _curves(block, layout, maker, unit, name, notes)
         temperatures_k.append(temperature_k)
         for curve in curves:
             pieces += _pieces(curve, name)
         _check_count(len(pieces), name)
     every_k = np.concatenate(temperatures_k)
-    if len(every_k) < MIN_POINTS or not pieces:
-        raise GlassloopError(f"{name} has {len(every_k)} points; a DSC run needs at least {MIN_POINTS}.")
+    if (n_whole := sum(len(points) for _, points in pieces)) < MIN_POINTS:
+        raise GlassloopError(
+            f"{name} has {n_whole} points with a temperature and a heat flow; "
+            f"a run needs at least {MIN_POINTS}."
+        )
     segments = _segments(pieces, text)
     if heating_rate_k_min is not None:
         segments = [
@@ -124,6 +130,18 @@ def _tables(blocks: list[Block], columns: tuple[int, int] | None, name: str) -> 
     )
 
 
+def _check_width(block: Block, layout: Layout, name: str) -> None:
+    """More numbers than headings would shift the columns, as unquoted decimal commas do."""
+    row = len(block.rows) // 2
+    n_cells = len(split(block.rows[row].rstrip(block.separator + " "), block.separator))
+    if n_cells > len(layout.headings):
+        raise GlassloopError(
+            f"{name}, line {block.line_numbers[row]}: {n_cells} values stand under {len(layout.headings)} "
+            "headings. If commas mark both decimals and columns, export it with semicolons. "
+            "Otherwise give the columns' places, as in --columns 2 3."
+        )
+
+
 def _chosen_layout(block: Block, found: Layout | None, columns: tuple[int, int], name: str) -> Layout:
     if columns[0] == columns[1] or not all(1 <= column <= block.width for column in columns):
         raise GlassloopError(
@@ -143,12 +161,29 @@ def _unit(values: np.ndarray, layout: Layout, maker: Maker, name: str, notes: li
         notes.append(f"No temperature unit is stated: {maker.name}'s default, °C, was used (--unit).")
         return maker.temperature_unit
     if len(values) == 0 or np.percentile(values, 1) < _COLDEST_RUN_K:
-        notes.append("No temperature unit is stated: °C was used, as the run starts too low for K (--unit).")
+        notes.append("No temperature unit is stated: the run starts too low for K, so °C was used (--unit).")
         return "C"
     raise GlassloopError(
-        f"{name} does not say whether its temperatures ({values.min():g} to {values.max():g}) are in K or °C. "
-        "Give --unit K or --unit C, or put the unit in the column's heading."
+        f"{name} does not say whether its temperatures ({values.min():g} to {values.max():g}) "
+        "are in K or °C. Give --unit K or --unit C, or put the unit in the column's heading."
     )
+
+
+def _lost_rows(block: Block, layout: Layout, read: np.ndarray, name: str) -> list[str]:
+    """A note on the rows that gave no point. Many with numbers that cannot be read refuse the file."""
+    lost = np.flatnonzero(~read)
+    if len(lost) > max(2, 0.02 * len(read)):
+        row = lost[len(lost) // 2]
+        cells = dict(enumerate(split(block.rows[row], block.separator)))
+        if all(re.search(r"\d", cells.get(index, "")) for index in layout.curves[0]):
+            raise GlassloopError(
+                f"{name}, line {block.line_numbers[row]}: '{block.rows[row][:80]}' is one of "
+                f"{len(lost):,} rows whose numbers cannot be read. Save them as plain numbers, such as -0.125."
+            )
+    if read[: len(read) - len(lost)].all():  # only a footer, or the last moments of the run
+        return []
+    first = block.line_numbers[lost[0]]
+    return [f"Rows with no temperature or heat flow were left out: {len(lost):,}, the first at line {first}."]
 
 
 def _curves(
@@ -164,12 +199,7 @@ def _curves(
     # Universal Analysis marks the ends of its segments with rows at a negative time.
     marker = (time < 0) & (maker.name == "TA Universal Analysis")
     whole = [np.isfinite(values[t]) & np.isfinite(values[flow]) & ~marker for t, flow in layout.curves]
-    used = np.any(whole, axis=0)
-    if (lost := np.flatnonzero(np.trim_zeros(used, "b") == 0)).size and (lost := lost[~marker[lost]]).size:
-        notes.append(
-            f"Rows with no temperature or heat flow were left out: {len(lost)}, "
-            f"the first at line {block.line_numbers[lost[0]]}."
-        )
+    notes += _lost_rows(block, layout, np.any(whole, axis=0) | marker, name)
     temperature = np.fmax.reduce([values[t] for t in {t for t, _ in layout.curves}])
     temperature = temperature[np.isfinite(temperature) & ~marker]
     scale, offset_k = _TO_KELVIN[unit or _unit(temperature, layout, maker, name, notes)]

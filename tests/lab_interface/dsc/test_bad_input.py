@@ -21,6 +21,7 @@ REFUSALS = {
     "below zero": (lambda: HEAD + b"-5,1\n" * 30, "-5 K"),
     "huge signal": (lambda: HEAD + b"300,1e300\n" * 30, "heat flow of 1e.300"),
     "mangled": (lambda: b"T (K);DSC\n" + b"312.345.678;1\n" * 30, "line 2: '312.345.678'"),
+    "accounting": (lambda: HEAD + b"300,0.5\n301,(0.5)\n" * 30, r"301,.0.5.. is one of 30 rows"),
     "two signs": (lambda: b"exo up\nendo up\n" + glass_file(), "--exo"),
 }
 
