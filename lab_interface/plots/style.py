@@ -1,6 +1,7 @@
 """The one look of every plot."""
 
 import html
+from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
@@ -26,6 +27,16 @@ TEMPLATE = go.layout.Template(
         "hoverlabel": {"bgcolor": "white", "font_color": INK, "align": "left"},
     }
 )
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A figure as a page shows it. Title and caption are plain text; a `wide` one takes the whole row."""
+
+    title: str
+    caption: str
+    figure: go.Figure
+    wide: bool = False
 
 
 def new_figure(x_title: str = "", y_title: str = "", height: int = 360) -> go.Figure:

@@ -1,0 +1,136 @@
+"""The overview's plots: progress, predictions against measurements, and trade-offs."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from agent.status import Status
+from db.fields import dmax_text
+from glasschem.properties import NOTATION, interval_columns
+from lab_interface.plots.labels import axis_title, known, prediction_text
+from lab_interface.plots.style import AMBER, GREY, INK, RULE, TEAL, Panel, label, new_figure
+
+# More error bars than this hide each other.
+_LATEST_CHECKS = 200
+_DIAMETERS_MM = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]
+_HEIGHT = 330
+
+
+def overview_panels(status: Status, targets: Mapping[str, float]) -> list[Panel]:
+    """Every plot that the campaign has results for. `targets` are the values that its aims should hit."""
+    panels = [_progress(status, targets)] if len(status.progress) else []
+    if len(status.pareto):
+        panels += [_pareto(status, *pair, targets) for pair in combinations(status.aims, 2)]
+    return panels + [_checks(str(name), rows) for name, rows in status.checks.groupby("property", sort=False)]
+
+
+def _progress(status: Status, targets: Mapping[str, float]) -> Panel:
+    table = status.progress
+    rounds = [str(number or "Own") for number in table["round"]]
+    caption = "“Own” samples are those that were not proposed." if "Own" in rounds else ""
+    if status.best is None or not status.aims:
+        figure = new_figure("Round", "Samples", _HEIGHT)
+        figure.add_bar(x=rounds, y=table["glasses"], name="Formed a glass", marker_color=TEAL)
+        figure.add_bar(x=rounds, y=table["samples"] - table["glasses"], name="Did not", marker_color=RULE)
+        figure.update_layout(
+            barmode="stack", yaxis_tickformat=",d", yaxis_dtick=1 + table["samples"].max() // 8
+        )
+    else:
+        aim = status.aims[0]
+        figure = new_figure("Round", axis_title(aim, "Measured "), _HEIGHT)
+        line = {"shape": "hv", "color": TEAL, "width": 2.5}
+        figure.add_scatter(x=rounds, y=table["best_so_far"], name="Best so far", mode="lines", line=line)
+        figure.add_scatter(
+            x=rounds,
+            y=table["best"],
+            name="Best of the round",
+            mode="markers",
+            marker={"color": AMBER, "size": 9},
+            text=[f"{row.glasses} of {row.samples} formed a glass" for row in table.itertuples()],
+            hoverinfo="y+text",
+        )
+        if aim in targets:
+            figure.add_hline(targets[aim], line={"color": GREY, "dash": "dot"}, annotation_text="target")
+        if aim == "dmax_mm":
+            figure.update_yaxes(rangemode="tozero")
+            caption = f"A cast shows that Dmax is at least its diameter. {caption}"
+    figure.update_xaxes(type="category", showgrid=False)
+    return Panel("Progress by round", caption, figure)
+
+
+def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float]) -> Panel:
+    figure = new_figure(axis_title(across), axis_title(up), _HEIGHT)
+    for on_front, name, colour, size in ((False, "Beaten", GREY, 6), (True, "Pareto front", AMBER, 10)):
+        rows = status.pareto[status.pareto["on_front"] == on_front]
+        figure.add_scatter(
+            x=rows[across],
+            y=rows[up],
+            name=name,
+            mode="markers",
+            marker={"color": colour, "size": size},
+            text=[label(row.sample, row.formula) for row in rows.itertuples()],
+            hoverinfo="x+y+text",
+            showlegend=True,
+        )
+    for name, add_line in ((across, figure.add_vline), (up, figure.add_hline)):
+        if name in targets:
+            add_line(targets[name], line={"color": GREY, "dash": "dot"}, annotation_text="target")
+    caption = "Measured values. No sample beats one on the front in one aim without losing in another."
+    return Panel(f"Trade-off: {NOTATION[across].label} and {NOTATION[up].label}", caption, figure)
+
+
+def _checks(name: str, checks: pd.DataFrame) -> Panel:
+    rows, diameters = checks.tail(_LATEST_CHECKS), name == "dmax_mm"
+    low, high = rows["measured_low"], rows["measured_high"]
+    measured = low.fillna(high)
+    figure = new_figure(axis_title(name, "Predicted "), axis_title(name, "Measured "), _HEIGHT)
+    span = np.concatenate([rows["low"], rows["high"], measured, high])
+    ends = [np.nanmin(span), np.nanmax(span)]
+    figure.add_scatter(x=ends, y=ends, mode="lines", line={"color": GREY, "dash": "dot"}, hoverinfo="skip")
+    bar = {"color": "#c3ccd4", "width": 0, "thickness": 1}
+    marker: dict[str, Any] = {"size": 9, "color": TEAL, "line": {"color": INK, "width": 0.7}}
+    if diameters:
+        marker |= {
+            "symbol": np.select([high.isna(), low.isna()], ["triangle-up", "triangle-down"], "circle"),
+            "color": rows["p_bulk"],
+            "colorscale": ["white", TEAL],
+            "cmin": 0,
+            "cmax": 1,
+            "colorbar": {"title": {"text": "p_bulk", "side": "right"}, "thickness": 10, "tickformat": ".0%"},
+        }
+        ticks = {"type": "log", "tickvals": _DIAMETERS_MM}
+        figure.update_layout(xaxis=ticks, yaxis=ticks)
+    figure.add_scatter(
+        x=rows["predicted"],
+        y=measured,
+        mode="markers",
+        marker=marker,
+        error_x={
+            "array": rows["high"] - rows["predicted"],
+            "arrayminus": rows["predicted"] - rows["low"],
+            **bar,
+        },
+        error_y={"array": (high - low).clip(lower=0).fillna(0), "arrayminus": np.zeros(len(rows)), **bar},
+        text=[_check_text(name, row) for row in rows.to_dict("records")],
+        hoverinfo="text",
+    )
+    figure.update_layout(showlegend=False)
+    caption = f"{checks['agrees'].sum()} of {len(checks)} agree with the 90% interval given beforehand."
+    caption += " ▲ at least this; ▼ less than this. A bound agrees more easily than a value." * diameters
+    caption += f" The latest {len(rows)} are drawn." * (len(rows) < len(checks))
+    return Panel(f"{NOTATION[name].label}: predicted, then measured", caption, figure)
+
+
+def _check_text(name: str, row: Mapping[str, Any]) -> str:
+    predicted = dict(
+        zip((name, *interval_columns(name)), (row["predicted"], row["low"], row["high"]), strict=True)
+    )
+    bounds = (round(row[side], 2) if known(row[side]) else None for side in ("measured_low", "measured_high"))
+    return label(
+        f"{row['sample']}, {row['formula']}",
+        f"Predicted {prediction_text({**row, **predicted}, name)}",
+        f"Measured {dmax_text(*bounds)} {NOTATION[name].unit}",
+    )

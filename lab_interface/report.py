@@ -1,0 +1,72 @@
+"""The overview and explanations, each as one file that can be mailed."""
+
+import os
+import secrets
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agent.status import status
+from agent.workspace import Workspace
+from glasschem.errors import GlassloopError
+from glasschem.systems import MaterialSystem
+from lab_interface.plots.overview import overview_panels
+from lab_interface.plots.style import Panel
+from lab_interface.web.rendering import render_file
+
+if TYPE_CHECKING:
+    from surrogates.explain import Explanation
+
+
+def overview(workspace: Workspace) -> dict[str, Any]:
+    """All that the template standing.html shows."""
+    standing = status(workspace)
+    with workspace.log() as log, log.snapshot():
+        notices, files = log.notices(), log.suggestions(state="waiting")
+    waiting = standing.waiting[standing.waiting["state"] != "to_accept"]
+    return {
+        "standing": standing,
+        "panels": overview_panels(standing, workspace.settings.objective.target),
+        "waiting": waiting.to_dict("records"),
+        "files": files,
+        "notices": notices,
+    }
+
+
+def report_html(workspace: Workspace) -> str:
+    with workspace.log() as log:
+        proposals = log.proposals()
+    latest = proposals[proposals["round"] == proposals["round"].max()]
+    return render_file(
+        "report.html",
+        campaign=workspace.folder.name,
+        system=workspace.system,
+        proposals=latest.to_dict("records"),
+        **overview(workspace),
+    )
+
+
+def explanation_html(system: MaterialSystem, explanation: "Explanation", panels: Sequence[Panel]) -> str:
+    return render_file("explanation_file.html", system=system, explanation=explanation, panels=panels)
+
+
+def write_report(workspace: Workspace, path: str | os.PathLike[str]) -> Path:
+    return write_page(report_html(workspace), path)
+
+
+def write_page(page: str, path: str | os.PathLike[str]) -> Path:
+    """Write a page in one step, so that an old one is never left half replaced."""
+    path = Path(path)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise GlassloopError(f"This is a web page, so end its name in .html, not '{path.name}'.")
+    draft = path.with_name(f".page-{secrets.token_hex(4)}.new")
+    try:
+        try:
+            draft.write_text(page, encoding="utf-8")
+            draft.replace(path)
+        finally:
+            if draft.exists():
+                draft.unlink()
+    except OSError as error:
+        raise GlassloopError(f"Cannot write {path}: {error.strerror}.") from error
+    return path

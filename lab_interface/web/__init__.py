@@ -1,0 +1,1 @@
+"""The web app: server-rendered pages for the people who melt and measure."""

@@ -1,0 +1,131 @@
+"""A round's proposals, and the sheet for weighing them out."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from db.log import Log
+from glasschem.composition import components_of
+from glasschem.errors import GlassloopError
+from lab_interface import weighout
+from lab_interface.web.forms import Field, as_texts, read_decimal
+from lab_interface.web.visit import ThisVisit, Visit, remember
+
+router = APIRouter()
+
+
+@router.get("/batch")
+def show_batch(visit: ThisVisit, round: int | None = None) -> Response:
+    with visit.workspace.log() as log, log.snapshot():
+        proposals, rounds = log.proposals(), log.rounds()
+    numbers = rounds["round"].tolist()
+    number = _round_number(round, numbers)
+    ours = proposals["round"] == number
+    return visit.page(
+        "batch.html",
+        numbers=numbers,
+        round=rounds.iloc[numbers.index(number)].to_dict() if numbers else None,
+        proposals=proposals[ours].to_dict("records"),
+        open_elsewhere=proposals[~ours & proposals["open"]].groupby("round").size().to_dict(),
+    )
+
+
+@router.post("/batch/cancel")
+def cancel_rest(visit: ThisVisit, round: int) -> Response:
+    def write(log: Log) -> str:
+        proposals = log.proposals()
+        rest = proposals[(proposals["round"] == round) & proposals["open"]]["sample"].tolist()
+        return f"Cancelled {len(log.cancel(rest, visit.text('who'), visit.text('why')))} of round {round}."
+
+    return visit.go("/batch", visit.once(write), round=round)
+
+
+@router.get("/weigh-out")
+def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = None) -> Response:
+    system = visit.workspace.system
+    rows = _to_weigh(visit, round, sample)
+    compositions = [system.parse(row["formula"]) for row in rows]
+    volatile = weighout.usual_allowances(system, components_of(compositions))
+    fields = _fields("cast" in system.processes, volatile)
+    # The lab's master alloys, mould and furnace stay the same from batch to batch, so the browser keeps them.
+    kept = {item.name: f"{system.name}_{item.name}" for item in fields if item.name != "mass_g"}
+    values = as_texts({"rod_length_mm": weighout.Choices.rod_length_mm})
+    values |= as_texts({f"extra_{name}": extra for name, extra in volatile.items()})
+    values |= {name: text for name, cookie in kept.items() if (text := visit.cookie(cookie))}
+    values |= {item.name: visit.text(item.name) for item in fields if item.name in visit.typed}
+    context = {"fields": fields, "values": values, "round": round, "sample": sample}
+    try:
+        choices = _choices(values, list(volatile))
+    except GlassloopError as error:
+        return visit.page("weigh_out.html", error, **context)
+    charges = [
+        (row, composition, weighout.weigh_out(system, composition, choices, row["mould_mm"]))
+        for row, composition in zip(rows, compositions, strict=True)
+    ]
+    response = visit.page("weigh_out.html", charges=charges, choices=choices, **context)
+    for name, cookie in kept.items():
+        if name in visit.typed:
+            remember(response, cookie, values[name])
+    return response
+
+
+def _round_number(asked: int | None, numbers: Sequence[int]) -> int | None:
+    if asked is not None and asked not in numbers:
+        raise GlassloopError(f"There is no round {asked}; the campaign has had {len(numbers)}.")
+    return asked or max(numbers, default=None)
+
+
+def _to_weigh(visit: Visit, number: int | None, name: str | None) -> list[dict[str, Any]]:
+    """One sample or, without a name, those of a round that have yet to be melted."""
+    with visit.workspace.log() as log, log.snapshot():
+        ledger, proposals = log.ledger(), log.proposals()
+    if name:
+        sample, _ = ledger.find(name)
+        rows = proposals[proposals["sample"] == sample].to_dict("records") or [{"sample": sample}]
+    else:
+        number = _round_number(number, proposals["round"].unique().tolist())
+        rows = proposals[(proposals["round"] == number) & (proposals["state"] == "to_melt")].to_dict(
+            "records"
+        )
+    return [
+        row
+        | {
+            "formula": ledger.formula(row["sample"]),
+            "mould_mm": row["mould_mm"] if row.get("process") == "cast" else None,
+        }
+        for row in rows
+    ]
+
+
+def _fields(casting: bool, volatile: Mapping[str, float]) -> list[Field]:
+    extras = [
+        Field(f"extra_{name}", f"Extra {name} (%)", "number", hint="For evaporation.") for name in volatile
+    ]
+    if not casting:
+        return [
+            Field("mass_g", "Mass of glass (g)", "number", hint=f"Empty: {weighout.USUAL_GLASS_G} g."),
+            *extras,
+        ]
+    return [
+        Field(
+            "mass_g",
+            "Ingot mass (g)",
+            "number",
+            hint=f"Empty: {weighout.USUAL_INGOT_G} g, or what the mould needs.",
+        ),
+        Field("rod_length_mm", "Rod length (mm)", "number"),
+        Field("masters", "Master alloys (wt%)", hint="Such as Fe82B18; Ni81P19"),
+        *extras,
+    ]
+
+
+def _choices(values: Mapping[str, str], volatile: Sequence[str]) -> weighout.Choices:
+    # A comma between digits is a decimal one.
+    masters = filter(None, map(str.strip, re.split(r";|,(?!\d)", values.get("masters", ""))))
+    return weighout.Choices(
+        **{name: read_decimal(values[name]) for name in ("mass_g", "rod_length_mm") if values.get(name)},
+        master_alloys=[weighout.read_master_alloy(text) for text in masters],
+        allowance_percent={name: read_decimal(values[f"extra_{name}"] or "0") for name in volatile},
+    )

@@ -1,0 +1,194 @@
+"""What each form asks for."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from db.entries import Entry
+from db.fields import DSC_FIELDS, QUANTITIES
+from glasschem.errors import GlassloopError
+from glasschem.systems import MaterialSystem
+from lab_interface.entry_text import read_fields
+from lab_interface.xrd.scan import ANODES
+
+
+@dataclass(frozen=True)
+class Field:
+    """`kind` is text, number, date, lines or, with `choices` (value: label), a list to choose from."""
+
+    name: str
+    label: str
+    kind: str = "text"
+    choices: Mapping[str, str] = field(default_factory=dict)
+    hint: str = ""
+    required: bool = False
+
+
+def _quantity(name: str) -> Field:
+    quantity = QUANTITIES[name]
+    return Field(name, f"{quantity.label} ({quantity.unit})" if quantity.unit else quantity.label, "number")
+
+
+_OUTCOMES = {"ok": "Went well", "failed": "Failed", "oxidised": "Oxidised", "not_filled": "Mould not filled"}
+_STRUCTURES = {
+    "amorphous": "Amorphous (glass)",
+    "partial": "Partly crystalline",
+    "crystalline": "Crystalline",
+    "phase_separated": "Phase-separated",
+}
+_METHODS = {"arc": "Arc", "induction": "Induction", "furnace": "Furnace"}
+_FIELDS = {name: _quantity(name) for name in QUANTITIES if not name.startswith("dmax")} | {
+    item.name: item
+    for item in (
+        Field("melt_method", "Method", choices=_METHODS),
+        Field("outcome", "How it went", choices=_OUTCOMES, hint="A mishap counts neither for nor against."),
+        Field("structure", "Structure", choices={"": "Not known yet"} | _STRUCTURES),
+        Field("crucible", "Crucible", hint="Such as Pt or alumina."),
+        Field("dmax_mm", "Dmax (mm)", hint="5, >5, <3 or 3-5"),
+        Field("edx", "Composition found", hint="As a formula. End it with wt% if it is by weight."),
+        Field("specimen", "Specimen id", hint="Leave empty to have one given."),
+        Field("date", "Date", "date"),
+        Field("operator", "Operator"),
+        Field("notes", "Notes", "lines"),
+    )
+}
+_SIGNED = ("date", "operator", "notes")
+_ASKED = {
+    "melt": ("melt_method", "mass_in_g", "mass_out_g", "remelts", "outcome"),
+    "cast": ("diameter_mm", "outcome", "structure", "specimen"),
+    "spin": ("wheel_speed_m_s", "thickness_um", "outcome", "structure", "specimen"),
+    "quench": ("melt_temperature_k", "hold_time_min", "crucible", "outcome", "structure", "specimen"),
+    "xrd": ("structure",),
+    "dsc": DSC_FIELDS,
+    "edx": ("edx",),
+}
+PROCESSES = {"cast": "cast", "spin": "melt_spin", "quench": "quench"}
+SIGNATURE = (Field("who", "Your name", required=True), Field("why", "Reason", "lines", required=True))
+
+_UNIT = Field("temperatures_in", "Temperatures in", choices={"K": "K", "C": "°C"})
+_AS_FILE = {"": "As the file says"}
+# Each label holds the word that the readers' messages use for the option.
+READER_FIELDS = {
+    "xrd": (
+        Field("axis", "Axis", choices=_AS_FILE | {"2theta": "2θ", "q": "Q (1/Å)", "q_nm": "Q (1/nm)"}),
+        Field("anode", "Anode", choices=_AS_FILE | {anode: anode for anode in ANODES}),
+        Field("wavelength_angstrom", "Wavelength (Å)", "number"),
+        Field("scan_number", "Scan", "number", hint="If the file holds several."),
+    ),
+    "dsc": (
+        Field("unit", "Unit of temperature", choices=_AS_FILE | {"K": "K", "C": "°C", "F": "°F"}),
+        Field("exo", "Exo direction", choices=_AS_FILE | {"up": "Up", "down": "Down"}),
+        Field("heating_rate_k_min", "Rate of heating (K/min)", "number"),
+        Field("segment", "Segment", "number", hint="If the file holds several."),
+        Field("columns", "Columns", hint="Temperature and heat flow, such as 2 3."),
+    ),
+}
+
+
+def kinds_for(system: MaterialSystem) -> list[str]:
+    """The forms that a campaign offers. A quench is its own melt."""
+    making = [kind for kind, process in PROCESSES.items() if process in system.processes]
+    return [*["melt"] * ("quench" not in making), *making, "xrd", "dsc", "edx"]
+
+
+def record_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
+    """The form for a new entry. `specimens` describes those that a measurement could be of."""
+    fields = [_FIELDS[name] for name in _ASKED[kind]]
+    if kind != "cast":
+        fields = [_without(item, "not_filled") for item in fields]
+    if kind in ("cast", "spin"):
+        fields = [_without(item, "phase_separated") for item in fields]
+    if kind in ("xrd", "edx"):
+        fields = [replace(item, required=True) for item in fields]
+    kelvin = [n for n, item in enumerate(fields) if item.label.endswith("(K)")]
+    if kelvin:
+        fields = [replace(item, label=item.label.removesuffix(" (K)")) for item in fields]
+        fields.insert(kelvin[-1] + 1, _UNIT)
+    measured = specimen_field(specimens, required=kind != "edx") if kind in ("xrd", "dsc", "edx") else []
+    return [*measured, *fields, *(_FIELDS[name] for name in _SIGNED)]
+
+
+def accept_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
+    return [*specimen_field(specimens), *(_FIELDS[name] for name in (*_ASKED[kind], *_SIGNED))]
+
+
+def specimen_field(specimens: Mapping[str, str], required: bool = True) -> list[Field]:
+    """A choice among a sample's specimens, never made for the person where there are several."""
+    blank = {"": "Choose…"} if len(specimens) > 1 else {}
+    choices = (blank if required else {"": "The ingot"}) | dict(specimens)
+    return [Field("specimen", "Specimen", choices=choices, required=required)] if specimens else []
+
+
+def correction_form(entry: Entry) -> tuple[list[Field], dict[str, str]]:
+    """The fields of the entry's kind and any others that it has, with their values as text."""
+    values = entry.values() | {"dmax_mm": entry.dmax_mm}
+    filled = [name for name in _FIELDS if values[name] is not None and name not in _SIGNED]
+    names = dict.fromkeys([*_ASKED.get(entry.kind, ()), *filled, *_SIGNED])
+    fields = [_FIELDS[name] for name in names if name != "specimen"]
+    fields = [
+        replace(item, choices={"": "Not stated"} | dict(item.choices)) if item.choices else item
+        for item in fields
+    ]
+    if not entry.process:
+        fields.insert(
+            0, Field("sample", "Specimen or sample", hint="Change it to move the entry.", required=True)
+        )
+    values["sample"] = entry.specimen or entry.sample
+    return fields, as_texts({item.name: values[item.name] for item in fields})
+
+
+def as_texts(values: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        name: f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
+        for name, value in values.items()
+    }
+
+
+def read_form(fields: Sequence[Field], typed: Mapping[str, str]) -> dict[str, Any]:
+    """What was typed in some fields, as the values of an entry."""
+    texts = {item.name: typed.get(item.name, "").strip() for item in fields}
+    if texts.pop(_UNIT.name, "K") == "C":
+        for name, text in texts.items():
+            if name.endswith("_k") and re.search(r"[\d.,]$", text):
+                texts[name] = f"{text} °C"
+    return read_fields(texts)
+
+
+def read_reader_options(kind: str, typed: Mapping[str, str]) -> dict[str, Any]:
+    readers: dict[str, Callable[[str], Any]] = {
+        "wavelength_angstrom": read_decimal,
+        "heating_rate_k_min": read_decimal,
+        "scan_number": int,
+        "segment": int,
+        "columns": _read_pair,
+    }
+    options = {}
+    for item in READER_FIELDS[kind]:
+        if text := typed.get(item.name, "").strip():
+            try:
+                if item.choices and text not in item.choices:
+                    raise ValueError(text)
+                options[item.name] = readers.get(item.name, str)(text)
+            except ValueError:
+                raise GlassloopError(f"{item.label} cannot be '{text[:60]}'. {item.hint}".strip()) from None
+    return options
+
+
+def read_decimal(text: str) -> float:
+    """A number with a decimal point or comma."""
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise GlassloopError(f"Write '{text}' with a decimal point, or with no separator.")
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise GlassloopError(f"'{text[:60]}' is not a number.") from None
+
+
+def _read_pair(text: str) -> tuple[int, int]:
+    first, second = text.replace(",", " ").split()
+    return int(first), int(second)
+
+
+def _without(item: Field, choice: str) -> Field:
+    return replace(item, choices={value: text for value, text in item.choices.items() if value != choice})

@@ -1,0 +1,64 @@
+"""XRD and DSC files: upload, plot, accept or set aside, and download."""
+
+from fastapi import APIRouter, Response
+
+from glasschem.errors import GlassloopError
+from lab_interface import instruments
+from lab_interface.entry_text import describe_suggestion, headline
+from lab_interface.web import forms
+from lab_interface.web.samples import sample_page
+from lab_interface.web.visit import ThisVisit, download
+
+router = APIRouter()
+
+
+@router.post("/sample/upload")
+def upload(visit: ThisVisit, id: str, form: str) -> Response:
+    try:
+        if form not in forms.READER_FIELDS:
+            raise GlassloopError(f"A file is either xrd or dsc, not '{form}'.")
+        file, options = visit.file(), forms.read_reader_options(form, visit.typed)
+        with visit.workspace.log() as log:
+            kept = instruments.attach(
+                log, form, visit.text("specimen") or id, file.data, file.name, **options
+            )
+    except GlassloopError as error:
+        return sample_page(visit, id, form, "upload", error)
+    said = "The file is saved. It counts as evidence once you accept it."
+    return visit.go(
+        "/sample", said if kept.state == "waiting" else describe_suggestion(kept), id=id, form=form
+    )
+
+
+@router.post("/files/{number}")
+def decide(visit: ThisVisit, number: int) -> Response:
+    """Accepting or rejecting a file twice changes nothing, so this form needs no token."""
+    with visit.workspace.log() as log:
+        file = log.suggestion(number)
+        try:
+            if visit.text("action") == "reject":
+                log.reject_suggestion(number, visit.text("operator"))
+                said = f"{file.file_name} is set aside. It stays in the log, and does not count."
+            else:
+                fields = [*forms.accept_fields(file.kind, {}), forms.Field("specimen", "")]
+                edits = forms.read_form(fields, visit.typed) | {"confirmed": bool(visit.text("confirmed"))}
+                said = f"Recorded {headline(instruments.accept(log, number, edits))}."
+        except GlassloopError as error:
+            if file.state != "waiting":
+                raise
+            return sample_page(visit, file.sample, rejected=f"file-{number}", error=error)
+    return visit.go("/sample", said, id=file.sample)
+
+
+@router.get("/files/{number}/plot")
+def plot(visit: ThisVisit, number: int) -> Response:
+    with visit.workspace.log() as log:
+        file = log.suggestion(number)
+        return visit.part("trace.html", file=file, figure=instruments.figure(log, file))
+
+
+@router.get("/files/{number}/raw")
+def raw(visit: ThisVisit, number: int) -> Response:
+    with visit.workspace.log() as log:
+        file = log.suggestion(number)
+        return download(log.raw_file(file), file.file_name)

@@ -1,0 +1,109 @@
+"""What the forms of a sample do: record, correct, void and cancel."""
+
+from collections.abc import Callable
+
+from fastapi import APIRouter, Response
+
+from db.entries import Entry
+from db.fields import TEMPERATURES
+from db.log import Log
+from glasschem.errors import GlassloopError
+from lab_interface import recording
+from lab_interface.edx import record_edx
+from lab_interface.entry_text import headline
+from lab_interface.web import forms
+from lab_interface.web.samples import sample_page
+from lab_interface.web.visit import ThisVisit, Visit
+
+router = APIRouter()
+
+
+@router.post("/sample/record")
+def record(visit: ThisVisit, id: str, form: str) -> Response:
+    def write(log: Log) -> str:
+        if form not in forms.kinds_for(log.material):
+            raise GlassloopError(f"This campaign has no '{form}' form.")
+        fields = [*forms.record_fields(form, {}), forms.Field("specimen", "")]
+        values = forms.read_form(fields, visit.typed)
+        entry = Entry(
+            sample=id, process=forms.PROCESSES.get(form), confirmed=bool(visit.text("confirmed")), **values
+        )
+        needed = {"xrd": ("structure",), "dsc": TEMPERATURES, "edx": ("edx",)}.get(form)
+        if needed and not entry.has(needed):
+            raise GlassloopError("There is no result to record.")
+        if form != "edx":
+            logged = recording.record(log, entry)
+            assert logged is not None  # only a token makes a repeat
+            return f"Recorded {headline(logged)}."
+        if visit.text("replace") and not entry.operator:
+            raise GlassloopError("Replacing the weighed composition needs the operator's name.")
+        logged, verdict = record_edx(log, entry, entry.operator if visit.text("replace") else None)
+        return f"Recorded entry {logged.number}. {verdict}"
+
+    return _submit(visit, id, form, write)
+
+
+@router.post("/sample/composition")
+def correct_composition(visit: ThisVisit, id: str) -> Response:
+    def write(log: Log) -> str:
+        sample = log.replace_composition(id, visit.text("formula"), visit.text("who"), visit.text("why"))
+        return f"{sample} is now {visit.text('formula')}."
+
+    return _submit(visit, id, "composition", write)
+
+
+@router.post("/sample/cancel")
+def cancel(visit: ThisVisit, id: str) -> Response:
+    def write(log: Log) -> str:
+        return f"Cancelled {log.cancel([id], visit.text('who'), visit.text('why'))[0]}."
+
+    return _submit(visit, id, "cancel", write)
+
+
+@router.get("/entries/{number}")
+def show_entry(visit: ThisVisit, number: int) -> Response:
+    return _entry_page(visit, number)
+
+
+@router.post("/entries/{number}")
+def correct_entry(visit: ThisVisit, number: int) -> Response:
+    def write(log: Log) -> str:
+        old, who, why = log.entry(number), visit.text("who"), visit.text("why")
+        if visit.text("version") != str(old.version):
+            visit.typed = {"who": who, "why": why} | forms.correction_form(old)[1]
+            raise GlassloopError(f"{old.who} has corrected this entry meanwhile. It now reads as below.")
+        if visit.text("action") == "void":
+            log.void(number, who, why)
+            return f"Entry {number} is void. It stays in the history, and no longer counts."
+        fields, before = forms.correction_form(old)
+        changed = [
+            item for item in fields if visit.typed.get(item.name, before[item.name]) != before[item.name]
+        ]
+        changes = forms.read_form(changed, visit.typed)
+        new = recording.correct(log, number, changes, who, why, confirmed=bool(visit.text("confirmed")))
+        assert new is not None  # only a token makes a repeat
+        return f"Corrected {headline(new)}."
+
+    try:
+        said = visit.once(write)
+    except GlassloopError as error:
+        return _entry_page(visit, number, error)
+    with visit.workspace.log() as log:
+        return visit.go("/sample", said, id=log.ledger().latest[number].sample)
+
+
+def _submit(visit: Visit, sample: str, kind: str, write: Callable[[Log], str]) -> Response:
+    try:
+        return visit.go("/sample", visit.once(write), id=sample)
+    except GlassloopError as error:
+        return sample_page(visit, sample, kind, kind, error)
+
+
+def _entry_page(visit: Visit, number: int, error: GlassloopError | None = None) -> Response:
+    with visit.workspace.log() as log:
+        entry = log.entry(number)
+    fields, values = forms.correction_form(entry)
+    values = visit.typed if error else values | {"who": visit.cookie("who")}
+    return visit.page(
+        "entry.html", error, entry=entry, fields=fields, signature=forms.SIGNATURE, values=values
+    )

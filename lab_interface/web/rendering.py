@@ -1,0 +1,112 @@
+"""Templates, and how values are written in them. The pages and the report share these."""
+
+import json
+import math
+import re
+import secrets
+from collections.abc import Mapping
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+import plotly.graph_objects as go
+from markupsafe import Markup
+
+from glasschem.limits import MAX_FILE_BYTES
+from glasschem.properties import interval_columns
+from lab_interface.entry_text import describe
+from lab_interface.plots.labels import axis_title, chance_text, known, number_text
+
+STATIC = Path(__file__).parent / "static"
+PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
+
+_AMOUNT = re.compile(r"(?<=[A-Za-z)\]}])(\d+(?:[.,]\d+)?)")
+_STATES = {
+    "to_melt": "To melt",
+    "to_xrd": "Needs XRD",
+    "to_accept": "File to accept",
+    "to_dsc": "Needs DSC",
+    "done": "Done",
+    "failed": "Failed",
+    "cancelled": "Cancelled",
+}
+_MAKING = {"cast": "To cast", "melt_spin": "To spin", "quench": "To quench"}
+
+
+def render(template: str, **context: Any) -> str:
+    return _ENVIRONMENT.get_template(template).render(context)
+
+
+def render_file(template: str, **context: Any) -> str:
+    """A template that extends file.html, as one page that needs no other file and no network."""
+    sources = {"styles": STATIC / "app.css", "plotly": PLOTLY_JS, "script": STATIC / "app.js"}
+    inline = {name: Markup(path.read_text(encoding="utf-8")) for name, path in sources.items()}
+    return render(template, inline=inline, written_at=datetime.now().isoformat(), **context)
+
+
+def link(path: str, **query: object) -> str:
+    """An address in the app. Ids go in the query, where slashes and dots mean nothing."""
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def _formula(text: str) -> Markup:
+    parts = [
+        Markup("<sub>{}</sub>").format(part) if n % 2 else part for n, part in enumerate(_AMOUNT.split(text))
+    ]
+    return Markup('<span class="formula">{}</span>').format(Markup().join(parts))
+
+
+def kind_title(kind: str) -> str:
+    return kind.upper() if kind in ("xrd", "dsc", "edx") else kind.title()
+
+
+def _state(proposal: Mapping[str, Any]) -> str:
+    return _MAKING[proposal["process"]] if proposal["state"] == "to_make" else _STATES[proposal["state"]]
+
+
+def _test(proposal: Mapping[str, Any]) -> str:
+    making = {"melt_spin": "Ribbon", "quench": "Quench"}.get(proposal["process"])
+    return (making or f"{proposal['mould_mm']:g} mm rod") + " + DSC" * bool(proposal["needs_dsc"])
+
+
+def _grams(mass_g: float) -> str:
+    """To 0.1 mg as an analytical balance shows it, and to six figures above 100 g."""
+    return f"{mass_g:.{min(4, max(0, 5 - int(math.log10(max(mass_g, 1)))))}f}"
+
+
+def _moment(stamp: str) -> str:
+    moment = datetime.fromisoformat(stamp).astimezone()
+    return f"{moment.day} {moment:%b %Y, %H:%M}"
+
+
+def _figure(figure: go.Figure) -> Any:
+    return json.loads(figure.to_json())
+
+
+_ENVIRONMENT = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+_ENVIRONMENT.filters |= {
+    "chance": chance_text,
+    "describe": describe,
+    "figure": _figure,
+    "formula": _formula,
+    "grams": _grams,
+    "kind": kind_title,
+    "moment": _moment,
+    "number": number_text,
+    "state": _state,
+    "test": _test,
+}
+_ENVIRONMENT.tests["known"] = known
+_ENVIRONMENT.globals |= {
+    "MAX_FILE_BYTES": MAX_FILE_BYTES,
+    "axis_title": axis_title,
+    "interval_columns": interval_columns,
+    "link": link,
+    "new_token": secrets.token_urlsafe,
+}

@@ -1,0 +1,135 @@
+"""The list of samples, and each sample's page."""
+
+import datetime
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from db.ledger import Ledger
+from glasschem.errors import GlassloopError
+from lab_interface.web import forms
+from lab_interface.web.rendering import kind_title
+from lab_interface.web.visit import ThisVisit, Visit
+
+router = APIRouter()
+
+_NEXT_FORM = {"to_melt": "melt", "to_xrd": "xrd", "to_dsc": "dsc", "to_accept": "dsc"}
+
+
+@router.get("/samples")
+def list_samples(visit: ThisVisit) -> Response:
+    return _list_page(visit)
+
+
+@router.post("/samples")
+def add_sample(visit: ThisVisit) -> Response:
+    try:
+        if not (visit.text("id") and visit.text("formula")):
+            raise GlassloopError("A new sample needs an id and a formula.")
+        with visit.workspace.log() as log:
+            log.add_sample(visit.text("id"), visit.text("formula"))
+    except GlassloopError as error:
+        return _list_page(visit, error)
+    return visit.go("/sample", id=visit.text("id"))
+
+
+@router.get("/sample")
+def show_sample(visit: ThisVisit, id: str, form: str = "") -> Response:
+    return sample_page(visit, id, form)
+
+
+def sample_page(
+    visit: Visit, name: str, kind: str = "", rejected: str = "", error: GlassloopError | None = None
+) -> Response:
+    """The page with the form of one `kind` open. `rejected` names the form that the `error` is about."""
+    with visit.workspace.log() as log, log.snapshot():
+        ledger = log.ledger()
+        sample, specimen = ledger.find(name)
+        proposals = log.proposals()
+        files, cancellation = log.suggestions(sample), log.cancellation(sample)
+    proposal = next(iter(proposals[proposals["sample"] == sample].to_dict("records")), None)
+    specimens = _specimens_of(ledger, sample)
+    kinds = forms.kinds_for(visit.workspace.system)
+    tabs = {kind: kind_title(kind) for kind in kinds} | {"composition": "Correct composition"}
+    if rejected == "cancel" or (proposal and proposal["open"]):
+        tabs["cancel"] = "Cancel proposal"
+    if kind not in tabs:
+        kind = _next_form(proposal, bool(specimens))
+        kind = kind if kind in tabs else next(iter(tabs))
+    who = visit.cookie("who")
+    defaults = {
+        "date": datetime.date.today().isoformat(),
+        "operator": who,
+        "who": who,
+        "specimen": "" if kind in forms.PROCESSES else specimen,
+        "formula": ledger.formula(sample),
+        "diameter_mm": proposal["mould_mm"] if proposal and proposal["process"] == "cast" else None,
+        # Furnaces are set in °C, while the campaign speaks of transitions in kelvin.
+        "temperatures_in": "C" if kind == "quench" else "K",
+    }
+    defaults = forms.as_texts(defaults)
+    waiting = [
+        (
+            file,
+            forms.accept_fields(file.kind, specimens),
+            forms.as_texts({**file.suggested, "specimen": file.specimen}),
+        )
+        for file in files
+        if file.state == "waiting"
+    ]
+    history = [entry for entry in ledger.versions if entry.sample == sample]
+    return visit.page(
+        "sample.html",
+        error,
+        rejected=rejected,
+        sample=sample,
+        ledger=ledger,
+        proposal=proposal,
+        cancellation=cancellation,
+        history=visit.paged(history[::-1]),
+        waiting=waiting,
+        files=[file for file in reversed(files) if file.state != "waiting"],
+        tabs=tabs,
+        kind=kind,
+        defaults=defaults,
+        fields=forms.record_fields(kind, specimens) if kind in kinds else forms.SIGNATURE,
+        file_fields=forms.specimen_field(specimens),
+        reader_fields=forms.READER_FIELDS.get(kind),
+    )
+
+
+def _specimens_of(ledger: Ledger, sample: str) -> dict[str, str]:
+    return {name: f"{name} ({specimen.describe()})" for name, specimen in ledger.specimens[sample].items()}
+
+
+def _next_form(proposal: Mapping[str, Any] | None, has_specimens: bool) -> str:
+    if proposal and proposal["state"] == "to_make":
+        return proposal["process"].removeprefix("melt_")
+    return _NEXT_FORM.get(proposal["state"] if proposal else "", "dsc" if has_specimens else "melt")
+
+
+def _list_page(visit: Visit, error: GlassloopError | None = None) -> Response:
+    with visit.workspace.log() as log, log.snapshot():
+        ledger, proposals = log.ledger(), log.proposals()
+    words = visit.text("q").casefold().split()
+    found = [
+        sample
+        for sample in reversed(ledger.recipes)
+        if all(word in _searchable(ledger, sample) for word in words)
+    ]
+    page = visit.paged(found)
+    shown = proposals[proposals["sample"].isin(page["rows"])]
+    return visit.page(
+        "samples.html",
+        error,
+        ledger=ledger,
+        count=len(found),
+        page=page,
+        proposals={row["sample"]: row for row in shown.to_dict("records")},
+    )
+
+
+def _searchable(ledger: Ledger, sample: str) -> str:
+    written = [text for entry in ledger.by_sample[sample] for text in (entry.notes, entry.operator) if text]
+    return " ".join([sample, ledger.formula(sample), *ledger.specimens[sample], *written]).casefold()

@@ -1,0 +1,44 @@
+"""campaign.toml, edited in the browser."""
+
+import hashlib
+
+from fastapi import APIRouter, Response
+
+from glasschem.errors import GlassloopError
+from lab_interface.web.visit import ThisVisit, Visit
+
+router = APIRouter()
+
+
+@router.get("/settings")
+def show(visit: ThisVisit) -> Response:
+    text = _on_disk(visit)
+    return visit.page("settings.html", text=text, seen=_digest(text))
+
+
+@router.post("/settings")
+def save(visit: ThisVisit) -> Response:
+    text, current = visit.typed.get("text", "").replace("\r\n", "\n"), _on_disk(visit)
+    theirs = current if visit.text("seen") != _digest(current) and text != current else None
+    try:
+        if theirs is not None:
+            raise GlassloopError(
+                "The settings were changed while you edited them; they are shown below yours. "
+                "Save again to replace them."
+            )
+        visit.workspace.save_settings(text)
+    except GlassloopError as error:
+        return visit.page("settings.html", error, text=text, seen=_digest(current), theirs=theirs)
+    return visit.go("/settings", "Saved. The next batch follows these settings.")
+
+
+def _on_disk(visit: Visit) -> str:
+    """The file's text. Where it is missing or unreadable, the page's banner says so, and it can be typed anew."""
+    try:
+        return visit.workspace.settings_text()
+    except GlassloopError:
+        return ""
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,62 @@
+// Draws plots, fetches the parts of a page that wait on the models, and follows a running round.
+"use strict";
+
+// Naming the buttons leaves out any that would send a plot to another site.
+const PLOT_CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]] };
+// What fits between the margins of A4 and Letter paper.
+const PAPER_WIDTH_PX = 680;
+
+function drawPlots(root) {
+  for (const plot of root.querySelectorAll(".plot")) {
+    const figure = JSON.parse(plot.previousElementSibling.textContent);
+    // On a touch screen, a finger on a plot should scroll the page.
+    if (matchMedia("(pointer: coarse)").matches) figure.layout.dragmode = false;
+    Plotly.newPlot(plot, figure.data, figure.layout, PLOT_CONFIG);
+  }
+}
+
+async function load(part) {
+  try {
+    const response = await fetch(part.dataset.load, { headers: { "X-Part": "1" } });
+    if (!response.headers.get("Content-Type").startsWith("text/html")) throw new Error(response.statusText);
+    part.innerHTML = await response.text();
+  } catch {
+    part.innerHTML = '<p class="message error">The app did not answer. Is <code>glassloop serve</code> still running?</p>';
+  }
+  drawPlots(part);
+}
+
+async function followRound(notice) {
+  const answer = await fetch(notice.dataset.follow).then((response) => response.json()).catch(() => null);
+  if (answer && !answer.running) location.reload();
+  else setTimeout(followRound, 1000, notice);
+}
+
+function setPlotWidths(width) {
+  for (const plot of document.querySelectorAll(".js-plotly-plot")) {
+    plot.style.width = width;
+    Plotly.relayout(plot, { width: plot.clientWidth });
+    delete plot.layout.width;
+  }
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.type !== "file") return;
+  const limit = Number(target.dataset.maxBytes);
+  const tooLarge = target.files[0]?.size > limit;
+  target.setCustomValidity(tooLarge ? `This file is larger than the limit of ${limit / 1e6} MB.` : "");
+  target.reportValidity();
+});
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-print]")) print();
+});
+addEventListener("beforeprint", () => setPlotWidths(`${PAPER_WIDTH_PX}px`));
+addEventListener("afterprint", () => setPlotWidths(""));
+
+drawPlots(document);
+for (const part of document.querySelectorAll("[data-load]")) {
+  const folded = part.closest("details:not([open])");
+  if (folded) folded.addEventListener("toggle", () => load(part), { once: true });
+  else load(part);
+}
+document.querySelectorAll("[data-follow]").forEach(followRound);

@@ -1,0 +1,146 @@
+"""One request: its campaign, what was typed or uploaded, and the ways to answer it."""
+
+import math
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+from urllib.parse import quote, unquote
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.datastructures import UploadFile
+
+from agent.workspace import Workspace
+from db.log import Log
+from glasschem.errors import GlassloopError
+from lab_interface.files import check_size
+from lab_interface.recording import NeedsConfirmation
+from lab_interface.tables.sheets import Upload
+from lab_interface.web.rendering import link, render
+
+PAGE_ROWS = 50
+_HELD_FILES = 5
+# Browsers drop a cookie of over 4,096 bytes, and one character can take twelve.
+_COOKIE_CHARACTERS = 320
+_YEAR_S = 365 * 24 * 3600
+
+
+class HeldFiles:
+    """The last few uploads. A page cannot refill a file box, so a form that comes back names its file here."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, Upload] = {}
+        self._lock = threading.Lock()
+
+    def hold(self, upload: Upload) -> str:
+        key = secrets.token_urlsafe()
+        with self._lock:
+            self._files = dict([*self._files.items(), (key, upload)][-_HELD_FILES:])
+        return key
+
+    def get(self, key: str) -> Upload | None:
+        return self._files.get(key)
+
+
+@dataclass
+class Visit:
+    request: Request
+    workspace: Workspace
+    # The fields of a posted form or, for a plain visit, of the query.
+    typed: dict[str, str] = field(default_factory=dict)
+    upload: Upload | None = None
+
+    def text(self, name: str) -> str:
+        return self.typed.get(name, "").strip()
+
+    def file(self) -> Upload:
+        if self.upload is None:
+            raise GlassloopError("Choose a file.")
+        check_size(len(self.upload.data), self.upload.name)
+        return self.upload
+
+    def cookie(self, name: str) -> str:
+        return unquote(self.request.cookies.get(f"glassloop_{name}", ""))
+
+    def once(self, action: Callable[[Log], str]) -> str:
+        """Write to the log, unless this same form has been sent before. Returns what to tell the person."""
+        content = [self.request.url.path, self.request.url.query, self.typed | {"confirmed": ""}]
+        with self.workspace.log() as log, log.transaction():
+            if self.text("token") and not log.claim(self.text("token"), content):
+                return "That form had been sent already. It is in the log once."
+            return action(log)
+
+    def page(
+        self, template: str, error: GlassloopError | None = None, status: int = 200, **context: Any
+    ) -> Response:
+        """Answer with a page. With an `error`, its form comes back as it was typed."""
+        try:
+            title, bad_settings = self.workspace.settings.title, None
+        except GlassloopError as problem:  # results can still be recorded, and the settings mended
+            title, bad_settings = "", str(problem)
+        shared = {
+            "visit": self,
+            "system": self.workspace.system,
+            "campaign": self.workspace.folder.name,
+            "title": title,
+            "bad_settings": bad_settings,
+            "said": self.cookie("said"),
+            "error": error,
+            "doubts": error.doubts if isinstance(error, NeedsConfirmation) else None,
+        }
+        response = HTMLResponse(
+            render(template, **shared | context), 422 if error and status == 200 else status
+        )
+        if shared["said"]:
+            response.delete_cookie("glassloop_said")
+        return response
+
+    def part(self, template: str, **context: Any) -> Response:
+        """Answer with a piece of a page, which the page fetched once it was showing."""
+        return HTMLResponse(render(template, visit=self, system=self.workspace.system, **context))
+
+    def go(self, path: str, said: str = "", **query: object) -> Response:
+        """Send the browser on after a form, so that reloading sends nothing again."""
+        response = RedirectResponse(link(path, **query), 303)
+        if said:
+            remember(response, "said", said, seconds=60)
+        if who := self.text("operator") or self.text("who"):
+            remember(response, "who", who)
+        return response
+
+    def paged(self, rows: Sequence[Any]) -> dict[str, Any]:
+        """The page of a long list that was asked for."""
+        last = max(1, math.ceil(len(rows) / PAGE_ROWS))
+        asked = self.request.query_params.get("page", "")[:9]
+        number = min(max(int(asked), 1), last) if asked.isdecimal() else 1
+        return {"rows": rows[(number - 1) * PAGE_ROWS :][:PAGE_ROWS], "number": number, "last": last}
+
+
+def remember(response: Response, name: str, value: str, seconds: int = _YEAR_S) -> None:
+    text = quote(value[:_COOKIE_CHARACTERS], safe="")
+    response.set_cookie(f"glassloop_{name}", text, max_age=seconds, httponly=True, samesite="strict")
+
+
+def download(data: bytes, name: str) -> Response:
+    """A file to save, never to show: whatever it holds, the browser does not run it."""
+    header = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+    return Response(data, media_type="application/octet-stream", headers={"Content-Disposition": header})
+
+
+async def read_visit(request: Request) -> Visit:
+    visit = Visit(request, request.app.state.workspace)
+    if request.method != "POST":
+        visit.typed = dict(request.query_params)
+        return visit
+    held: HeldFiles = request.app.state.held_files
+    async with request.form(max_files=1, max_fields=100) as form:
+        visit.typed = {name: value for name, value in form.items() if isinstance(value, str)}
+        if isinstance(file := form.get("file"), UploadFile) and file.filename:
+            visit.typed["held"] = held.hold(Upload(file.filename, await file.read()))
+    visit.upload = held.get(visit.text("held"))
+    return visit
+
+
+ThisVisit = Annotated[Visit, Depends(read_visit)]
