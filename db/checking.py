@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from db import migrations
-from db.ledger import checksum
+from db.ledger import Recipe, checksum
 from db.log import Log
 from db.store import StorageError
+from glasschem.errors import GlassloopError
 
 _MOST_SHOWN = 20
 _JSON_COLUMNS = {
-    "samples": ("amounts",),
-    "replaced_compositions": ("amounts",),
     "suggestions": ("options", "suggested", "summary"),
     "rounds": ("versions", "summary"),
     "proposals": ("predictions",),
@@ -25,7 +24,7 @@ def check_log(log: Log) -> list[str]:
     problems: list[str] = []
     try:
         with log.snapshot():
-            for check in (_file, _schema, _entries, _batches, _stored_json, _raw_files):
+            for check in (_file, _schema, _entries, _compositions, _batches, _stored_json, _raw_files):
                 problems += check(log)
     except StorageError as error:
         problems.append(str(error))
@@ -70,6 +69,19 @@ def _entries(log: Log) -> Iterator[str]:
         "EXCEPT SELECT revision FROM cancellations EXCEPT SELECT revision FROM replaced_compositions"
     ):
         yield f"What was recorded in revision {row['revision']} is missing."
+
+
+def _compositions(log: Log) -> Iterator[str]:
+    """A composition is stored twice, as text and as amounts, so each vouches for the other."""
+    for table in ("samples", "replaced_compositions"):
+        for row in log.query(f"SELECT sample, formula, amounts FROM {table}"):
+            recipe = Recipe(row["formula"], row["amounts"])
+            try:
+                agree = log.material.parse(recipe.formula).same_as(recipe.composition)
+            except (GlassloopError, ValueError):
+                agree = False
+            if not agree:
+                yield f"The composition of {row['sample']} is not as it was written."
 
 
 def _batches(log: Log) -> Iterator[str]:

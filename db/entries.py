@@ -7,11 +7,10 @@ from typing import Any
 
 from db.fields import (
     CHOICES,
-    DMAX_FIELDS,
+    FINDINGS,
     MELT_FIELDS,
     QUANTITIES,
     RESULT_FIELDS,
-    TEMPERATURES,
     clean_id,
     clean_text,
     dmax_text,
@@ -76,10 +75,14 @@ class Entry:
         self._settle_process()
         if self.dmax_low_mm and self.dmax_high_mm and self.dmax_low_mm > self.dmax_high_mm:
             raise GlassloopError(f"Dmax is {self.dmax_mm} mm; put the smaller diameter first.")
+        if self.mass_in_g and self.mass_out_g and self.mass_out_g > 2 * self.mass_in_g:
+            raise GlassloopError(f"A melt of {self.mass_in_g:g} g cannot come out at {self.mass_out_g:g} g.")
 
     def _settle_process(self) -> None:
         if self.process is None and (self.diameter_mm or self.wheel_speed_m_s):
             object.__setattr__(self, "process", "cast" if self.diameter_mm else "melt_spin")
+        if self.process is None and self.outcome == "not_filled" and not self.specimen:
+            object.__setattr__(self, "process", "cast")  # it is no fault of the melt, which can be cast again
         if self.diameter_mm and self.process != "cast":
             raise GlassloopError(
                 f"Only a cast has a diameter, but this {self.process} has {self.diameter_mm:g} mm."
@@ -128,8 +131,7 @@ class Entry:
             return self.process.removeprefix("melt_")
         if self.is_melt:
             return "melt"
-        marks = {"xrd": ("structure",), "dmax": DMAX_FIELDS, "dsc": TEMPERATURES, "edx": ("edx",)}
-        return next((kind for kind, names in marks.items() if self.has(names)), "note")
+        return next((kind for kind, names in FINDINGS.items() if self.has(names)), "note")
 
 
 FIELDS = tuple(item.name for item in fields(Entry))

@@ -10,6 +10,7 @@ from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TEXT_LENGTH
 
 MAX_ID_LENGTH = 100
+ZERO_CELSIUS_K = 273.15
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ TEMPERATURES = ("tg_k", "tx_k", "tm_k", "tl_k")
 MELT_FIELDS = ("melt_method", "mass_in_g", "mass_out_g", "mass_loss_percent", "remelts")
 DSC_FIELDS = (*TEMPERATURES, "heating_rate_k_min")
 DMAX_FIELDS = ("dmax_low_mm", "dmax_high_mm")
+# The kinds of measurement, and the fields of which each fills at least one.
+FINDINGS = {"xrd": ("structure",), "dmax": DMAX_FIELDS, "dsc": TEMPERATURES, "edx": ("edx",)}
 # What the models learn from.
 RESULT_FIELDS = ("structure", *DMAX_FIELDS, *TEMPERATURES)
 

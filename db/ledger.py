@@ -102,6 +102,8 @@ class Ledger:
             return self.owners[specimen], specimen
         if sample := self.sample_ids.get(name.casefold()):
             return sample, None
+        if alike := [sample for sample in self.recipes if self.formula(sample) == name]:
+            raise GlassloopError(f"{name} is a formula. Give its sample's id: {', '.join(alike[-10:])}.")
         raise GlassloopError(
             f"There is no sample or specimen '{name}'."
             + did_you_mean(name, [*self.recipes, *self.owners])
@@ -112,7 +114,11 @@ class Ledger:
         """The sample's one specimen, or None if it has none. Where it has several, ask."""
         specimens = self.specimens[sample]
         if len(specimens) > 1:
-            listed = ", ".join(f"{name} ({specimen.describe()})" for name, specimen in specimens.items())
+            wrong = {entry.specimen for entry in self.by_sample[sample] if entry.went_wrong}
+            listed = ", ".join(
+                f"{name} ({specimen.describe()}{', went wrong' * (name in wrong)})"
+                for name, specimen in specimens.items()
+            )
             raise GlassloopError(f"{sample} has {len(specimens)} specimens. Say which one: {listed}.")
         return next(iter(specimens), None)
 

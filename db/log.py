@@ -204,6 +204,10 @@ class Log(Store):
             rows = read_proposals(self, self.ledger())
         return proposals_table(rows)
 
+    def predicted(self, sample: str) -> dict[str, Any]:
+        """What was predicted for a sample when it was proposed. It is empty for any other sample."""
+        return json.loads(self.value("SELECT predictions FROM proposals WHERE sample = ?", sample) or "{}")
+
     def open_samples(self) -> list[str]:
         """The proposals that are not done, failed or cancelled."""
         with self.snapshot():

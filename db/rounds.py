@@ -46,9 +46,8 @@ def write_proposals(
             "round": number,
             "sample": sample,
             "process": proposal.process,
-            "mould_mm": None
-            if proposal.mould_mm is None
-            else float(proposal.mould_mm),  # SQLite stores NaN as NULL
+            # SQLite stores NaN as NULL.
+            "mould_mm": None if proposal.mould_mm is None else float(proposal.mould_mm),
             "needs_dsc": bool(proposal.needs_dsc),
             "reason": proposal.reason,
             "predictions": as_json(dict(proposal.predictions)),

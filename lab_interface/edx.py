@@ -6,10 +6,12 @@ from db.entries import Entry, Logged
 from db.log import Log
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
-from lab_interface.recording import record
+from lab_interface.recording import NeedsConfirmation, record
 
 # EDX cannot see Li or Be, and is poor on B and C. The pattern takes in their oxides too.
 _UNSEEN = re.compile(r"(Li|Be|B|C)(?![a-z])")
+# In at% or mol%. Standardless EDX is good to a few, so more than this is a bad melt or another sample.
+_FAR = 5.0
 
 
 def edx_composition(weighed: Composition, measured: Composition) -> Composition:
@@ -29,9 +31,13 @@ def record_edx(log: Log, entry: Entry, replaced_by: str | None = None) -> tuple[
         logged = record(log, entry)
         standing = system.parse(logged.formula)
         found = edx_composition(standing, system.parse(logged.edx or ""))
-        verdict = f"That is {standing.distance(found):.1f} {system.unit} from {logged.formula}"
+        distance = standing.distance(found)
+        verdict = f"That is {distance:.1f} {system.unit} from {logged.formula}"
+        warning = " So large a gap suggests a bad melt, or another sample." * (distance > _FAR)
         if not replaced_by or found.same_as(standing):
-            return logged, f"{verdict}, which stands."
+            return logged, f"{verdict}, which stands.{warning}"
+        if warning and not entry.confirmed:
+            raise NeedsConfirmation([f"{verdict}.{warning}"])
         log.replace_composition(
             logged.sample, system.format(found), replaced_by, f"EDX, entry {logged.number}"
         )

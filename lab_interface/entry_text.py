@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from db.entries import Entry, Logged
-from db.fields import CHOICES, DMAX_FIELDS, QUANTITIES, dmax_text
+from db.fields import CHOICES, DMAX_FIELDS, QUANTITIES, ZERO_CELSIUS_K
 from db.suggestions import Suggestion
 from glasschem.errors import GlassloopError
 from lab_interface.tables import vocabulary
+from lab_interface.tables.dates import date_readings
 from lab_interface.tables.problems import shown
 from lab_interface.tables.quantities import read_bounds, read_quantity, unit_name
 
@@ -42,6 +43,10 @@ def _read_field(name: str, text: str) -> dict[str, Any]:
         except GlassloopError:
             wanted = f" in {unit}{' or °C' * (unit == 'K')}" if unit else ""
             raise GlassloopError(f"{label} is {shown(text)}; it must be a number{wanted}.") from None
+    if name == "date" and (days := sorted({day.isoformat() for day in date_readings(text).values()})):
+        if len(days) > 1:
+            raise GlassloopError(f"The date {shown(text)} could be {' or '.join(days)}. Type one of those.")
+        return {name: days[0]}
     if text and name in CHOICES and "?" not in text:
         # A word may belong to a neighbouring field: a quench's outcome of "glass" is its structure.
         field, meaning = vocabulary.WORDS[name].get(vocabulary.squash(text), (name, text))
@@ -53,8 +58,7 @@ def describe(entry: Entry) -> str:
     """What an entry says, in a line: "3 mm rod, amorphous, Tg 685 K"."""
     parts = [f"{entry.diameter_mm:g} mm rod" if entry.diameter_mm else None, entry.melt_method]
     parts += [_MISHAPS.get(entry.outcome or ""), (entry.structure or "").replace("_", "-")]
-    if dmax := dmax_text(entry.dmax_low_mm, entry.dmax_high_mm):
-        parts.append(f"Dmax {dmax} mm")
+    parts.append(entry.dmax_mm and f"Dmax {entry.dmax_mm} mm")
     values: dict[str, Any] = entry.values() | {
         "mass_loss_percent": entry.loss_percent and round(entry.loss_percent, 2)
     }
@@ -62,6 +66,8 @@ def describe(entry: Entry) -> str:
         if values[name] is not None and name not in ("diameter_mm", *DMAX_FIELDS):
             label = quantity.label if len(quantity.label) == 2 else quantity.label.lower()
             parts.append(f"{label} {quantity.show(values[name])}")
+            if name == "melt_temperature_k":  # furnaces are set in °C, and no model would notice the slip
+                parts[-1] += f" ({values[name] - ZERO_CELSIUS_K:.0f} °C)"
     parts += [entry.crucible and f"{entry.crucible} crucible", entry.edx and f"EDX {entry.edx}"]
     return ", ".join(filter(None, parts))
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from db.entries import Entry, Logged
-from db.fields import DSC_FIELDS, TEMPERATURES
+from db.fields import DSC_FIELDS, FINDINGS
 from db.log import Log
 from db.suggestions import Suggestion
 from glasschem.errors import GlassloopError
@@ -84,7 +84,7 @@ def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Log
         values = {**suggestion.suggested, **(edits or {})}
         values |= {"sample": suggestion.sample, "specimen": values.get("specimen") or suggestion.specimen}
         entry = Entry(**values)
-        needed = ("structure",) if suggestion.kind == "xrd" else TEMPERATURES
+        needed = FINDINGS[suggestion.kind]
         if suggestion.state == "rejected":
             raise GlassloopError(f"{suggestion.file_name} has been set aside. Add the file again to use it.")
         if suggestion.entry is not None:

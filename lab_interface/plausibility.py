@@ -1,11 +1,12 @@
 """Values that are possible, but more likely a slip than a result."""
 
 import datetime
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
 from db.entries import Entry
-from db.fields import QUANTITIES, TEMPERATURES
+from db.fields import QUANTITIES, TEMPERATURES, ZERO_CELSIUS_K
 
 # Before the first metallic glass: a wrong century, or a spreadsheet's day number.
 _EARLIEST = "1950-01-01"
@@ -27,6 +28,10 @@ def doubts(entry: Entry) -> list[str]:
     for (lower, lower_k), (upper, upper_k) in pairwise(measured):
         if upper_k < lower_k:
             found.append(f"{upper} ({upper_k:g} K) is below {lower} ({lower_k:g} K).")
+    if entry.mass_in_g and entry.mass_out_g and entry.mass_loss_percent is not None:
+        weighed = 100 * (1 - entry.mass_out_g / entry.mass_in_g)
+        if abs(weighed - entry.mass_loss_percent) > 1:
+            found.append(f"Mass loss is {entry.mass_loss_percent:g} %, but the masses give {weighed:.2f} %.")
     # It may already be tomorrow where the lab is.
     tomorrow = (datetime.date.today() + datetime.timedelta(days=1)).isoformat()
     if entry.date and not _EARLIEST <= entry.date <= tomorrow:
@@ -34,3 +39,15 @@ def doubts(entry: Entry) -> list[str]:
             f"The date {entry.date} is {'in the future' if entry.date > tomorrow else 'very long ago'}."
         )
     return list(dict.fromkeys(found))
+
+
+def celsius_doubts(entry: Entry, predicted: Mapping[str, Any]) -> list[str]:
+    """Temperatures that are below their predicted interval, and would be nearer the prediction as °C."""
+    found = []
+    for name in TEMPERATURES:
+        typed_k, expected_k = getattr(entry, name), predicted.get(name)
+        low_k = predicted.get(name.replace("_k", "_low_k"))
+        if typed_k and expected_k and low_k and typed_k < min(low_k, expected_k - ZERO_CELSIUS_K / 2):
+            label = QUANTITIES[name].label
+            found.append(f"{label} is {typed_k:g} K, but {expected_k:.0f} K was predicted. Is it in °C?")
+    return found

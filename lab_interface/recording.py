@@ -11,7 +11,7 @@ from db.entries import Entry, Logged
 from db.log import Log
 from db.placing import Plan
 from glasschem.errors import GlassloopError
-from lab_interface.plausibility import doubts
+from lab_interface.plausibility import celsius_doubts, doubts
 
 
 class NeedsConfirmation(GlassloopError):
@@ -43,12 +43,10 @@ def record(log: Log, entry: Entry, suggestion: int | None = None) -> Logged:
         if plan.errors:
             raise GlassloopError(plan.errors[0])
         placed, found = plan.new[0], _doubts(plan, 0)
-        if (
-            placed.structure
-            and not placed.specimen
-            and not placed.dmax_mm
-            and "dmax_mm" in log.material.properties
-        ):
+        if not found and suggestion is None:  # a file has a unit of its own
+            found = celsius_doubts(placed, log.predicted(placed.sample))
+        unbounded = placed.structure and not (placed.specimen or placed.dmax_mm)
+        if unbounded and "dmax_mm" in log.material.properties:
             found.append(
                 f"{placed.sample} has no rod or ribbon yet, so this structure cannot bound Dmax. "
                 "If it is of one, record the cast or the spin first."
@@ -109,7 +107,7 @@ def _check_subject(log: Log, entry: Entry) -> None:
     for name in filter(None, (entry.specimen, entry.sample)):
         if not ledger.is_taken(name):
             if not entry.formula and not (entry.process and name == entry.specimen):
-                ledger.find(name, hint=" For a new sample, give its formula.")
+                ledger.find(name, hint=" For a new sample, give its formula with --formula.")
             continue
         sample, specimen = ledger.find(name)
         if specimen is None or (name == entry.sample and name.casefold() == sample.casefold()):

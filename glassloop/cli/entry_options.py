@@ -1,13 +1,18 @@
-"""The options that `record` and `correct` share, one for each field of an entry."""
+"""An entry at the terminal: an option for each of its fields, the query of a doubt, and the receipt."""
 
+import datetime
 import getpass
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from glasschem.errors import GlassloopError
+from glassloop.cli.common import print_json
+
+if TYPE_CHECKING:
+    from db.entries import Logged
 
 Result = TypeVar("Result")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -71,6 +76,16 @@ def given(texts: dict[str, str | None]) -> dict[str, Any]:
     from lab_interface.entry_text import read_fields
 
     return read_fields({name: text for name, text in texts.items() if text is not None})
+
+
+def given_today(texts: dict[str, str | None]) -> dict[str, Any]:
+    return {"date": datetime.date.today().isoformat()} | given(texts)
+
+
+def show_recorded(entry: "Logged", as_json: bool) -> None:
+    from lab_interface.entry_text import headline
+
+    print_json(entry) if as_json else click.echo(f"Recorded {headline(entry)}")
 
 
 def confirming(action: Callable[[bool], Result], confirm: bool) -> Result:

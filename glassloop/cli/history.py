@@ -1,5 +1,6 @@
 """The commands that look back and put right: `history`, `correct` and `cancel`."""
 
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +43,7 @@ def history(sample: str | None, as_json: bool, folder: Path) -> None:
 @click.option("--entry", "number", type=int, metavar="N", help="The entry, where samples are numbered too.")
 @field_options(*(name for name in OPTIONS if name not in ("formula", "specimen")))
 @confirm_option
+@json_option
 @folder_option
 def correct(
     target: str | None,
@@ -51,6 +53,7 @@ def correct(
     formula: str | None,
     number: int | None,
     confirm: bool,
+    as_json: bool,
     folder: Path,
     **texts: str | None,
 ) -> None:
@@ -76,16 +79,17 @@ def correct(
         raise GlassloopError("Name one entry by its number or, for --formula, the sample by its id.")
     with Workspace.open(folder).log() as log:
         if formula and target:
-            click.echo(f"{log.replace_composition(target, formula, who, why)} is now {formula}.")
+            sample = log.replace_composition(target, formula, who, why)
+            _say(f"{sample} is now {formula}.", {"sample": sample, "formula": formula}, as_json)
             return
         old = log.entry(_entry_meant(log.ledger(), target or "", changes) if number is None else number)
         if void:
-            click.echo(f"Voided {headline(log.void(old.number, who, why))}")
+            _say(f"Voided {headline(old)}", log.void(old.number, who, why), as_json)
         else:
             new = confirming(
                 lambda sure: recording.correct(log, old.number, changes, who, why, sure), confirm
             )
-            click.echo(f"Was: {headline(old)}\nNow: {headline(new)}")
+            _say(f"Was: {headline(old)}\nNow: {headline(new)}", new, as_json)
 
 
 @click.command()
@@ -93,8 +97,11 @@ def correct(
 @click.option("--all", "everything", is_flag=True, help="Cancel every open proposal.")
 @click.option("--why", "--reason", "why", default="", metavar="TEXT", help="Why it will not be made.")
 @who_option
+@json_option
 @folder_option
-def cancel(samples: tuple[str, ...], everything: bool, why: str, who: str, folder: Path) -> None:
+def cancel(
+    samples: tuple[str, ...], everything: bool, why: str, who: str, as_json: bool, folder: Path
+) -> None:
     """Cancel proposals that will not be made, so that the next round need not wait for them.
 
     \b
@@ -107,7 +114,11 @@ def cancel(samples: tuple[str, ...], everything: bool, why: str, who: str, folde
         raise GlassloopError("Name the proposals to cancel, or give --all.")
     with Workspace.open(folder).log() as log, log.transaction():
         cancelled = log.cancel(samples or log.open_samples(), who, why)
-    click.echo(f"Cancelled {', '.join(cancelled)}." if cancelled else "No proposal is open.")
+    _say(f"Cancelled {', '.join(cancelled)}." if cancelled else "No proposal is open.", cancelled, as_json)
+
+
+def _say(text: str, value: object, as_json: bool) -> None:
+    print_json(value) if as_json else click.echo(text)
 
 
 def _entry_meant(ledger: "Ledger", target: str, changes: dict[str, Any]) -> int:
@@ -163,16 +174,20 @@ def _print_sample(log: "Log", name: str, as_json: bool) -> None:
         print_json({"sample": sample, "formula": ledger.formula(sample), "entries": versions, "files": files})
         return
     click.echo(f"{sample}: {ledger.formula(sample)}")
-    for old, new in zip(ledger.recipes[sample], ledger.recipes[sample][1:], strict=False):
-        click.echo(f"It was {old.formula} until {new.who} replaced that ({new.recorded_at}): {new.why}")
+    for old, new in pairwise(ledger.recipes[sample]):
+        click.echo(f"It was {old.formula} until {new.who} replaced that on {new.recorded_at:.10}: {new.why}")
     if cancelled:
-        click.echo(f"Cancelled by {cancelled['who']} ({cancelled['recorded_at']}). {cancelled['why']}")
+        click.echo(f"Cancelled by {cancelled['who']} on {cancelled['recorded_at']:.10}. {cancelled['why']}")
     rows = [
         [e.number, e.date, e.specimen or e.sample, e.kind, describe(e), e.operator, e.notes, _fate(e, ledger)]
         for e in versions
     ]
     headers = ["Entry", "Date", "Of", "Kind", "Result", "Operator", "Notes", "Correction"]
-    print_table(headers, rows) if rows else click.echo("Nothing is recorded for it yet.")
+    filled = [any(column) for column in zip(*rows, strict=True)]
+    if rows:
+        print_table(list(compress(headers, filled)), [list(compress(row, filled)) for row in rows])
+    else:
+        click.echo("Nothing is recorded for it yet.")
     for suggestion in files:
         click.echo(describe_suggestion(suggestion))
 

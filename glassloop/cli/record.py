@@ -1,19 +1,26 @@
 """The `record` commands: one result at a time."""
 
-import datetime
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from glasschem.errors import GlassloopError
-from glassloop.cli.common import folder_option, json_option, print_json
-from glassloop.cli.entry_options import confirm_option, confirming, field_options, given, login_name
+from glassloop.cli.common import folder_option, json_option
+from glassloop.cli.entry_options import (
+    confirm_option,
+    confirming,
+    field_options,
+    given,
+    given_today,
+    login_name,
+    show_recorded,
+)
+from glassloop.cli.record_files import FileStep, file_options
 
-if TYPE_CHECKING:
-    from db.entries import Logged
-    from db.suggestions import Suggestion
+_QUENCH_OUTCOMES = "glass, partial, crystallised, phase-separated or failed"
 
 
 @click.group()
@@ -31,25 +38,20 @@ def record() -> None:
 
 def _subcommand(*fields: str) -> Callable[[Callable[..., Any]], click.Command]:
     def decorate(function: Callable[..., Any]) -> click.Command:
-        function = confirm_option(json_option(folder_option(function)))
-        function = field_options(*fields, "formula", "date", "operator", "notes")(function)
-        return record.command()(click.argument("sample", required=False)(function))
+        command = record.command()(click.argument("sample", required=False)(field_options(*fields)(function)))
+        # Added to the finished command, these come last in its help.
+        shared = map(field_options, ("formula", "date", "operator", "notes"))
+        for option in (*shared, confirm_option, json_option, folder_option):
+            option(command)
+        return command
 
     return decorate
 
 
-def _file_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option("--number", type=int, metavar="N", help="Which file, where several are waiting."),
-        click.option("--reject", is_flag=True, help="Set the waiting file aside."),
-        click.option("--accept", is_flag=True, help="Record what the file suggests. So does giving a value."),
-        click.option("--file", type=click.Path(path_type=Path), help="An export to analyse and keep."),
-    ):
-        function = option(function)
-    return function
-
-
-@_subcommand("melt_method", "mass_in_g", "mass_out_g", "mass_loss_percent", "remelts", "outcome")
+@_subcommand("melt_method", "mass_in_g", "mass_out_g", "mass_loss_percent", "remelts")
+@click.option(
+    "--outcome", metavar="ok|failed|oxidised", help="What is made from a bad melt gives no evidence."
+)
 def melt(outcome: str | None, **options: Any) -> None:
     """Record a melt.
 
@@ -57,6 +59,8 @@ def melt(outcome: str | None, **options: Any) -> None:
     Example:
         glassloop record melt R1-01 --method arc --mass-in 10.02 --mass-out 9.99 --remelts 4
     """
+    if "structure" in given({"outcome": outcome}):
+        raise GlassloopError("A structure belongs to a specimen: record it with the cast, spin or quench.")
     _record(outcome=outcome or "ok", **options)
 
 
@@ -83,7 +87,7 @@ def cast(**options: Any) -> None:
 
 
 @_subcommand("melt_temperature_k", "hold_time_min", "crucible", "structure", "specimen")
-@click.option("--outcome", metavar="WORD", help="glass, crystallised, phase-separated or failed.")
+@click.option("--outcome", metavar="WORD", help=f"{_QUENCH_OUTCOMES}.")
 def quench(**options: Any) -> None:
     """Record an oxide melt and its quench.
 
@@ -91,11 +95,15 @@ def quench(**options: Any) -> None:
     Example:
         glassloop record quench R1-01 --temperature 1450C --time 60 --crucible Pt --outcome glass
     """
+    from db.fields import CHOICES
+
+    if given({"outcome": options["outcome"]}).get("outcome") not in (None, *CHOICES["outcome"]):
+        raise GlassloopError(f"The outcome must be {_QUENCH_OUTCOMES}.")
     _record(process="quench", **options)
 
 
 @_subcommand("structure", "specimen")
-@_file_options
+@file_options
 @click.option("--axis", metavar="2theta|q|q_nm", help="The file's axis, if it does not say.")
 @click.option("--anode", metavar="Cu|Co|Mo|...", help="The anode, if the file does not say.")
 @click.option("--wavelength", type=float, metavar="ANGSTROM", help="The wavelength, in place of an anode.")
@@ -111,11 +119,11 @@ def xrd(
         glassloop record xrd R1-01 --file scan.xy --accept
     """
     reading = {"axis": axis, "anode": anode, "wavelength_angstrom": wavelength, "scan_number": scan}
-    _measure("xrd", ("structure",), reading, **options)
+    _measure("xrd", reading, FileStep.taken_from(options), **options)
 
 
 @_subcommand("tg_k", "tx_k", "tm_k", "tl_k", "heating_rate_k_min", "specimen")
-@_file_options
+@file_options
 @click.option("--unit", type=click.Choice(["K", "C", "F"], case_sensitive=False), help="The file's unit.")
 @click.option(
     "--exo", type=click.Choice(["up", "down"], case_sensitive=False), help="The way exotherms point."
@@ -130,14 +138,10 @@ def dsc(**options: Any) -> None:
         glassloop record dsc R1-01 --tg 685 --tx 767 --rate 20
         glassloop record dsc R1-01 --file run.txt --accept
     """
-    from db.fields import TEMPERATURES
-
     reading = {name: options.pop(name) for name in ("unit", "exo", "segment", "columns")}
-    if not options["file"] and reading["unit"] not in (None, "K"):
-        raise GlassloopError("--unit is the unit of a file. Type a temperature in °C like 412C.")
-    _measure(
-        "dsc", TEMPERATURES, reading | given({"heating_rate_k_min": options["heating_rate_k_min"]}), **options
-    )
+    if options["file"]:
+        reading |= given({"heating_rate_k_min": options["heating_rate_k_min"]})
+    _measure("dsc", reading, FileStep.taken_from(options), **options)
 
 
 @_subcommand("dmax_mm")
@@ -154,8 +158,8 @@ def dmax(**options: Any) -> None:
 
 
 @_subcommand("edx", "specimen")
-@click.option("--replace", is_flag=True, help="Put it in the place of the weighed composition.")
-def edx(folder: Path, as_json: bool, confirm: bool, replace: bool, **texts: Any) -> None:
+@click.option("--replace", "replacing", is_flag=True, help="Put it in the place of the weighed composition.")
+def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: Any) -> None:
     """Record the composition that EDX found. The weighed one stands, unless you replace it.
 
     \b
@@ -168,13 +172,13 @@ def edx(folder: Path, as_json: bool, confirm: bool, replace: bool, **texts: Any)
 
     if not texts["edx"]:
         raise GlassloopError("Give --measured.")
-    values = _today() | given(texts)
-    replaced_by = (values.get("operator") or login_name()) if replace else None
+    values = given_today(texts)
+    replaced_by = (values.get("operator") or login_name()) if replacing else None
     with Workspace.open(folder).log() as log:
         entry, verdict = confirming(
             lambda sure: record_edx(log, Entry(**values, confirmed=sure), replaced_by), confirm
         )
-    _show(entry, as_json)
+    show_recorded(entry, as_json)
     click.echo(verdict, err=as_json)
 
 
@@ -183,102 +187,28 @@ def _record(folder: Path, as_json: bool, confirm: bool, **texts: str | None) -> 
     from db.entries import Entry
     from lab_interface import recording
 
-    values = _today() | given(texts)
+    values = given_today(texts)
     with Workspace.open(folder).log() as log:
-        _show(
-            confirming(lambda sure: recording.record(log, Entry(**values, confirmed=sure)), confirm), as_json
+        entry = confirming(lambda sure: recording.record(log, Entry(**values, confirmed=sure)), confirm)
+    show_recorded(entry, as_json)
+
+
+def _measure(kind: str, reading: dict[str, Any], step: FileStep, **options: Any) -> None:
+    """Record typed values, or take a step with a file. `reading` says how the file is to be read."""
+    from db.fields import FINDINGS
+
+    findings = given({name: options[name] for name in FINDINGS[kind]})
+    typed = any(findings.get(name) is not None for name in FINDINGS[kind])
+    if not step.file and any(value is not None for value in reading.values()):
+        raise GlassloopError(
+            "The options that say how to read a file go with --file."
+            + " Type a temperature in °C like 412C." * bool(reading.get("unit"))
         )
-
-
-def _measure(
-    kind: str,
-    results: tuple[str, ...],
-    reading: dict[str, Any],
-    *,
-    file: Path | None,
-    accept: bool,
-    reject: bool,
-    number: int | None,
-    **options: Any,
-) -> None:
-    typed = any(options[name] is not None for name in results)
-    if reject and (file or accept or typed):
-        raise GlassloopError("--reject goes alone: it sets aside the file that is waiting.")
-    if file or accept or reject or number is not None:
-        _measure_from_file(kind, reading, file, number, accept or typed, reject, **options)
+    if step != FileStep():
+        replace(step, accept=step.accept or typed).take(kind, reading, **options)
     elif typed:
         _record(**options)
     else:
         raise GlassloopError(
-            f"Give {'--structure' if kind == 'xrd' else 'a temperature'}, --file or --accept."
-        )
-
-
-def _measure_from_file(
-    kind: str,
-    reading: dict[str, Any],
-    file: Path | None,
-    number: int | None,
-    accept: bool,
-    reject: bool,
-    *,
-    folder: Path,
-    as_json: bool,
-    confirm: bool,
-    sample: str | None,
-    formula: str | None,
-    **texts: str | None,
-) -> None:
-    from agent.workspace import Workspace
-    from lab_interface import instruments
-    from lab_interface.files import read_bytes
-
-    edits, name = given(texts), texts["specimen"] or sample
-    if not name:
-        raise GlassloopError("Give the id of the specimen, or of its sample.")
-    if not accept and {"date", "operator", "notes"} & edits.keys():
-        raise GlassloopError("A date, an operator and notes go with the result, so give them with --accept.")
-    with Workspace.open(folder).log() as log:
-        if sample and texts["specimen"] and log.ledger().find(sample)[0] != log.ledger().find(name)[0]:
-            raise GlassloopError(f"{name} is not a specimen of {sample}.")
-        if file:
-            suggestion = instruments.attach(log, kind, name, read_bytes(file), file.name, formula, **reading)
-        else:
-            suggestion = instruments.waiting_file(log, kind, name, number)
-        if reject:
-            log.reject_suggestion(suggestion.id, login_name())
-            click.echo(f"Set {suggestion.file_name} aside. The file stays in the log.", err=as_json)
-        elif accept:
-            edits = _today() | {"specimen": log.ledger().find(name)[1]} | edits
-            entry = confirming(
-                lambda sure: instruments.accept(log, suggestion.id, edits | {"confirmed": sure}), confirm
-            )
-            _show(entry, as_json)
-        else:
-            _show_suggestion(suggestion, as_json)
-
-
-def _today() -> dict[str, Any]:
-    return {"date": datetime.date.today().isoformat()}
-
-
-def _show(entry: "Logged", as_json: bool) -> None:
-    from lab_interface.entry_text import headline
-
-    print_json(entry) if as_json else click.echo(f"Recorded {headline(entry)}")
-
-
-def _show_suggestion(suggestion: "Suggestion", as_json: bool) -> None:
-    from lab_interface.entry_text import describe_suggestion
-
-    if as_json:
-        print_json(suggestion)
-        return
-    click.echo(describe_suggestion(suggestion))
-    for line in filter(None, [suggestion.summary.get("reason"), *suggestion.summary.get("notes", [])]):
-        click.echo(f"  {line}")
-    if suggestion.state == "waiting":
-        command = f"glassloop record {suggestion.kind} {suggestion.specimen or suggestion.sample} --accept"
-        click.echo(
-            f"It does not count yet. To accept it, adding any value that you read otherwise:\n  {command}"
+            f"Give {'a structure' if kind == 'xrd' else 'a temperature'}, --file or --accept."
         )

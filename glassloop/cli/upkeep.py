@@ -35,7 +35,8 @@ def backup(file: Path, folder: Path) -> None:
     with workspace.log() as log:
         log.backup(file)
     if original.exists() and not settings.exists():
-        shutil.copyfile(original, settings)
+        # Under a passing name, so that a full disk leaves no half of the settings to be restored.
+        Path(shutil.copyfile(original, settings.with_suffix(".toml.part"))).replace(settings)
     with Log.open(file) as copy:
         if problems := check_log(copy):
             raise GlassloopError("\n".join([f"{file} was written, but it is not sound:", *problems]))

@@ -24,9 +24,10 @@ def exported(log):
     return [Entry(**entry.values()) for entry in log.entries()]
 
 
-def propose(log, *formulas, needs_dsc=False):
+def propose(log, *formulas, needs_dsc=False, predictions=None):
     proposals = [
-        Proposal(text, "cast", 3, needs_dsc, "why not", {"dmax_mm": 4.5}) for text in formulas or [ZR]
+        Proposal(text, "cast", 3, needs_dsc, "why not", predictions or {"dmax_mm": 4.5})
+        for text in formulas or [ZR]
     ]
     return log.add_round(
         revision=log.revision(), settings="", seed=0, versions={}, summary={}, proposals=proposals

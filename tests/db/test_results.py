@@ -50,6 +50,13 @@ def test_what_comes_of_a_bad_melt_is_no_evidence_until_a_good_one(log):
     assert list(log.results().failed) == [True, True, False, True, True, False]
 
 
+def test_a_mould_that_did_not_fill_does_not_spoil_the_melt(log):
+    log.add([Entry(sample="A", formula=ZR, outcome="not_filled"), rod()])
+    assert list(log.results().failed) == [True, False]
+    with pytest.raises(GlassloopError, match=r"A-a \(rod, went wrong\), A-b \(3 mm rod\)"):
+        log.add([Entry(sample="A", structure="partial")])
+
+
 def test_an_id_keeps_its_alloy_and_a_refusal_writes_nothing(log):
     log.add([rod()])
     log.add([rod(formula="Cu40Al10Zr50")])
@@ -81,6 +88,7 @@ def test_each_system_takes_only_its_own_processes(log, tmp_path):
         {"tg_k": -5},
         {"diameter_mm": 0},
         {"remelts": 2.5},
+        {"mass_in_g": 10, "mass_out_g": 100},
         {"dmax_low_mm": 5, "dmax_high_mm": 3},
         {"process": "melt_spin", "diameter_mm": 2},
         {"structure": "shiny"},

@@ -1,4 +1,4 @@
-"""A campaign of format 1, with made-up results. Its files are never regenerated: every release must open them."""
+"""A campaign of format 1, with made-up results. It is never regenerated: every release must open it."""
 
 import hashlib
 import json

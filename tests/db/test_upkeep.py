@@ -86,6 +86,7 @@ def test_another_file_is_refused_untouched(log, tmp_path, kind):
     ("old", "new", "message"),
     [
         (b"shiny surface", b"slimy surface", "Entry 1 is not as"),
+        (b"Zr55Cu30Al10Ni5", b"Zr55Cu30Al10Ti5", "composition of A-01"),
         (b"raw counts", b"raw mounts", "raw file a.xy"),
     ],
 )

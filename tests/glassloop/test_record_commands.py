@@ -58,6 +58,8 @@ def test_a_quench_takes_its_outcome_in_the_labs_words(tmp_path):
         run(
             f"-C '{tmp_path}' record quench G --formula 70SiO2-30Na2O --temperature 1450C --outcome {outcome}"
         )
+    assert "phase-separated or failed" in run(f"-C '{tmp_path}' record quench G --outcome milky", fails=True)
+    assert "1723.15 K (1450 °C)" in run(f"-C '{tmp_path}' history G")
     table = results(glasses)
     assert list(table.structure[:3]) == ["amorphous", "crystalline", "phase_separated"]
     assert list(table.failed) == [False, False, False, True]
@@ -67,6 +69,26 @@ def test_a_query_says_how_to_confirm(workspace):
     assert "--confirm" in run("record dsc R1-01 --tg 700 --tx 650", fails=True)
     assert results(workspace).empty
     assert json.loads(run("record dsc R1-01 --tg 700 --tx 650 --confirm --json"))["confirmed"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("dsc R1-01 --tg ''", "Give a temperature"),
+        ("dsc R1-01 --tg nan", "must be a number"),
+        ("dsc R1-01 --tg 412 --unit C", "like 412C"),
+        ("dsc R1-01 --accept --exo down", "go with --file"),
+        ("xrd R1-01 --structure failed", "Give a structure"),
+        ("xrd R1-01 --reject --structure partial", "--reject goes alone"),
+        ("melt R1-01 --outcome amorphous", "belongs to a specimen"),
+        ("melt R1-01 --mass-in 10 --mass-out 100 --confirm", "cannot come out at"),
+        ("quench R1-01 --outcome glass", "not by quench"),
+    ],
+)
+def test_a_slip_is_named_and_records_nothing(workspace, line, message):
+    run("record cast R1-01 --diameter 3")
+    assert message in run(f"record {line}", fails=True)
+    assert len(json.loads(run("history R1-01 --json"))["entries"]) == 1
 
 
 def test_files_wait_until_they_are_accepted_edited_or_rejected(workspace):
@@ -79,9 +101,10 @@ def test_files_wait_until_they_are_accepted_edited_or_rejected(workspace):
     run("record xrd R1-01 --reject --number 2")
     assert results(workspace).structure.isna().all()
     run("record xrd R1-01-a --accept")
-    run("record dsc R1-01 --file run.csv --tg 675")
+    run("record dsc R1-01 --file run.csv --tg 675 --tl ''")
     (row,) = results(workspace).itertuples()
     assert (row.structure, row.tg_k, row.tx_k) == ("amorphous", 675, pytest.approx(750, abs=2))
+    assert results(workspace).tl_k.isna().all()
 
 
 def test_history_gives_the_numbers_that_correct_takes(workspace):
@@ -103,14 +126,14 @@ def test_a_number_that_is_also_a_samples_id_is_not_guessed_at(workspace):
     run("record cast R1-01 --diameter 3")
     run(f"record cast 1 --formula {ZR} --diameter 3")
     assert "--entry" in run("correct 1 --diameter 4 --why typo", fails=True)
-    run("correct --entry 2 --diameter 4 --why typo")
+    assert json.loads(run("correct --entry 2 --diameter 4 --why typo --json"))["version"] == 2
     assert list(results(workspace).diameter_mm) == [3, 4]
 
 
 def test_cancel(workspace):
     assert run("cancel R1-02 --why 'no copper'") == "Cancelled R1-02.\n"
     assert "no copper" in run("history R1-02")
-    assert run("cancel --all") == "Cancelled R1-01.\n"
+    assert json.loads(run("cancel --all --json")) == ["R1-01"]
 
 
 def test_a_backup_restores_and_check_tells_sound_from_damaged(workspace):

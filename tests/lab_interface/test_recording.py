@@ -11,7 +11,7 @@ from lab_interface import instruments
 from lab_interface.edx import record_edx
 from lab_interface.entry_text import describe, read_fields
 from lab_interface.recording import NeedsConfirmation, correct, record, record_table
-from tests.db.logs import ZR, exported, rod
+from tests.db.logs import ZR, exported, propose, rod
 from tests.lab_interface.dsc.synthetic import glass_file
 from tests.lab_interface.xrd.synthetic import scan_file
 
@@ -40,6 +40,8 @@ def log(tmp_path):
         ("mass_in_g", "12,345", {"mass_in_g": 12.345}),
         ("hold_time_min", "2 h", {"hold_time_min": 120}),
         ("tg_k", " ", {"tg_k": None}),
+        ("date", "14.3.2026", {"date": "2026-03-14"}),
+        ("date", "3 March 2026", {"date": "2026-03-03"}),
     ],
 )
 def test_typed_text_is_read_as_it_was_meant(name, text, expected):
@@ -54,6 +56,8 @@ def test_typed_text_is_read_as_it_was_meant(name, text, expected):
         ("tg_k", "700 mm"),
         ("structure", "amorphous?"),
         ("dmax_mm", "3 5"),
+        ("date", "4/3/2026"),
+        ("date", "31/2/2026"),
     ],
 )
 def test_doubtful_text_is_refused(name, text):
@@ -85,6 +89,7 @@ def test_any_text_gives_an_entry_or_a_plain_error(name, text):
         ({"tg_k": 700, "tx_k": 650}, r"Tx \(650 K\) is below Tg"),
         ({"tg_k": 40}, "Is it in °C"),
         ({"mass_in_g": 10, "mass_out_g": 12}, "Mass loss is -20 %"),
+        ({"mass_in_g": 10, "mass_out_g": 9.9, "mass_loss_percent": 10}, "the masses give 1.00 %"),
         ({"date": "2999-01-01"}, "in the future"),
     ],
 )
@@ -93,6 +98,15 @@ def test_the_implausible_is_recorded_only_once_confirmed(log, facts, doubt):
         record(log, rod(**facts))
     assert log.revision() == 0
     assert record(log, rod(**facts, confirmed=True)).confirmed
+
+
+def test_a_typed_temperature_that_fits_its_prediction_only_as_celsius_is_queried(log):
+    (sample,) = propose(log, predictions={"tg_k": 900, "tg_low_k": 870})
+    with pytest.raises(NeedsConfirmation, match="900 K was predicted"):
+        record(log, Entry(sample=sample, tg_k=620))
+    assert not record(log, Entry(sample=sample, tg_k=800)).confirmed
+    from_file = instruments.attach(log, "dsc", sample, glass_file(), "run.csv")
+    assert instruments.accept(log, from_file.id).tg_k < 700
 
 
 def test_a_token_is_spent_once_by_the_same_content_and_not_by_a_refusal(log):
@@ -121,6 +135,7 @@ def test_results_that_would_teach_nothing_are_queried(log):
         ({"sample": "A", "specimen": "A-z", "tg_k": 700}, "no sample or specimen 'A-z'"),
         ({"sample": "AA", "diameter_mm": 3}, "For a new sample, give its formula"),
         ({"sample": "A"}, "no result"),
+        ({"sample": ZR, "diameter_mm": 3}, "is a formula. Give its sample's id: A"),
     ],
 )
 def test_a_slip_in_the_subject_is_refused(log, facts, message):
@@ -172,6 +187,16 @@ def test_edx_replaces_the_composition_only_when_asked_and_keeps_beryllium(log):
     assert list(log.results().formula) == ["Zr40Cu40Be20"]
     record_edx(log, Entry(sample="A", edx="Zr55Cu45"), replaced_by="AB")
     assert ALLOY.parse(log.results().formula[0]).same_as(ALLOY.parse("Zr44Cu36Be20"))
+
+
+def test_edx_that_is_far_from_the_weighed_composition_replaces_it_only_once_confirmed(log):
+    record(log, rod())
+    assert "another sample" in record_edx(log, Entry(sample="A", edx="Fe80Ni20"))[1]
+    with pytest.raises(NeedsConfirmation, match=r"100\.0 at%"):
+        record_edx(log, Entry(sample="A", edx="Fe80Ni20"), replaced_by="AB")
+    assert (log.revision(), log.ledger().formula("A")) == (2, ZR)
+    record_edx(log, Entry(sample="A", edx="Fe80Ni20", confirmed=True), replaced_by="AB")
+    assert log.ledger().formula("A") == "Fe80Ni20"
 
 
 def test_a_file_is_kept_raw_and_counts_only_once_accepted(log):
