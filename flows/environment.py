@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from glasschem.folders import cache_folder
 
 LOOPBACK = "127.0.0.1"
 NO_TELEMETRY = {
@@ -36,8 +36,7 @@ _LOGGING = {
 
 def state_folder() -> Path:
     """Where Prefect's own files are kept. None of them is needed to open a campaign."""
-    cache = Path(os.environ.get("GLASSLOOP_CACHE") or user_cache_path("glassloop"))
-    return cache.resolve() / f"prefect-{version('prefect')}"
+    return cache_folder().resolve() / f"prefect-{version('prefect')}"
 
 
 def quiet_logging(folder: Path) -> dict[str, str]:
@@ -60,7 +59,7 @@ def private_environment(home: Path, secret: str) -> Iterator[None]:
         NO_TELEMETRY | quiet_logging(home),
         NO_PROXY=direct,
         no_proxy=direct,
-        GLASSLOOP_CACHE=str(state_folder().parent),  # children work in another folder
+        GLASSLOOP_CACHE=str(cache_folder().resolve()),  # children work in another folder
         PREFECT_HOME=str(home),
         PREFECT_API_AUTH_STRING=secret,
         PREFECT_SERVER_API_AUTH_STRING=secret,

@@ -14,12 +14,13 @@ from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, Failed
 
 from agent.workspace import RoundInProgress, Workspace
-from flows.failures import ROUND_FAILED, leave_notice, plain_failure
-from flows.round import FLOW_NAME, RoundOutcome
+from flows.failures import ROUND_FAILED, leave_notice, plain_failure, withdraw_notices
+from flows.outcome import RoundOutcome
 from glasschem.errors import GlassloopError
 from lab_interface.inbox import InboxReport, read_inbox
 from lab_interface.report import write_report
 
+FLOW_NAME = "glassloop-round"
 Progress = Callable[[str], None]
 
 
@@ -60,9 +61,7 @@ def _propose(
 
 @_step("Write the report")
 def _report(workspace: Workspace) -> Path:
-    path = workspace.folder / "report.html"
-    write_report(workspace, path)
-    return path
+    return write_report(workspace, workspace.folder / "report.html")
 
 
 def take_steps(
@@ -77,6 +76,7 @@ def take_steps(
         inbox = take(_inbox)
         retrained = take(_retrain, progress)
         batch, waiting = take(_propose, pool, n, progress)
+        withdraw_notices(workspace.folder, ROUND_FAILED)  # this round has done the work of any that failed
         return RoundOutcome(inbox, retrained, batch, waiting, take(_report))
 
 

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from agent.workspace import Workspace
 from flows.children import LOG_NAME, last_error
-from flows.deployment import describe_schedule
+from flows.cron import describe_schedule
 from flows.environment import LOOPBACK, state_folder
 from flows.failures import plain_failure
 from flows.server import local_server

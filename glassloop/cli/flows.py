@@ -35,6 +35,7 @@ def run(n: int | None, pool: Path | None, as_json: bool, folder: Path) -> None:
     """
     from agent.workspace import Workspace
     from flows.round import run_round
+    from glassloop.cli.showing import show_batch
     from lab_interface.tables.reading import read_formulas
 
     _stop_cleanly_on_sigterm()
@@ -46,7 +47,12 @@ def run(n: int | None, pool: Path | None, as_json: bool, folder: Path) -> None:
         print_json(outcome)
         return
     click.echo(outcome.message)
-    click.echo(f"The report is in {outcome.report}")
+    for name, said in (outcome.inbox.imported | outcome.inbox.analysed | outcome.inbox.set_aside).items():
+        click.echo(f"\n{name}: {said}")
+    if outcome.batch is not None:
+        click.echo()
+        show_batch(outcome.batch, workspace)
+    click.echo(f"\nThe report is in {outcome.report}")
 
 
 @click.command()
@@ -92,6 +98,6 @@ def deploy(work_pool: str, name: str | None, worker_folder: str | None, folder: 
       glassloop deploy --work-pool lab -C zr
     """
     from agent.workspace import Workspace
-    from flows import deployment
+    from flows import lab_server
 
-    click.echo(deployment.deploy(Workspace.open(folder), work_pool, name, worker_folder))
+    click.echo(lab_server.deploy(Workspace.open(folder), work_pool, name, worker_folder))

@@ -33,6 +33,19 @@ def is_alive(pid):
         return False
 
 
+def guarded_environment(record):
+    """Variables for a process that knows nothing of Prefect, and whose network use goes into `record`."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith(("PREFECT_", "DO_NOT_TRACK", "NO_PROXY")) and name != "CI"
+    }
+    return inherited | {
+        "PYTHONPATH": str(Path(__file__).parent / "guard"),
+        "NETWORK_GUARD_RECORD": str(record),
+    }
+
+
 @dataclass
 class User:
     """Their profile, .env, prefect.toml, variables and proxy all point at a decoy that nothing may call."""
@@ -54,14 +67,7 @@ class User:
         for path, text in self.files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.upper().startswith(("PREFECT_", "DO_NOT_TRACK", "NO_PROXY")) and name != "CI"
-        }
-        self.env = inherited | {
-            "PYTHONPATH": str(Path(__file__).parent / "guard"),
-            "NETWORK_GUARD_RECORD": str(self.record),
+        self.env = guarded_environment(self.record) | {
             "PREFECT_HOME": str(self.home / ".prefect"),
             "PREFECT_API_URL": f"{url}/api",
             "PREFECT_SERVER_ANALYTICS_ENABLED": "true",
@@ -102,7 +108,8 @@ class User:
 
     def assert_stayed_on_loopback(self, *children):
         events = self.events()
-        assert [event for event in events if not event["allowed"]] == []
+        blocked = [event for event in events if not event["allowed"]]
+        assert not blocked, f"beyond loopback: {blocked}"
         # The guard saw real traffic from the command, and from each kind of child.
         for module in ("glassloop", *children):
             assert any(event["host"] and module in event["command"] for event in events), module

@@ -1,7 +1,9 @@
 import os
 import socket
+import subprocess
 import sys
 from dataclasses import dataclass
+from subprocess import PIPE
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from flows import studies
 from flows.studies import run_jobs
 from glasschem.errors import GlassloopError
-from tests.flows.commands import wait_for
+from tests.flows.commands import guarded_environment, wait_for
 
 pytestmark = pytest.mark.usefixtures("server")
 
@@ -19,19 +21,41 @@ class Draw:
     seed: int
 
 
+# Without addresses of their own, the dashboards would listen on every interface.
+CLUSTER = """
+import sys
+from distributed import LocalCluster
+with LocalCluster(
+    n_workers=1, threads_per_worker=2, processes=False, protocol="tcp", host="127.0.0.1",
+    dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0", local_directory=".",
+) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
 @pytest.fixture(scope="module")
-def cluster(server):
-    distributed = pytest.importorskip("distributed")
+def cluster(tmp_path_factory):
+    """The address of a cluster in another process, which has none of our Prefect settings."""
     pytest.importorskip("prefect_dask")
-    # Without addresses of their own, the dashboards would listen on every interface.
-    with distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=2,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-    ) as running:
-        yield running
+    home = tmp_path_factory.mktemp("cluster")
+    env = guarded_environment(home / "network.jsonl") | {"DO_NOT_TRACK": "1", "PREFECT_HOME": str(home)}
+    with subprocess.Popen(
+        [sys.executable, "-c", CLUSTER], cwd=home, env=env, stdin=PIPE, stdout=PIPE, text=True
+    ) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert address, "the cluster did not start"
+            yield address
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def no_scheduler():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield f"tcp://127.0.0.1:{unused.getsockname()[1]}"
 
 
 def task_runs(flow_name):
@@ -74,7 +98,7 @@ def test_a_cluster_gives_the_same_results(cluster):
         return np.linalg.lstsq(rng.normal(size=(30, 3)), rng.normal(size=30))[0].tolist(), os.getpid()
 
     here, here_pids = zip(*run_jobs("Here", fit, range(5)), strict=True)
-    there, there_pids = zip(*run_jobs("There", fit, range(5), cluster.scheduler_address), strict=True)
+    there, there_pids = zip(*run_jobs("There", fit, range(5), cluster), strict=True)
     assert there == here
     assert set(here_pids) == {os.getpid()}
     assert os.getpid() not in there_pids
@@ -83,7 +107,7 @@ def test_a_cluster_gives_the_same_results(cluster):
 
 def test_a_failure_on_the_cluster_comes_back(cluster):
     with pytest.raises(GlassloopError, match=r"Draw failed \(ZeroDivisionError"):
-        run_jobs("Draw", lambda job: 1 / job, [1, 0], cluster.scheduler_address)
+        run_jobs("Draw", lambda job: 1 / job, [1, 0], cluster)
 
 
 def test_workers_need_not_reach_our_prefect_server(cluster, server):
@@ -97,23 +121,21 @@ def test_workers_need_not_reach_our_prefect_server(cluster, server):
 
         sys.addaudithook(hook)
 
-    with cluster.get_client() as client:
-        client.restart()
+    from distributed import Client
+
+    with Client(cluster, timeout=120, set_as_default=False) as client:
         client.run(cut_off)
-    assert run_jobs("Far", abs, [-1, -2, 3], cluster.scheduler_address) == [1, 2, 3]
+    assert run_jobs("Far", abs, [-1, -2, 3], cluster) == [1, 2, 3]
 
 
-def test_an_address_with_no_scheduler_is_named(monkeypatch):
+def test_an_address_with_no_scheduler_is_named(monkeypatch, no_scheduler):
     pytest.importorskip("prefect_dask")
     monkeypatch.setattr(studies, "CONNECT_SECONDS", 0.5)
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
-        with pytest.raises(GlassloopError, match=f"No Dask scheduler answers at '{address}'"):
-            run_jobs("Fold", abs, [1], address)
+    with pytest.raises(GlassloopError, match=f"No Dask scheduler answers at '{no_scheduler}'"):
+        run_jobs("Fold", abs, [1], no_scheduler)
 
 
-def test_a_missing_extra_is_named(monkeypatch):
+def test_a_missing_extra_is_named(monkeypatch, no_scheduler):
     monkeypatch.setitem(sys.modules, "prefect_dask", None)
     with pytest.raises(GlassloopError, match=r"glassloop\[dask\]"):
-        run_jobs("Fold", abs, [1], "tcp://127.0.0.1:8786")
+        run_jobs("Fold", abs, [1], no_scheduler)

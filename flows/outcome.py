@@ -1,0 +1,34 @@
+"""What a round did."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from lab_interface.inbox import InboxReport
+
+_NAMES_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class RoundOutcome:
+    inbox: InboxReport
+    retrained: bool
+    # The new batch; or None, and the samples of the last batch that are still open.
+    batch: pd.DataFrame | None
+    waiting: list[str]
+    report: Path
+
+    @property
+    def message(self) -> str:
+        training = "The models were retrained." if self.retrained else "The models were up to date."
+        if self.batch is None:
+            proposing = f"No new batch until these are done or cancelled: {_listed(self.waiting)}."
+        else:
+            proposing = f"Proposed {_listed(list(self.batch['sample']))}."
+        return f"{self.inbox} {training} {proposing}"
+
+
+def _listed(samples: list[str]) -> str:
+    more = len(samples) - _NAMES_SHOWN
+    return ", ".join(samples[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
