@@ -2,19 +2,16 @@
 
 import io
 import re
-import warnings
 
 import numpy as np
 import pandas as pd
 from ase import Atoms
-from ase.io.cif import parse_cif
 from ase.io.vasp import read_vasp_configuration
 
 from glasschem.errors import GlassloopError
+from surrogates.cif import from_cif
 
 MAX_SITES = 5000
-# ASE's search for equivalent sites in a CIF takes time with the square of their number.
-MAX_CIF_SITES = 1000
 
 
 def parse_structure(text: str, name: str) -> Atoms:
@@ -22,9 +19,7 @@ def parse_structure(text: str, name: str) -> Atoms:
     text = "\n".join(text.splitlines()) + "\n"
     is_cif = re.search(r"^\s*(_cell[_.]|_atom_site|loop_)", text, re.MULTILINE | re.IGNORECASE)
     try:
-        # ASE warns of layout that it can read anyway, such as a site that symmetry repeats.
-        with warnings.catch_warnings(action="ignore"):
-            return _from_cif(text) if is_cif else _from_poscar(text)
+        return from_cif(text) if is_cif else _from_poscar(text)
     except GlassloopError as error:
         raise GlassloopError(f"Cannot read {name}: {error}") from None
     except Exception as error:  # ASE's readers raise every kind, assertions included
@@ -32,27 +27,17 @@ def parse_structure(text: str, name: str) -> Atoms:
         raise GlassloopError(f"Cannot read {name}: it is not {kind}.") from error
 
 
-def _from_cif(text: str) -> Atoms:
-    data = io.BytesIO(text.encode("ascii", errors="replace"))
-    blocks = [block for block in parse_cif(data) if block.has_structure()]
-    if len(blocks) != 1:
-        raise GlassloopError(f"it holds {len(blocks)} structures, and a file must hold one.")
-    _check_size(len(blocks[0].get_symbols()), MAX_CIF_SITES)
-    if blocks[0].get_cell().rank < 3:
-        raise GlassloopError("it lacks some of the cell's lengths and angles.")
-    return blocks[0].get_atoms()
-
-
 def _from_poscar(text: str) -> Atoms:
-    for line in text.splitlines()[5:7]:
-        if counts := re.fullmatch(r"([\d\s]+)(!.*)?", line):
-            _check_size(sum(map(int, counts[1].split())), MAX_SITES)
-    return read_vasp_configuration(io.StringIO(text))
-
-
-def _check_size(sites: int, limit: int) -> None:
-    if sites > limit:
-        raise GlassloopError(f"it lists {sites:,} sites; the limit is {limit:,}.")
+    lines = [re.split("[!#]", line)[0] for line in text.splitlines()]
+    if lines[5].split()[0].isdigit():
+        # VASP 4 has no line of symbols. ASE would pick them out of any title, and read "BCC Nb" as boron.
+        if not re.fullmatch(rf"\s*([A-Z][a-z]?\d*\s*){{{len(lines[5].split())}}}", lines[0]):
+            raise GlassloopError("it names no elements. Add a line of their symbols above the counts.")
+        lines.insert(5, " ".join(re.findall("[A-Z][a-z]?", lines[0])))
+    lines[5] = lines[5].title()
+    if (sites := sum(map(int, lines[6].split()))) > MAX_SITES:
+        raise GlassloopError(f"it lists {sites:,} sites; the limit is {MAX_SITES:,}.")
+    return read_vasp_configuration(io.StringIO("\n".join(lines)))
 
 
 def occupancies(atoms: Atoms) -> pd.DataFrame:

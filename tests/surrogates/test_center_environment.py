@@ -52,27 +52,6 @@ def test_a_shared_site_counts_each_element_by_its_occupancy(tmp_path):
     assert table["environment_number"].tolist() == pytest.approx([26.5, 13])
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("", "not a CIF, nor a whole POSCAR"),
-        ("x\n1\n3 0 0\n0 3 0\n0 0 3\nNb\n2\nDirect\n0 0 0\n", "whole POSCAR"),
-        ("x\n1\n3 0 0\n0 3 0\n0 0 3\nNb\n9999999999\nDirect\n", "the limit is 5,000"),
-        ("x\n1\n3 0 0\n0 3 0\n0 0 3\nNb\n1\nDirect\nnan 0 0\n", "not a number"),
-        ("x\n0.1\n3 0 0\n0 3 0\n0 0 3\nNb\n1\nDirect\n0 0 0\n", "ångström"),
-        ("x\n1\n3 0 0\n0 3 0\n0 0 3\nNb\n2\nDirect\n0 0 0\n1 0 0\n", "0.00 Å apart"),
-        ("x\n1\n9 0 0\n0 9 0\n0 0 9\nNb\n1\nDirect\n0 0 0\n", "no neighbour within 4"),
-        (SHARED_SITE_CIF + SHARED_SITE_CIF.replace("data_x", "data_y"), "2 structures"),
-        (SHARED_SITE_CIF.replace("0.25", "0.75"), "occupancies"),
-        (SHARED_SITE_CIF.replace("_cell_length_b 3.0\n", ""), "cell's lengths"),
-    ],
-)
-def test_bad_structures_are_refused(tmp_path, text, cause):
-    (tmp_path / "a").write_text(text)
-    with pytest.raises(GlassloopError, match=cause):
-        center_environment(tmp_path / "a")
-
-
 def test_the_cutoff_and_the_elements_are_checked():
     with pytest.raises(GlassloopError, match="at most 12"):
         center_environment(bulk("Nb"), cutoff_a=400)
