@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
 from lab_interface.plots.overview import overview_panels
 from lab_interface.plots.style import Panel
-from lab_interface.web.rendering import render_file
+from lab_interface.web.rendering import render_file, state_text
 
 if TYPE_CHECKING:
     from surrogates.explain import Explanation
@@ -22,13 +23,19 @@ def overview(workspace: Workspace) -> dict[str, Any]:
     """All that the template standing.html shows."""
     standing = status(workspace)
     with workspace.log() as log, log.snapshot():
-        notices, files = log.notices(), log.suggestions(state="waiting")
-    waiting = standing.waiting[standing.waiting["state"] != "to_accept"]
+        notices, files, ledger = log.notices(), log.suggestions(state="waiting"), log.ledger()
+    # A file can wait on a sample that was never proposed.
+    rows = [{"sample": file.sample, "state": "to_accept"} for file in files]
+    rows += standing.waiting.to_dict("records")
+    waiting: dict[str, list[str]] = defaultdict(list)
+    for state, sample in dict.fromkeys((state_text(row), row["sample"]) for row in rows):
+        waiting[state].append(sample)
+    entries = (entry for row in rows for entry in ledger.by_sample[row["sample"]])
     return {
         "standing": standing,
         "panels": overview_panels(standing, workspace.settings.objective.target),
-        "waiting": waiting.to_dict("records"),
-        "files": files,
+        "waiting": waiting,
+        "operators": {entry.sample: entry.operator for entry in entries if entry.operator},
         "notices": notices,
     }
 

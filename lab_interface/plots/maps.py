@@ -89,24 +89,38 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
     return panels
 
 
+def add_star(
+    panels: Sequence[Panel], corners: Sequence[Composition], composition: Composition, system: MaterialSystem
+) -> None:
+    """Mark the composition that some maps were drawn around."""
+    at, hover = _shares(Blends.of([composition]), Blends.of(corners)), [label(system.format(composition))]
+    for panel in panels:
+        add_points(panel.figure, at, f"This {system.noun}", hover, "star", "red", size=15)
+
+
+def _shares(blends: Blends, section: Blends) -> np.ndarray:
+    """Where compositions fall on a section, as shares of its three corners."""
+    shares = np.clip(blends.over(section.components) @ np.linalg.pinv(section.fractions), 0, None)
+    return shares / np.maximum(shares.sum(1, keepdims=True), 1e-12)
+
+
 def _known_points(
     surrogate: "Surrogate", section: Blends
 ) -> list[tuple[str, str, str, np.ndarray, list[str]]]:
-    """The known compositions on the section, by kind: its name, symbol and colour, their shares and labels."""
+    """Known compositions on the section, by kind: its name, symbol and colour, their shares and labels."""
     fractions = surrogate.known_blends.over(section.components)
-    shares = np.clip(fractions @ np.linalg.pinv(section.fractions), 0, None)
-    shares /= np.maximum(shares.sum(1, keepdims=True), 1e-12)
+    shares = _shares(surrogate.known_blends, section)
     distance = 50 * (np.abs(fractions - shares @ section.fractions).sum(1) + 1 - fractions.sum(1))
     table = surrogate.known
-    ours, failed = table["sample"].notna().to_numpy(), (table["glass"] == 0).to_numpy()
-    failed = failed | (table["dmax_high_mm"].notna() & (table["glass"] != 1)).to_numpy()
-    bulk = (table["bulk"] == 1).to_numpy()
+    ours, bulk = table["sample"].notna().to_numpy(), (table["bulk"] == 1).to_numpy()
+    cast_badly = table["dmax_high_mm"].notna() | (table["bulk"] == 0)
+    failed = ((table["glass"] == 0) | (cast_badly & (table["glass"] != 1))).to_numpy()
     kinds = [
         ("Crystalline", "x", INK, ~ours & failed),
         ("Glass", "circle", "white", ~ours & ~failed & ~bulk),
         ("Bulk glass", "square", "white", ~ours & bulk),
-        ("This lab: glass", "diamond", AMBER, ours & ~failed),
-        ("This lab: not glass", "x", AMBER, ours & failed),
+        ("Our failure", "x", AMBER, ours & failed),
+        ("Our glass", "diamond", AMBER, ours & ~failed),
     ]
     return [
         (name, symbol, colour, shares[rows], [_known_text(row) for row in table[rows].to_dict("records")])

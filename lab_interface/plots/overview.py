@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from agent.objective import COST
 from agent.status import Status
 from db.fields import dmax_text
 from glasschem.properties import NOTATION, interval_columns
@@ -17,6 +18,7 @@ from lab_interface.plots.style import AMBER, GREY, INK, RULE, TEAL, Panel, label
 _LATEST_CHECKS = 200
 _DIAMETERS_MM = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]
 _HEIGHT = 330
+_BOUND = "A cast shows that Dmax is at least its diameter."
 
 
 def overview_panels(status: Status, targets: Mapping[str, float]) -> list[Panel]:
@@ -25,6 +27,10 @@ def overview_panels(status: Status, targets: Mapping[str, float]) -> list[Panel]
     if len(status.pareto):
         panels += [_pareto(status, *pair, targets) for pair in combinations(status.aims, 2)]
     return panels + [_checks(str(name), rows) for name, rows in status.checks.groupby("property", sort=False)]
+
+
+def _shown_title(name: str) -> str:
+    return axis_title(name, "" if name == COST else "Measured ")
 
 
 def _progress(status: Status, targets: Mapping[str, float]) -> Panel:
@@ -40,7 +46,7 @@ def _progress(status: Status, targets: Mapping[str, float]) -> Panel:
         )
     else:
         aim = status.aims[0]
-        figure = new_figure("Round", axis_title(aim, "Measured "), _HEIGHT)
+        figure = new_figure("Round", _shown_title(aim), _HEIGHT)
         line = {"shape": "hv", "color": TEAL, "width": 2.5}
         figure.add_scatter(x=rounds, y=table["best_so_far"], name="Best so far", mode="lines", line=line)
         figure.add_scatter(
@@ -56,13 +62,15 @@ def _progress(status: Status, targets: Mapping[str, float]) -> Panel:
             figure.add_hline(targets[aim], line={"color": GREY, "dash": "dot"}, annotation_text="target")
         if aim == "dmax_mm":
             figure.update_yaxes(rangemode="tozero")
-            caption = f"A cast shows that Dmax is at least its diameter. {caption}"
+            caption = f"{_BOUND} {caption}"
+        else:  # a change within the scatter of a measurement should not fill the plot
+            figure.update_yaxes(autorangeoptions_include=table["best"].median() * np.array([0.98, 1.02]))
     figure.update_xaxes(type="category", showgrid=False)
     return Panel("Progress by round", caption, figure)
 
 
 def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float]) -> Panel:
-    figure = new_figure(axis_title(across), axis_title(up), _HEIGHT)
+    figure = new_figure(_shown_title(across), _shown_title(up), _HEIGHT)
     for on_front, name, colour, size in ((False, "Beaten", GREY, 6), (True, "Pareto front", AMBER, 10)):
         rows = status.pareto[status.pareto["on_front"] == on_front]
         figure.add_scatter(
@@ -78,7 +86,8 @@ def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float]) 
     for name, add_line in ((across, figure.add_vline), (up, figure.add_hline)):
         if name in targets:
             add_line(targets[name], line={"color": GREY, "dash": "dot"}, annotation_text="target")
-    caption = "Measured values. No sample beats one on the front in one aim without losing in another."
+    caption = "This lab's samples. None beats one on the front in one aim without losing in another."
+    caption += f" {_BOUND}" * ("dmax_mm" in (across, up))
     return Panel(f"Trade-off: {NOTATION[across].label} and {NOTATION[up].label}", caption, figure)
 
 

@@ -11,6 +11,8 @@ from lab_interface.plots.style import GREY, INK, label, new_figure
 # Where the three corners are drawn: left, right and top.
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _TOP = _CORNERS[2, 1]
+# This many points are drawn small, so that the map shows between them.
+_CROWD = 100
 
 
 def triangle_grid(steps: int = 40) -> np.ndarray:
@@ -42,8 +44,10 @@ def ternary_map(
         inside = griddata(points, heights, mesh, method="linear")
         return np.where(np.isnan(inside), griddata(points, heights, mesh, method="nearest"), inside)
 
-    low, high = limits or (None, None)
-    figure = new_figure(height=440)
+    # A few extreme corners, such as pure silica, would otherwise take most of the colour scale.
+    vivid = values if faded is None or faded.all() else values[~faded]
+    low, high = limits or np.nanpercentile(vivid, [2, 98])
+    figure = new_figure(height=480)
     figure.add_contour(
         x=x,
         y=y,
@@ -61,7 +65,8 @@ def ternary_map(
             x=x,
             y=y,
             z=surface(faded.astype(float)).astype(np.float32),
-            contours={"type": "constraint", "operation": ">", "value": 0.5},
+            # Plotly fills the side that breaks the constraint.
+            contours={"type": "constraint", "operation": "<", "value": 0.5},
             fillcolor="rgba(240,242,244,0.85)",
             line_width=0,
             hoverinfo="skip",
@@ -82,11 +87,22 @@ def ternary_map(
 
 
 def add_points(
-    figure: go.Figure, shares: np.ndarray, name: str, hover: Sequence[str], symbol: str, colour: str = "white"
+    figure: go.Figure,
+    shares: np.ndarray,
+    name: str,
+    hover: Sequence[str],
+    symbol: str,
+    colour: str = "white",
+    size: int | None = None,
 ) -> None:
     """Draw known compositions on a map."""
     x, y = (shares @ _CORNERS).T
-    marker = {"symbol": symbol, "size": 7, "color": colour, "line": {"color": INK, "width": 1}}
+    marker = {
+        "symbol": symbol,
+        "size": size or (7 if len(x) < _CROWD else 4),
+        "color": colour,
+        "line": {"color": INK, "width": 0.7},
+    }
     figure.add_scatter(
         x=x,
         y=y,

@@ -45,7 +45,7 @@ def cancel_rest(visit: ThisVisit, round: int) -> Response:
 @router.get("/weigh-out")
 def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = None) -> Response:
     system = visit.workspace.system
-    rows = _to_weigh(visit, round, sample)
+    number, rows = _to_weigh(visit, round, sample)
     compositions = [system.parse(row["formula"]) for row in rows]
     volatile = weighout.usual_allowances(system, components_of(compositions))
     fields = _fields("cast" in system.processes, volatile)
@@ -55,7 +55,7 @@ def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = N
     values |= as_texts({f"extra_{name}": extra for name, extra in volatile.items()})
     values |= {name: text for name, cookie in kept.items() if (text := visit.cookie(cookie))}
     values |= {item.name: visit.text(item.name) for item in fields if item.name in visit.typed}
-    context = {"fields": fields, "values": values, "round": round, "sample": sample}
+    context = {"fields": fields, "values": values, "round": number, "sample": sample}
     try:
         choices = _choices(values, list(volatile))
     except GlassloopError as error:
@@ -77,8 +77,8 @@ def _round_number(asked: int | None, numbers: Sequence[int]) -> int | None:
     return asked or max(numbers, default=None)
 
 
-def _to_weigh(visit: Visit, number: int | None, name: str | None) -> list[dict[str, Any]]:
-    """One sample or, without a name, those of a round that have yet to be melted."""
+def _to_weigh(visit: Visit, number: int | None, name: str | None) -> tuple[int | None, list[dict[str, Any]]]:
+    """One sample or, without a name, a round's number and its samples that have yet to be melted."""
     with visit.workspace.log() as log, log.snapshot():
         ledger, proposals = log.ledger(), log.proposals()
     if name:
@@ -89,7 +89,7 @@ def _to_weigh(visit: Visit, number: int | None, name: str | None) -> list[dict[s
         rows = proposals[(proposals["round"] == number) & (proposals["state"] == "to_melt")].to_dict(
             "records"
         )
-    return [
+    return number, [
         row
         | {
             "formula": ledger.formula(row["sample"]),
@@ -116,7 +116,11 @@ def _fields(casting: bool, volatile: Mapping[str, float]) -> list[Field]:
             hint=f"Empty: {weighout.USUAL_INGOT_G} g, or what the mould needs.",
         ),
         Field("rod_length_mm", "Rod length (mm)", "number"),
-        Field("masters", "Master alloys (wt%)", hint="Such as Fe82B18; Ni81P19"),
+        Field(
+            "masters",
+            "Master alloys (wt%)",
+            hint="Such as Fe82B18; Ni81P19. End one with at% if it is atomic.",
+        ),
         *extras,
     ]
 

@@ -139,10 +139,13 @@ def correction_form(entry: Entry) -> tuple[list[Field], dict[str, str]]:
 
 
 def as_texts(values: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        name: f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
-        for name, value in values.items()
-    }
+    return {name: _as_text(value) for name, value in values.items()}
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(_as_text, value))
+    return f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
 def read_form(fields: Sequence[Field], typed: Mapping[str, str]) -> dict[str, Any]:

@@ -30,6 +30,22 @@ def upload(visit: ThisVisit, id: str, form: str) -> Response:
     )
 
 
+@router.post("/files/{number}/reread")
+def reread(visit: ThisVisit, number: int) -> Response:
+    """Analyse a waiting file again, with what the person knows of it."""
+    with visit.workspace.log() as log:
+        file = log.suggestion(number)
+        try:
+            options = forms.read_reader_options(file.kind, visit.typed)
+            name, data = file.specimen or file.sample, log.raw_file(file)
+            kept = instruments.attach(log, file.kind, name, data, file.file_name, **options)
+        except GlassloopError as error:
+            if file.state != "waiting":
+                raise
+            return sample_page(visit, file.sample, rejected=f"reread-{number}", error=error)
+    return visit.go("/sample", describe_suggestion(kept), id=file.sample)
+
+
 @router.post("/files/{number}")
 def decide(visit: ThisVisit, number: int) -> Response:
     """Accepting or rejecting a file twice changes nothing, so this form needs no token."""

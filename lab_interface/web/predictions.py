@@ -3,10 +3,9 @@
 Each page answers at once, and then fetches its `part`, which may have to wait for the models.
 """
 
-import re
-
 from fastapi import APIRouter, Response
 
+from agent.objective import COST
 from agent.training import current_models
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
@@ -36,37 +35,38 @@ def predictions(visit: ThisVisit) -> Response:
 
 
 @router.get("/maps")
-def show_maps(visit: ThisVisit) -> Response:
+def show_maps(visit: ThisVisit, around: str = "") -> Response:
     system, shelf = visit.workspace.system, visit.workspace.settings.components
-    shown = {name: axis_title(name) for name in _mapped(visit)}
-    fields = [
-        *(Field(name, label, required=True) for name, label in _CORNERS.items()),
-        Field("show", "Show", choices=shown),
-    ]
+    fields = [*(Field(name, label, required=True) for name, label in _CORNERS.items()), _show_field(visit)]
     try:
         if "left" not in visit.typed:
-            corners = maps.corners_around(system.parse(visit.text("around") or shelf[0]), shelf)
-            visit.typed |= dict(
-                zip(_CORNERS, (maps.corner_name(system, one) for one in corners), strict=False)
-            )
-        _section(visit)
+            corners = maps.corners_around(system.parse(around or shelf[0]), shelf)
+            names = (maps.corner_name(system, corner) for corner in corners)
+            visit.typed |= dict(zip(_CORNERS, names, strict=False))
+        _corners(visit)
     except GlassloopError as error:
         return visit.page("maps.html", error, fields=fields)
-    return visit.page("maps.html", fields=fields, query={item.name: visit.text(item.name) for item in fields})
+    query = {item.name: visit.text(item.name) for item in fields}
+    return visit.page("maps.html", fields=fields, query=query | {"around": around})
 
 
 @router.get("/maps/part")
-def drawn_maps(visit: ThisVisit) -> Response:
-    section = _section(visit)
-    return visit.part("panels.html", panels=maps.map_panels(current_models(visit.workspace), *section))
+def drawn_maps(visit: ThisVisit, around: str = "") -> Response:
+    system, corners, name = visit.workspace.system, _corners(visit), _shown(visit)
+    panels = maps.map_panels(current_models(visit.workspace), corners, name)
+    if around:
+        maps.add_star(panels, corners, system.parse(around), system)
+    return visit.part("panels.html", panels=panels)
 
 
 @router.get("/explain")
 def show_explanation(visit: ThisVisit, formula: str = "") -> Response:
+    fields = [Field("formula", "Formula", required=True), _show_field(visit)]
     try:
-        return visit.page("explain.html", asked=formula and visit.workspace.system.parse(formula))
+        asked = formula and visit.workspace.system.parse(formula)
     except GlassloopError as error:
-        return visit.page("explain.html", error)
+        return visit.page("explain.html", error, fields=fields)
+    return visit.page("explain.html", fields=fields, asked=asked)
 
 
 @router.get("/explain/part")
@@ -74,32 +74,36 @@ def explanation(visit: ThisVisit, formula: str) -> Response:
     from lab_interface.plots.explain import explanation_panels
     from surrogates.explain import explain
 
-    composition = visit.workspace.system.parse(formula)
-    surrogate = current_models(visit.workspace)
-    explained = explain(surrogate, composition)
+    composition, name = visit.workspace.system.parse(formula), _shown(visit)
+    explained = explain(current_models(visit.workspace), composition, name)
     return visit.part("explanation.html", explanation=explained, panels=explanation_panels(explained))
 
 
 def _formulas(visit: Visit) -> list[Composition]:
-    lines = [line for line in re.split(r"[\r\n]+", visit.text("formula")) if line.strip()]
+    lines = [line for line in visit.text("formula").splitlines() if line.strip()]
     if len(lines) > PAGE_ROWS:
         raise GlassloopError(
-            f"There are {len(lines)} formulas; this page takes {PAGE_ROWS}. `glassloop predict --file` takes more."
+            f"There are {len(lines)} formulas; this page takes {PAGE_ROWS}. "
+            "The command `glassloop predict` takes a file of them."
         )
     return [visit.workspace.system.parse(line) for line in lines]
 
 
-def _mapped(visit: Visit) -> list[str]:
-    return [name for name in visit.workspace.system.goals if name != "cost_usd_kg"]
+def _show_field(visit: Visit) -> Field:
+    predicted = [name for name in visit.workspace.system.goals if name != COST]
+    return Field("show", "Show", choices={name: axis_title(name) for name in predicted})
 
 
-def _section(visit: Visit) -> tuple[list[Composition], str]:
-    """The corners of the map that is asked for, and its property."""
+def _shown(visit: Visit) -> str:
+    choices = list(_show_field(visit).choices)
+    if (name := visit.text("show") or choices[0]) not in choices:
+        raise GlassloopError(f"There is no prediction of '{name}'; the choices are {', '.join(choices)}.")
+    return name
+
+
+def _corners(visit: Visit) -> list[Composition]:
     if not all(map(visit.text, _CORNERS)):
         raise GlassloopError("A map needs three corners.")
     corners = [visit.workspace.system.parse(visit.text(name)) for name in _CORNERS]
     maps.check_corners(corners)
-    choices = _mapped(visit)
-    if (name := visit.text("show") or choices[0]) not in choices:
-        raise GlassloopError(f"There is no map of '{name}'; the choices are {', '.join(choices)}.")
-    return corners, name
+    return corners

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import APIRouter, Response
 
 from db.entries import Entry
-from db.fields import TEMPERATURES
+from db.fields import FINDINGS
 from db.log import Log
 from glasschem.errors import GlassloopError
 from lab_interface import recording
@@ -28,13 +28,10 @@ def record(visit: ThisVisit, id: str, form: str) -> Response:
         entry = Entry(
             sample=id, process=forms.PROCESSES.get(form), confirmed=bool(visit.text("confirmed")), **values
         )
-        needed = {"xrd": ("structure",), "dsc": TEMPERATURES, "edx": ("edx",)}.get(form)
-        if needed and not entry.has(needed):
+        if form in FINDINGS and not entry.has(FINDINGS[form]):
             raise GlassloopError("There is no result to record.")
         if form != "edx":
-            logged = recording.record(log, entry)
-            assert logged is not None  # only a token makes a repeat
-            return f"Recorded {headline(logged)}."
+            return f"Recorded {headline(recording.record(log, entry))}."
         if visit.text("replace") and not entry.operator:
             raise GlassloopError("Replacing the weighed composition needs the operator's name.")
         logged, verdict = record_edx(log, entry, entry.operator if visit.text("replace") else None)
@@ -81,7 +78,6 @@ def correct_entry(visit: ThisVisit, number: int) -> Response:
         ]
         changes = forms.read_form(changed, visit.typed)
         new = recording.correct(log, number, changes, who, why, confirmed=bool(visit.text("confirmed")))
-        assert new is not None  # only a token makes a repeat
         return f"Corrected {headline(new)}."
 
     try:

@@ -15,6 +15,7 @@ import jinja2
 import plotly.graph_objects as go
 from markupsafe import Markup
 
+from db.entries import Entry
 from glasschem.limits import MAX_FILE_BYTES
 from glasschem.properties import interval_columns
 from lab_interface.entry_text import describe
@@ -24,6 +25,7 @@ STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 _AMOUNT = re.compile(r"(?<=[A-Za-z)\]}])(\d+(?:[.,]\d+)?)")
+_OPTION = re.compile(r"(?<![^\s(])--([a-z]+(?:-[a-z]+)?)")
 _STATES = {
     "to_melt": "To melt",
     "to_xrd": "Needs XRD",
@@ -60,11 +62,16 @@ def _formula(text: str) -> Markup:
     return Markup('<span class="formula">{}</span>').format(Markup().join(parts))
 
 
+def _form_words(message: object) -> str:
+    """The readers' messages name a command's options. A form's labels start with the same words."""
+    return _OPTION.sub(lambda option: f"“{option[1].replace('-', ' ').capitalize()}”", str(message))
+
+
 def kind_title(kind: str) -> str:
     return kind.upper() if kind in ("xrd", "dsc", "edx") else kind.title()
 
 
-def _state(proposal: Mapping[str, Any]) -> str:
+def state_text(proposal: Mapping[str, Any]) -> str:
     return _MAKING[proposal["process"]] if proposal["state"] == "to_make" else _STATES[proposal["state"]]
 
 
@@ -87,6 +94,12 @@ def _figure(figure: go.Figure) -> Any:
     return json.loads(figure.to_json())
 
 
+def _summary(entry: Entry) -> Markup:
+    """An entry after its kind: "Cast 3 mm rod, amorphous"."""
+    kind = kind_title(entry.kind)
+    return Markup('<span class="soft">{}</span> {}').format(kind, describe(entry).removeprefix(f"{kind} "))
+
+
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
@@ -94,12 +107,14 @@ _ENVIRONMENT.filters |= {
     "chance": chance_text,
     "describe": describe,
     "figure": _figure,
+    "form_words": _form_words,
     "formula": _formula,
     "grams": _grams,
     "kind": kind_title,
     "moment": _moment,
     "number": number_text,
-    "state": _state,
+    "state": state_text,
+    "summary": _summary,
     "test": _test,
 }
 _ENVIRONMENT.tests["known"] = known

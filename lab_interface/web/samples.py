@@ -74,6 +74,7 @@ def sample_page(
             file,
             forms.accept_fields(file.kind, specimens),
             forms.as_texts({**file.suggested, "specimen": file.specimen}),
+            forms.as_texts(file.options),
         )
         for file in files
         if file.state == "waiting"
@@ -95,7 +96,7 @@ def sample_page(
         defaults=defaults,
         fields=forms.record_fields(kind, specimens) if kind in kinds else forms.SIGNATURE,
         file_fields=forms.specimen_field(specimens),
-        reader_fields=forms.READER_FIELDS.get(kind),
+        reader_fields=forms.READER_FIELDS,
     )
 
 

@@ -33,7 +33,7 @@ def save(visit: ThisVisit) -> Response:
 
 
 def _on_disk(visit: Visit) -> str:
-    """The file's text. Where it is missing or unreadable, the page's banner says so, and it can be typed anew."""
+    """The file's text. If it is missing or unreadable, the banner says so, and it can be typed anew."""
     try:
         return visit.workspace.settings_text()
     except GlassloopError:

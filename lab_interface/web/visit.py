@@ -28,7 +28,7 @@ _YEAR_S = 365 * 24 * 3600
 
 
 class HeldFiles:
-    """The last few uploads. A page cannot refill a file box, so a form that comes back names its file here."""
+    """The last few uploads. A page cannot refill a file box, so a returned form names its file here."""
 
     def __init__(self) -> None:
         self._files: dict[str, Upload] = {}
@@ -72,9 +72,7 @@ class Visit:
                 return "That form had been sent already. It is in the log once."
             return action(log)
 
-    def page(
-        self, template: str, error: GlassloopError | None = None, status: int = 200, **context: Any
-    ) -> Response:
+    def page(self, template: str, error: GlassloopError | None = None, **context: Any) -> Response:
         """Answer with a page. With an `error`, its form comes back as it was typed."""
         try:
             title, bad_settings = self.workspace.settings.title, None
@@ -90,9 +88,7 @@ class Visit:
             "error": error,
             "doubts": error.doubts if isinstance(error, NeedsConfirmation) else None,
         }
-        response = HTMLResponse(
-            render(template, **shared | context), 422 if error and status == 200 else status
-        )
+        response = HTMLResponse(render(template, **shared | context), 422 if error else 200)
         if shared["said"]:
             response.delete_cookie("glassloop_said")
         return response
