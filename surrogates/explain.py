@@ -73,18 +73,20 @@ class Explanation:
 
     @cached_property
     def shap(self) -> tuple[pd.DataFrame, dict[str, float]]:
-        """Each component's `amount`, the peers' `usual` one, and its effect on each output; and the start.
+        """Each component's `amount`, its range in the peers, and its effect on each output; and the start.
 
         The start is the peers' mean prediction. Effects add to it, but those on Dmax are factors.
         """
+        columns = ["component", "amount", "peers_least", "peers_most", *self.outputs]
         if not len(self._sample):
-            return pd.DataFrame(columns=["component", "amount", "usual", *self.outputs]), {}
+            return pd.DataFrame(columns=columns), {}
         values, start = shap_values(self._model, self.blend, self._sample, self._players)
-        table = self._effects(self.blend, values).assign(usual=self._amounts(self._sample).mean(0))
-        table = table.loc[
-            table["amount"] + table["usual"] > 0, ["component", "amount", "usual", *self.outputs]
-        ]
-        return table, self._unscaled(start[None]).iloc[0].to_dict()
+        amounts = self._amounts(self._sample)
+        table = self._effects(self.blend, values).assign(
+            peers_least=amounts.min(0), peers_most=amounts.max(0)
+        )
+        present = table["amount"] + table["peers_most"] > 0
+        return table.loc[present, columns], self._unscaled(start[None]).iloc[0].to_dict()
 
     @cached_property
     def shap_summary(self) -> pd.DataFrame:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     "--property",
     "name",
     metavar="NAME",
-    help="What to explain, such as tg_k (default: dmax_mm for an alloy, tg_k for an oxide glass).",
+    help="What to explain, such as tg_k (default: the campaign's aim, or else Dmax or an oxide's Tg).",
 )
 @click.option(
     "--plot",
@@ -33,12 +33,15 @@ def explain(folder: Path, formula: str, name: str | None, plot: Path | None, as_
     \b
     glassloop explain Zr55Cu30Al10Ni5
     """
+    from agent.objective import COST, Objective
     from agent.workspace import Workspace
     from glasschem.systems import system_of
 
     workspace = Workspace.find(folder)
     system = workspace.system if workspace else system_of(formula)
     composition = system.parse(formula)
+    if workspace and not name:
+        name = next((aim.name for aim in Objective.of(workspace.settings).aims if aim.name != COST), None)
     with progress() as say:
         from agent.training import current_models
         from lab_interface.plots.explain import explanation_panels
@@ -48,14 +51,14 @@ def explain(folder: Path, formula: str, name: str | None, plot: Path | None, as_
 
         surrogate = current_models(workspace, say) if workspace else literature_model(system, say)
         explanation = explain(surrogate, composition, name)
-        if plot or not as_json:
-            page = explanation_html(system, explanation, explanation_panels(explanation))
-            plot = write_page(page, plot or f"explain-{system.format(composition)[:100]}.html")
+        summary = explanation.summary()
     if as_json:
-        print_json(explanation.summary())
+        print_json(summary)
     else:
         _show(explanation)
-    if plot:
+    if plot or not as_json:
+        page = explanation_html(system, explanation, explanation_panels(explanation))
+        plot = write_page(page, plot or f"explain-{system.format(composition)[:100]}.html")
         click.echo(f"\nThe plots are in {plot}", err=as_json)
 
 
@@ -72,9 +75,9 @@ def _show(explanation: "Explanation") -> None:
         reached = prediction_text(explanation.prediction, explanation.name)
         click.echo(f"\nSHAP values, from {start_text(explanation)} to {reached}:\n")
         print_table(
-            [system.component_noun.capitalize(), system.unit, "Usually", "Effect", *outputs[1:]],
+            [system.component_noun.capitalize(), system.unit, "Known", "Effect", *outputs[1:]],
             [
-                [row["component"], f"{row['amount']:.3g}", f"{row['usual']:.0f}"]
+                [row["component"], f"{row['amount']:.3g}", "{peers_least:.0f}-{peers_most:.0f}".format(**row)]
                 + [effect_text(row[name], name) for name in outputs]
                 for row in effects.to_dict("records")
             ],

@@ -19,7 +19,7 @@ _NAMES = {
     "cohesive_spread": "Cohesive<br>spread",
     "interaction_mean": "Mean<br>interaction",
 }
-_BULK, _RIBBON, _CRYSTAL = "Bulk glass", "Ribbon only", "Crystalline"
+_BULK, _RIBBON, _CRYSTAL = "Bulk glass", "Ribbon", "Crystalline"
 _COLOURS = {_CRYSTAL: GREY, _RIBBON: AMBER, _BULK: TEAL}
 _LINES_A_CLASS, _FAMILIES = 60, 4
 
@@ -71,8 +71,8 @@ def _radar(ranks: pd.Series, own: dict, known: pd.DataFrame) -> Panel:
             "radialaxis": {"range": [0, 100], "tickvals": [25, 50, 75], "angle": 67.5, "showline": False},
             "angularaxis": {"direction": "clockwise"},
         },
-        legend_y=1.12,
-        margin={"l": 80, "r": 80, "t": 80, "b": 44},
+        legend={"y": -0.18, "yanchor": "top"},
+        margin={"l": 80, "r": 80, "t": 44, "b": 90},
     )
     figure.update_polars(radialaxis_gridcolor=RULE, angularaxis_gridcolor=RULE, radialaxis_tickangle=67.5)
     return Panel(
@@ -84,7 +84,7 @@ def _radar(ranks: pd.Series, own: dict, known: pd.DataFrame) -> Panel:
 
 
 def _parallel(ranks: pd.Series, own: dict, known: pd.DataFrame, main: str) -> Panel:
-    common = known.loc[known["kind"] != _CRYSTAL, "family"].value_counts().index
+    common = (known["kind"] == _BULK).groupby(known["family"]).sum().sort_values(ascending=False).index
     families = sorted(common, key=lambda name: name != main)[:_FAMILIES]
     figure = new_figure(height=150 + 150 * len(families))
     figure.set_subplots(len(families), shared_xaxes=True, vertical_spacing=0.04)
@@ -117,7 +117,7 @@ def _parallel(ranks: pd.Series, own: dict, known: pd.DataFrame, main: str) -> Pa
     return Panel(
         "The descriptors by family and class",
         f"A line for each known alloy, up to {_LINES_A_CLASS} of a class, through its percentiles. "
-        "Click a class in the key to hide it.",
+        "A family is named for its main element. Click a class in the key to hide it.",
         figure,
         wide=True,
     )

@@ -46,7 +46,7 @@ def start_text(explanation: Explanation) -> str:
     start, notation = explanation.shap[1], NOTATION[explanation.name]
     chance = f", p_bulk {percent(start['p_bulk'])}" if "p_bulk" in start else ""
     value = notation.quantity(start[explanation.name])
-    return f"a typical one of the known {explanation.peers[0]} ({notation.label} {value}{chance})"
+    return f"the mean of a sample of known {explanation.peers[0]} ({notation.label} {value}{chance})"
 
 
 def _oxide_maps(explanation: Explanation) -> list[Panel]:
@@ -75,7 +75,8 @@ def _shap_panel(explanation: Explanation, name: str) -> Panel:
         x=effects - origin,
         base=origin,
         y=[
-            f"<b>{row.component} {row.amount:.3g}</b> (usually {row.usual:.0f})" for row in table.itertuples()
+            f"<b>{row.component} {row.amount:.3g}</b> (known: {row.peers_least:.0f}–{row.peers_most:.0f})"
+            for row in table.itertuples()
         ],
         orientation="h",
         marker_color=np.where(effects > origin, TEAL, AMBER),

@@ -36,7 +36,8 @@ def unit_panels(surrogate: Surrogate, corners: Sequence[Composition]) -> list[Pa
     return [
         Panel(
             f"{unit} units",
-            f"{_MEANINGS[unit]}, in percent of the Si and B atoms. Calculated at the predicted Tg, not measured.",
+            f"{_MEANINGS[unit]}, in percent of the Si and B atoms. "
+            "Calculated at the predicted Tg, not measured.",
             ternary_map(
                 names,
                 shares,
