@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -8,6 +9,8 @@ from sklearn.gaussian_process.kernels import RBF, Matern, RationalQuadratic
 from sklearn.metrics import r2_score
 from sklearn.preprocessing import StandardScaler
 
+from benchmarks.zhou_data import published_elements
+from benchmarks.zhou_descriptors import matching_rows
 from glasschem.errors import GlassloopError
 from surrogates.descriptors import ElementData
 from surrogates.zhou import gp, rule
@@ -109,3 +112,8 @@ def test_the_rule_needs_both_unlike_sizes_and_attraction():
     assert rule.size_mismatch(halves, data) == pytest.approx([1 / 7, 1 / 7, 0])
     assert rule.mixing_enthalpy_kj_mol(halves, data) == pytest.approx([-20, -1, -30])
     assert rule.passes_rule(halves, data).tolist() == [True, False, False]
+
+
+def test_the_descriptors_as_written_match_the_published_ones(shared_data):
+    folder = shared_data / "zhou2021"
+    assert matching_rows(pd.read_csv(folder / "classification.csv"), published_elements(folder)).sum() >= 6926
