@@ -7,8 +7,7 @@ not finite, a crash, or passing a cap. The caps need Linux.
 """
 
 import argparse
-import csv
-import importlib
+import logging
 import math
 import multiprocessing
 import random
@@ -30,142 +29,35 @@ from typing import Any
 import numpy as np
 
 from agent.constraints import parse_constraint
-from benchmarks.over_limit import FILES, archive
+from agent.settings import parse_settings
+from agent.space import SearchSpace
+from benchmarks.mutations import TABLES, mutate, seeds
+from benchmarks.over_limit import FILES
 from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY, OXIDE
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
-from lab_interface.files import open_archive
+from lab_interface.literature_file import read_literature
 from lab_interface.tables.importing import add_table
 from lab_interface.tables.options import TableOptions
+from lab_interface.tables.reading import read_formulas
 from lab_interface.tables.rows import read_table
-from lab_interface.tables.sheets import ZIP, Upload
+from lab_interface.tables.sheets import Upload
 from lab_interface.xrd.analysis import analyse_scan
 from lab_interface.xrd.reading import read_scan
 
 MEMORY_BYTES, CPU_SECONDS = 3_000_000_000, 10
 COUNTS = {
-    **{"alloy formula": 20_000, "oxide formula": 20_000, "constraint": 20_000},
-    **{"table": 4000, "workbook": 150, "xrd": 1000, "dsc": 1000},
+    **{"alloy formula": 20_000, "oxide formula": 20_000, "constraint": 20_000, "settings": 3000},
+    **{"table": 3000, "workbook": 150, "formula list": 2000, "literature": 300, "xrd": 1000, "dsc": 1000},
 }
 # Analysis takes far longer than reading, so it is run on one in this many of the files that can be read.
 _ANALYSE_EVERY = 10
-_TABLES = Path(__file__).parents[1] / "tests" / "data"
-_PIECES = [
-    *[
-        "0",
-        "-1",
-        "1e308",
-        "1e-320",
-        "1e999",
-        "nan",
-        "inf",
-        "-inf",
-        "0x1f",
-        "1,5",
-        "1.2.3",
-        "٣",
-        "²",
-        "½",
-        "9999999999999999999999",
-        "00",
-        "1/0",
-    ],
-    *[
-        "(",
-        ")",
-        "[",
-        "]",
-        "{",
-        "}",
-        "<",
-        ">",
-        ">=",
-        "=",
-        "-",
-        "+",
-        "*",
-        "/",
-        "%",
-        ".",
-        ",",
-        ";",
-        "|",
-        '"',
-        "'",
-        "#",
-        "&",
-        "_",
-        "\\",
-        "°C",
-        "±",
-        "Zr",
-        "O",
-        "SiO2",
-        "wt%",
-        "bal",
-        "2026-02-30",
-    ],
-    *["", " ", "\t", "\n", "\r", "\0", "\ufeff", "\u202e", "中", "😀", "9" * 400, "(" * 50, " " * 400],
-]
 
 
-def mutate(data: bytes, rng: random.Random) -> bytes:
-    """One to four changes of the kinds that editors, disks and typists make. An archive is changed inside."""
-    if data.startswith(ZIP) and rng.random() < 0.8:
-        with open_archive(data, "seed") as packed:
-            members = {name: packed.read(name) for name in packed.namelist()}
-        name = rng.choice([name for name in members if re.search("sheet|content|Strings|Data", name)])
-        return archive(members | {name: mutate(members[name], rng)})
-    for _ in range(rng.randint(1, 4)):
-        # Headers are where the parsing is, so half of the changes go near the start.
-        at = rng.randint(0, min(len(data), 600) if rng.random() < 0.5 else len(data))
-        end, piece = at + rng.choice([0, 1, 2, 5, 40]), rng.choice(_PIECES).encode()
-        word = re.compile(rb"[\w.]+").search(data, at)
-        lines = data.splitlines(keepends=True)
-        line = rng.randrange(len(lines) + 1)
-        data = rng.choice(
-            [
-                data[:at] + piece + data[end:],
-                data[: word.start()] + piece + data[word.end() :] if word else piece,
-                data[: word.start()] + piece + data[word.end() :] if word else data + piece,
-                data[:at] + rng.randbytes(1) + data[at + 1 :],
-                data[:at] + data[at:end] * 3 + data[end:],
-                data[:at] if rng.random() < 0.7 else data[at:],
-                b"".join(lines[:line] + lines[line + 1 :]),
-                b"".join(lines[:line] + lines[line : line + 3][::-1] * 2 + lines[line + 3 :]),
-                data.replace(data[at : at + 1], piece[:3]) if at < len(data) else data,
-            ]
-        )
-    return data
-
-
-def seeds(parser: str, data: Path | None) -> list[bytes]:
-    """Good inputs to start from. The tests' makers of synthetic files supply most."""
-
-    def makers(name: str) -> Any:
-        return importlib.import_module(f"tests.lab_interface.{name}")
-
-    if parser == "alloy formula":
-        with (_TABLES / "formulas.csv").open(encoding="utf-8") as file:
-            return [row["written"].encode() for row in csv.DictReader(file)]
-    if parser == "oxide formula":
-        return [
-            text.encode() for text in ("70SiO2-15B2O3-15Na2O", "0.7SiO₂·0.3Na₂O", "75 SiO2, 25 CaO (wt%)")
-        ]
-    if parser == "constraint":
-        return [b"Zr + Cu >= 45", b"10 <= 2*Al - 0.5 Cu < 60%", "Cu ≤ 2 Zr".encode()]
-    if parser in ("table", "workbook"):
-        made = [make() for make in makers("tables.test_spellings").SPELLINGS.values()]
-        files = [one for one in made if isinstance(one, Upload)]
-        return [one.data for one in files if one.name.endswith(".csv") == (parser == "table")]
-    real = [path.read_bytes() for path in sorted((data / parser).rglob("*.*"))] if data else []
-    real = [content for content in real if len(content) < 150_000 and not content.startswith(ZIP)]
-    if parser == "dsc":
-        return [makers("dsc.synthetic").glass_file(), *real]
-    kinds = ("xy", "xrdml", "ras", "asc", "uxd", "raw", "rasx", "brml")
-    return [*(makers("xrd.synthetic").scan_file("partial", kind=kind) for kind in kinds), *real]
+class TooSlow(BaseException):
+    """No parser's own handler of errors can catch this."""
 
 
 def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
@@ -174,6 +66,10 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
         table = read_table(Upload("fuzz", data), ALLOY, TableOptions())
         entries = add_table(log, table, confirm=True, dry_run=True).new.values()
         return [value for entry in entries for value in entry.values().values()]
+    if parser == "formula list":
+        return read_formulas(Upload("fuzz", data))
+    if parser == "literature":
+        return read_literature(Upload("fuzz", data), ALLOY).select_dtypes("number").stack().dropna().tolist()
     if parser == "xrd":
         scan = read_scan(data, "fuzz")
         return [scan.x, scan.intensity, *(analyse_scan(scan).summary().values() if analyse else ())]
@@ -181,6 +77,8 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
         trace = read_trace(data, "fuzz")
         return list(analyse_trace(trace).summary().values()) if analyse else []
     text = data.decode(errors="replace")
+    if parser == "settings":
+        return [SearchSpace(parse_settings(text))]
     if parser == "constraint":
         return [weight for one in parse_constraint(text, ["Zr", "Cu", "Al"]) for weight in one.weights]
     return list((ALLOY if parser == "alloy formula" else OXIDE).parse(text).as_dict().values())
@@ -189,7 +87,7 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
 def outcomes(parser: str, inputs: Iterator[bytes]) -> Iterator[tuple[str, bytes]]:
     """For each input: "read", "refused", or a line that describes the fault."""
     with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), "alloy", "") as log:
-        add_table(log, read_table(_TABLES / "lab-book.csv", ALLOY, TableOptions()), confirm=False)
+        add_table(log, read_table(TABLES / "lab-book.csv", ALLOY, TableOptions()), confirm=False)
         for number, data in enumerate(inputs):
             try:
                 with warnings.catch_warnings(action="error"):
@@ -198,7 +96,7 @@ def outcomes(parser: str, inputs: Iterator[bytes]) -> Iterator[tuple[str, bytes]
                 outcome = "read" if finite else "a number that is not finite"
             except GlassloopError:
                 outcome = "refused"
-            except Exception as error:
+            except (Exception, TooSlow) as error:
                 frames = traceback.extract_tb(error.__traceback__)
                 place = [frame for frame in frames if "-packages" not in frame.filename][-1]
                 outcome = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
@@ -207,7 +105,7 @@ def outcomes(parser: str, inputs: Iterator[bytes]) -> Iterator[tuple[str, bytes]
 
 def _timed(inputs: Iterator[bytes]) -> Iterator[bytes]:
     def expire(*_: object) -> None:
-        raise TimeoutError
+        raise TooSlow
 
     signal.signal(signal.SIGPROF, expire)
     for data in inputs:
@@ -254,6 +152,7 @@ def main() -> None:
     options.add_argument("--data", type=Path, help="a folder with real files in xrd/ and dsc/, as more seeds")
     options.add_argument("--keep", type=Path, help="a folder for the first input of each kind of fault")
     args = options.parse_args()
+    logging.getLogger("glassloop").setLevel(logging.ERROR)
     chosen, tried, faults = args.only or [*COUNTS, "limits"], 0, Counter[str]()
     print("| Parser | Inputs | Read | Refused | Faults |\n|---|---|---|---|---|")
     for parser in (parser for parser in COUNTS if parser in chosen):

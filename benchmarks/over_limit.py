@@ -42,7 +42,8 @@ def stray_cell(column: str, row: int) -> bytes:
 
 
 def _ods(rows: int, columns: int) -> bytes:
-    cell = f'<table:table-cell table:number-columns-repeated="{columns}" office:value-type="float" office:value="1"/>'
+    one = 'office:value-type="float" office:value="1"'
+    cell = f'<table:table-cell table:number-columns-repeated="{columns}" {one}/>'
     table = f'<table:table-row table:number-rows-repeated="{rows}">{cell}</table:table-row>'
     content = f'<office:spreadsheet><table:table table:name="a">{table}</table:table></office:spreadsheet>'
     return archive(
@@ -111,5 +112,7 @@ FILES: dict[str, tuple[str, Callable[[], bytes]]] = {
     "DSC run of too many points": ("dsc", lambda: _points("Temperature (°C),Heat flow (mW)\n")),
     "formula of 100,000 brackets": ("alloy formula", lambda: b"(" * 100_000 + b"Cu50Zr50"),
     "formula of 100 nested brackets": ("alloy formula", lambda: b"(" * 100 + b"Cu50Zr50" + b")" * 100),
+    "settings of 1 MB": ("settings", lambda: b"seed = 0\n" * 111_112),
+    "settings of 9,000 nested lists": ("settings", lambda: b"seed = " + b"[" * 9000 + b"]" * 9000),
     "constraint of 100,000 terms": ("constraint", lambda: b"Zr + " * 100_000 + b"Cu >= 45"),
 }

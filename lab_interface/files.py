@@ -41,7 +41,7 @@ def open_archive(data: bytes, name: str) -> zipfile.ZipFile:
     """Open a zip-based file (xlsx, ods, brml, rasx) whose unpacked size is within the limit."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-    except zipfile.BadZipFile as error:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise GlassloopError(f"{name} is damaged or incomplete: it is not a whole archive.") from error
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise GlassloopError(f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB.")

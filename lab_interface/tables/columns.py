@@ -7,14 +7,16 @@ from itertools import count, product
 from typing import Any
 
 from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_TABLE_ROWS
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.dates import read_date
-from lab_interface.tables.headers import KEPT, Meaning, names_alloy, names_result, read_header
+from lab_interface.tables.headers import KEPT, Meaning, names_alloy, names_result, read_header, with_unit
 from lab_interface.tables.problems import Unsettled, shown
 from lab_interface.tables.quantities import read_bounds, read_quantity, unit_name
 from lab_interface.tables.sheets import Cell, Rank, Sheet
 from lab_interface.tables.text import as_text, guarded, has_no_value, is_blank, plain, read_text
-from lab_interface.tables.vocabulary import BASES, QUANTITIES, WORDS, YES_NO, squash
+from lab_interface.tables.vocabulary import BASES, QUANTITIES, WORDS, YES_NO, as_word, squash
+from lab_interface.tables.workbook import TOO_LARGE
 
 TEXT_FIELDS = ("sample", "specimen", "operator", "notes", "crucible")
 _UNITS = {*BASES, *(unit for quantity in QUANTITIES.values() for unit in quantity.units)}
@@ -66,7 +68,7 @@ class Column:
         return self._read_word(field, plain(cell))
 
     def _read_word(self, field: str, text: str) -> dict[str, Any]:
-        word = squash(text)
+        word = as_word(text)
         if field in ("confirmed", "failed"):
             if word not in YES_NO:
                 raise GlassloopError(f"{shown(text)} is neither yes nor no.")
@@ -75,7 +77,7 @@ class Column:
             return {field: "amorphous" if YES_NO[word] else "crystalline"}
         # "amorphous?" is a doubt, and a doubt is not evidence.
         if word not in WORDS[field] or "?" in text:
-            choices = dict.fromkeys(value for name, value in WORDS[field].values() if name == field)
+            choices = dict.fromkeys(value for _, value in WORDS[field].values())
             raise GlassloopError(f"{shown(text)} is not one of {', '.join(choices)}.")
         return dict([WORDS[field][word]])
 
@@ -85,8 +87,8 @@ class Layout:
     columns: list[Column]
     # The rows below the header by their number, each as wide as `columns`.
     body: dict[int, list[Cell]]
-    # What is written above the header.
-    title: str
+    # What is written above the header, or alone in a row below it.
+    captions: str
     # For a text file: how many cells the header has, and how many each row had.
     separator: str | None
     width: int
@@ -115,14 +117,14 @@ def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> 
             f"{name} stops in the middle of row {len(sheet.rows)}, so it may have been cut short. "
             "If the row is whole, end it with a line break."
         )
+    if len(body) > MAX_TABLE_ROWS:
+        raise GlassloopError(f"{name} {TOO_LARGE}")
     width = max([len(first), *lengths.values()])
     body = {number: row + [""] * (width - len(row)) for number, row in body.items()}
     headers += [""] * (width - len(headers))
     if top + 2 in body and _is_units(body[top + 2]):
         units = body.pop(top + 2)
-        headers = [
-            text if is_blank(unit) else f"{text} ({unit})" for text, unit in zip(headers, units, strict=True)
-        ]
+        headers = [with_unit(text, unit, system) for text, unit in zip(headers, units, strict=True)]
     cells = [[row[index] for row in body.values() if not has_no_value(row[index])] for index in range(width)]
     columns = _columns(headers, _settle(headers, cells, system))
     _spread_merged(sheet, columns, body)
@@ -132,8 +134,9 @@ def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> 
         for row, column in product(body.values(), columns):
             if column.field in TEXT_FIELDS:
                 row[column.index] = guarded(as_text(row[column.index]))
-    title = " ".join(as_text(cell) for row in sheet.rows[:top] for cell in row)
-    return Layout(columns, body, title, sheet.separator, len(first), lengths)
+    alone = [row for row in body.values() if row.count("") == width - 1 and not is_formula(row[0], system)]
+    captions = " ".join(as_text(cell) for row in [*sheet.rows[:top], *alone] for cell in row)
+    return Layout(columns, body, captions, sheet.separator, len(first), lengths)
 
 
 def export_header(header: str, system: MaterialSystem) -> str:
@@ -150,6 +153,14 @@ def is_formula(cell: Cell, system: MaterialSystem) -> bool:
         return False
 
 
+def is_whole_formula(cell: Cell, system: MaterialSystem) -> bool:
+    """Whether it also states its unit or adds up to 100, which an id such as B1C2 does not."""
+    text = plain(cell)
+    return is_formula(text, system) and (
+        "%" in text or abs(sum(system.read_amounts(text).values()) - 100) <= 1
+    )
+
+
 def _spread_merged(sheet: Sheet, columns: list[Column], body: dict[int, list[Cell]]) -> None:
     reached = {column.index: -1 for column in columns if column.field in _SHARED}
     for start, end, index in sorted(sheet.merged):
@@ -162,7 +173,7 @@ def _spread_merged(sheet: Sheet, columns: list[Column], body: dict[int, list[Cel
 
 def _is_data(row: Sequence[Cell], header: Sequence[Cell]) -> bool:
     """Not an empty row, a ruled line, a comment or the header over again."""
-    ruled = all(isinstance(cell, str) and not cell.strip("-=_:+ ") for cell in row)
+    ruled = all(isinstance(cell, str) and not cell.strip("-=_:+` ") for cell in row)
     if ruled or row == header:
         return False
     return not re.match(r"# [^\W\d]", str(row[0])) or (len(row) >= len(header) and any(row[1:]))
@@ -219,7 +230,10 @@ def _alloy_column(
 ) -> Meaning:
     """A column called Alloy or Glass holds formulas, or names, or whether a glass was made."""
     fields = [other.field for other in others if other]
-    if cells and all(squash(plain(cell)) in YES_NO for cell in cells) and "formula" in fields:
+    answers = [word for cell in cells[:200] if (word := as_word(cell)) in YES_NO]
+    # With no formulas beside it, the column may number the glasses 0, 1, 2, or name its only one N.
+    plainly = len(answers) == len(cells[:200]) and len("".join(answers)) > 1
+    if plainly or ("formula" in fields and 2 * len(answers) > len(cells[:200])):
         return Meaning("structure", loose=True)
     if any(is_formula(cell, system) for cell in cells[:50]):
         return replace(meaning, field="formula", loose="formula" in fields)
@@ -230,6 +244,9 @@ def _alloy_column(
 
 def _mostly_reads(column: Column, cells: list[Cell], system: MaterialSystem) -> bool:
     if column.field in QUANTITIES and column.field not in ("diameter_mm", "dmax_mm") and not column.unit:
+        return False
+    # Class A is more likely a grade than short for amorphous.
+    if squash(column.header) == "class" and all(len(as_word(cell)) == 1 for cell in cells):
         return False
     unread = 0
     for cell in cells[:200]:

@@ -5,7 +5,7 @@ that row for a new one would count the cast twice.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -16,6 +16,7 @@ from db.ledger import Ledger
 from db.placing import Plan
 from lab_interface.tables.dates import date_readings
 from lab_interface.tables.quantities import could_be_equal
+from lab_interface.tables.rows import Table
 from lab_interface.tables.vocabulary import squash
 
 _REMARKS = ("operator", "notes")
@@ -37,9 +38,8 @@ class Edits:
     rivals: dict[int, int] = field(default_factory=dict)
 
 
-def find_edits(ledger: Ledger, plan: Plan, rows: Sequence[Entry], columns: Collection[str | None]) -> Edits:
-    """`columns` are the fields that the table has columns for."""
-    finder, edits = _Finder(ledger, plan, rows, columns), Edits()
+def find_edits(ledger: Ledger, plan: Plan, rows: Sequence[Entry], table: Table) -> Edits:
+    finder, edits = _Finder(ledger, plan, rows, table), Edits()
     for index, number in plan.known.items():
         edits.filled[index] = number, _gains(rows[index], finder.versions[number], finder.counters, ())
     for index in finder.new:
@@ -56,10 +56,9 @@ def find_edits(ledger: Ledger, plan: Plan, rows: Sequence[Entry], columns: Colle
 class _Finder:
     """Pairs the rows that the log takes for new with the entries that no row of the table accounts for."""
 
-    def __init__(
-        self, ledger: Ledger, plan: Plan, rows: Sequence[Entry], columns: Collection[str | None]
-    ) -> None:
-        self.plan, self.rows, self.counters = plan, rows, _counters(rows)
+    def __init__(self, ledger: Ledger, plan: Plan, rows: Sequence[Entry], table: Table) -> None:
+        self.plan, self.rows, self.name, self.counters = plan, rows, table.name, _counters(rows)
+        columns = {column.field for column in table.columns}
         self.new = [index for index in plan.new if not rows[index].specimen]
         self.versions: dict[int, list[Logged]] = defaultdict(list)
         self.missing: dict[tuple[Any, ...], dict[int, None]] = defaultdict(dict)
@@ -117,7 +116,7 @@ class _Finder:
         if same_book or not self._remarks_agree(row, old):
             return same_book
         if _facts(row).keys() - held:
-            return bool(old.source and row.sample and old.date)
+            return bool(old.source and row.sample and (old.date or old.source == self.name))
         return all(getattr(old, name) == getattr(row, name) for name in _REMARKS)
 
     def _repeats(self, row: Entry, old: Logged) -> bool:

@@ -10,7 +10,7 @@ from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.quantities import unit_name
 from lab_interface.tables.sheets import Cell
-from lab_interface.tables.text import plain
+from lab_interface.tables.text import is_blank, plain
 from lab_interface.tables.vocabulary import BASES, HEADERS, LOOSE_HEADERS, QUANTITIES, squash
 
 # An export puts this before an unknown column whose header would otherwise be taken for a known one.
@@ -44,7 +44,16 @@ def read_header(cell: Cell, system: MaterialSystem) -> Meaning | None:
 def rank_header(cells: Sequence[Cell], system: MaterialSystem) -> int:
     """How many headers a row has, if it has one for the alloy and one for a result."""
     fields = [meaning.field for cell in cells if (meaning := read_header(cell, system))]
-    return len(fields) if names_alloy(fields) and names_result(fields) else 0
+    # Beside the composition, a column called Glass may say whether one was made.
+    asks_glass = len(fields) > 1 and any(cell in ("glass", "Glass", "GLASS") for cell in cells)
+    return len(fields) if names_alloy(fields) and (names_result(fields) or asks_glass) else 0
+
+
+def with_unit(header: str, unit: Cell, system: MaterialSystem) -> str:
+    """A header, and the unit that stands below it unless it states that already."""
+    meaning, text = read_header(header, system), plain(unit).strip("()[]")
+    stated = meaning and meaning.unit and meaning.unit in (unit_name(text), BASES.get(squash(text)))
+    return header if stated or is_blank(unit) else f"{header} ({text})"
 
 
 def names_alloy(fields: Sequence[str]) -> bool:
@@ -66,7 +75,7 @@ def _as_qualified(text: str) -> Meaning | None:
     inner = (_as_field(found[1]) or _as_qualified(found[1])) if found else None
     if not found or not inner or inner.loose or inner.field not in QUANTITIES:
         return None
-    # tg_k above a row of units says K twice.
+    # tg_k (K) says its unit twice.
     return inner if inner.unit == unit_name(found[2]) else Meaning(inner.field, qualified=True)
 
 

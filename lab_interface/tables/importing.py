@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from agent.workspace import Workspace
 from db.entries import Entry, Logged
+from db.identity import IMPORTER
 from db.ledger import Ledger
 from db.log import Log
 from db.placing import Plan
@@ -13,6 +14,7 @@ from lab_interface.recording import record_table
 from lab_interface.tables.columns import Column
 from lab_interface.tables.edits import find_edits
 from lab_interface.tables.options import TableOptions
+from lab_interface.tables.problems import listed
 from lab_interface.tables.rows import Table, read_table
 from lab_interface.tables.sheets import Source
 
@@ -46,7 +48,7 @@ class ImportReport:
         if self.unknown_columns:
             lines.append(f"Kept, but not used by the models: {', '.join(self.unknown_columns)}.")
         if self.skipped_rows:
-            lines.append(f"Rows left out, with no result: {_listed(self.skipped_rows)}.")
+            lines.append(f"Rows left out, with no result: {listed(self.skipped_rows)}.")
         return "\n".join([*lines, *self.warnings])
 
     __repr__ = __str__
@@ -64,12 +66,11 @@ def import_table(
 
 def add_table(log: Log, table: Table, confirm: bool, dry_run: bool = False) -> ImportReport:
     numbers, problems = list(table.entries), table.problems
-    fields = {column.field for column in table.columns}
     with log.snapshot() if dry_run else log.transaction():
         ledger = log.ledger()
         rows = _restore_zeros(list(table.entries.values()), ledger)
         plan = log.plan(rows, table.name) if ledger.versions else Plan()
-        edits = find_edits(ledger, plan, rows, fields)
+        edits = find_edits(ledger, plan, rows, table)
         changes, warnings = {}, []
         for index, (number, gains) in edits.filled.items():
             old = ledger.latest[number]
@@ -94,7 +95,7 @@ def add_table(log: Log, table: Table, confirm: bool, dry_run: bool = False) -> I
             problems.add(numbers[rest[position]], " ".join(found) + _CONFIRM, "confirm")
         problems.raise_any()
         if changes and not dry_run:
-            log.correct_all(changes, who="import", why=f"Filled in later, in {table.name}")
+            log.correct_all(changes, who=IMPORTER, why=f"Filled in later, in {table.name}")
     warnings += [
         f"Row {numbers[index]} is new, and entry {number}, of the same sample, has gone from the table. "
         f"Both stand. If the row replaces it, void entry {number}."
@@ -108,7 +109,7 @@ def add_table(log: Log, table: Table, confirm: bool, dry_run: bool = False) -> I
     ]
     if unbounded and "dmax_mm" in log.material.properties:
         warnings.append(
-            f"Rows with a structure but no rod diameter, which bound no Dmax: {_listed(unbounded)}."
+            f"Rows with a structure but no rod diameter, which bound no Dmax: {listed(unbounded)}."
         )
     unknown = [column.header for column in table.columns if not column.field]
     filled = {header for row in rows for header in row.extras}
@@ -132,10 +133,6 @@ def _restore_zeros(rows: Sequence[Entry], ledger: Ledger) -> list[Entry]:
     named = {row.sample for row in rows}
     renamed = {bare: full for bare, full in padded.items() if full not in named and not ledger.is_taken(bare)}
     return [replace(row, sample=renamed[row.sample]) if row.sample in renamed else row for row in rows]
-
-
-def _listed(rows: Sequence[int]) -> str:
-    return ", ".join(map(str, rows[:20])) + ", ..." * (len(rows) > 20)
 
 
 def _reading(column: Column) -> str:

@@ -1,6 +1,7 @@
 """Everything that is wrong with a table, gathered so that it can be put right in one go."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -78,6 +79,20 @@ class Problems:
     def raise_any(self) -> None:
         if self._found:
             raise TableError(self.name, self._found.values())
+
+
+@contextmanager
+def without_options() -> Iterator[None]:
+    """For commands that lack the options of `import`: a message offers only the change to the table."""
+    try:
+        yield
+    except (TableError, Unsettled) as error:
+        raise GlassloopError(re.sub(r", or give --[\w -]+", "", str(error))) from None
+
+
+def listed(items: Sequence[object]) -> str:
+    more = f" and {len(items) - 20:,} more" if len(items) > 20 else ""
+    return ", ".join(map(str, items[:20])) + more
 
 
 def shown(value: object) -> str:

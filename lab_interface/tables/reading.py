@@ -1,22 +1,19 @@
-"""Tables that are not imported: lists of formulas, known results for a replay, and tables of features."""
+"""Tables that are not imported: lists of formulas, and tables of features."""
 
-import tempfile
+import re
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from db.log import Log
 from glasschem.elements import SYMBOLS
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_of
-from lab_interface.tables.columns import is_formula, read_layout
+from lab_interface.tables.columns import is_formula, is_whole_formula, read_layout
 from lab_interface.tables.headers import names_alloy, read_header
-from lab_interface.tables.importing import add_table
 from lab_interface.tables.options import TableOptions
-from lab_interface.tables.problems import Problems
+from lab_interface.tables.problems import Problems, without_options
 from lab_interface.tables.quantities import number_readings
-from lab_interface.tables.rows import RowReader, read_table
+from lab_interface.tables.rows import RowReader
 from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
 from lab_interface.tables.text import as_text, has_no_value, is_blank, plain
 
@@ -24,6 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@without_options()
 def read_formulas(source: Source, system: MaterialSystem | None = None) -> list[str]:
     """The formulas in a table, or in a bare list with one on each line. With no system, either will do."""
     name, problems = name_of(source), Problems(name_of(source))
@@ -32,33 +30,29 @@ def read_formulas(source: Source, system: MaterialSystem | None = None) -> list[
     system = system or (OXIDE if any(_is_oxide(cell) for row in sheet.rows[:20] for cell in row) else ALLOY)
     rank = partial(_rank_list, system=system)
     formulas = []
-    if sheet.header(rank)[0] > 1:
-        layout = read_layout(sheet, name, system, rank)
-        reader = RowReader(layout, system, TableOptions(), problems)
-        for number, row in layout.body.items():
+    best, top = sheet.header(rank)
+    if best > 1:
+        reader = RowReader(read_layout(sheet, name, system, rank), system, TableOptions(), problems)
+        for number, row in reader.layout.body.items():
             with problems.at(number):
                 formulas.append(reader.read_formula(number, row))
+                if not (formulas[-1] or reader.has_formulas):
+                    raise GlassloopError("it has no formula that adds up to 100. Call the column 'formula'.")
     else:
+        # With no header, the formulas are in the column of the first one.
+        first = sheet.rows[top] if best else []
+        column = next((index for index, cell in enumerate(first) if is_whole_formula(cell, system)), 0)
         for number, row in enumerate(sheet.rows, 1):
-            text = next((as_text(cell) for cell in row if not is_blank(cell)), "#")
-            if not text.startswith("#"):
+            cells = [as_text(cell) for cell in row[column:] or row if not is_blank(cell)]
+            if cells and not cells[0].startswith("#") and not str(row[0]).startswith("#"):
                 with problems.at(number):
-                    (system if len(systems) == 1 else system_of(text)).parse(text)
-                    formulas.append(text)
+                    formulas.append(
+                        _only_formula(cells, system if len(systems) == 1 else system_of(cells[0]))
+                    )
     problems.raise_any()
     if not any(formulas):
         raise GlassloopError(f"{name} holds no formulas. Write one on each line.")
     return [formula for formula in formulas if formula]
-
-
-def read_results(
-    source: Source, system: MaterialSystem, options: TableOptions | None = None
-) -> "pd.DataFrame":
-    """A table as `Log.results()` would give it. Impossible values are refused; unusual ones pass."""
-    table = read_table(source, system, options or TableOptions())
-    with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), system.name, "") as log:
-        add_table(log, table, confirm=True)
-        return log.results()
 
 
 def read_grid(source: Source, sheet: str | None = None) -> "pd.DataFrame":
@@ -83,6 +77,15 @@ def read_grid(source: Source, sheet: str | None = None) -> "pd.DataFrame":
     return pd.DataFrame(columns)
 
 
+def _only_formula(cells: list[str], system: MaterialSystem) -> str:
+    """The first cell. Two formulas side by side would read as one alloy, or lose the second."""
+    pieces = [piece for cell in cells for piece in re.split(r"[,;](?!\d{1,2}\b)|\s", cell)]
+    if sum(is_whole_formula(piece, system) for piece in pieces) > 1:
+        raise GlassloopError("it has several formulas. Write one on each line.")
+    system.parse(cells[0])
+    return cells[0]
+
+
 def _is_oxide(cell: Cell) -> bool:
     """Whether a cell is an oxide glass, or the header of one oxide's column."""
     meaning = read_header(cell, OXIDE)
@@ -90,11 +93,11 @@ def _is_oxide(cell: Cell) -> bool:
 
 
 def _rank_list(row: Sequence[Cell], system: MaterialSystem) -> int:
-    """More than 1 for a header that names the composition, and 1 for a row that starts with a formula."""
+    """More than 1 for a header that names the composition, and 1 for a row that has a formula."""
     fields = [meaning.field for cell in row if (meaning := read_header(cell, system))]
     if names_alloy(fields):
         return 1 + len(fields)
-    return int(bool(row) and is_formula(row[0], system))
+    return int(any(is_formula(cell, system) for cell in row[:3]))
 
 
 def _count_words(row: Sequence[Cell]) -> int:

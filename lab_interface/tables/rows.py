@@ -8,9 +8,8 @@ from typing import Any
 from db.entries import Entry
 from db.fields import clean_id
 from glasschem.errors import GlassloopError
-from glasschem.limits import MAX_TABLE_ROWS
 from glasschem.systems import MaterialSystem
-from lab_interface.tables.columns import Column, Layout, is_formula, read_layout
+from lab_interface.tables.columns import Column, Layout, is_whole_formula, read_layout
 from lab_interface.tables.dates import settle_order
 from lab_interface.tables.headers import rank_header
 from lab_interface.tables.options import TableOptions
@@ -19,7 +18,6 @@ from lab_interface.tables.quantities import PERCENT, TEMPERATURE, is_qualified, 
 from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
 from lab_interface.tables.text import as_text, has_no_value, is_blank, plain, read_text
 from lab_interface.tables.vocabulary import QUANTITIES, squash
-from lab_interface.tables.workbook import TOO_LARGE
 
 _WEIGHT = re.compile(r"\b(?:wt|weight|mass|gew)[. -]*(?:%|per ?cent)|\bby (?:weight|mass)", re.I)
 _SUMMARY = re.compile(r"(?:totals?|sum|summe|mean|average|median|mittelwert|合计|平均值?):?", re.I)
@@ -42,22 +40,10 @@ def read_table(source: Source, system: MaterialSystem, options: TableOptions) ->
     name = name_of(source)
     rank = partial(rank_header, system=system)
     layout = read_layout(read_sheet(source, rank, options.sheet), name, system, rank)
-    if len(layout.body) > MAX_TABLE_ROWS:
-        raise GlassloopError(f"{name} {TOO_LARGE}")
-    reader = RowReader(layout, system, options, Problems(name))
-    entries, skipped = {}, []
-    for number, row in layout.body.items():
-        with reader.problems.at(number):
-            before = reader.problems.count
-            entry = reader.read(number, row)
-            if reader.problems.count == before:
-                if entry:
-                    entries[number] = entry
-                else:
-                    skipped.append(number)
-    if skipped and not entries and not reader.problems.count:
-        reader.problems.add(skipped[0], "it has no result, and nor has any other row.")
-    return Table(name, reader.columns, entries, skipped, reader.problems)
+    table = RowReader(layout, system, options, Problems(name)).read_all()
+    if table.skipped and not table.entries and not table.problems.count:
+        table.problems.add(table.skipped[0], "it has no result, and nor has any other row.")
+    return table
 
 
 class RowReader:
@@ -71,8 +57,9 @@ class RowReader:
         self.columns = [self._with_options(column) for column in layout.columns]
         self.fields = {column.field for column in self.columns}
         self.amounts = [column for column in self.columns if column.component]
+        self.has_formulas = bool(self.fields & {"formula", "component"})
         self.bases = {c.unit for c in self.columns if c.field in ("formula", "component") and c.unit}
-        self.title_says_weight = bool(_WEIGHT.search(plain(layout.title)))
+        self.caption_says_weight = bool(_WEIGHT.search(plain(layout.captions)))
         # By sample: the formula, which a lab book may give only once, and whether something went wrong.
         self.formulas: dict[str, str] = {}
         self.went_wrong: set[str] = set()
@@ -85,7 +72,20 @@ class RowReader:
             return replace(column, unit=column.unit or self.options.temperature_unit.lower())
         return column
 
-    def read(self, number: int, row: list[Cell]) -> Entry | None:
+    def read_all(self) -> Table:
+        entries, skipped = {}, []
+        for number, row in self.layout.body.items():
+            with self.problems.at(number):
+                before = self.problems.count
+                entry = self._read(number, row)
+                if self.problems.count == before:
+                    if entry:
+                        entries[number] = entry
+                    else:
+                        skipped.append(number)
+        return Table(self.problems.name, self.columns, entries, skipped, self.problems)
+
+    def _read(self, number: int, row: list[Cell]) -> Entry | None:
         """The row's entry, or None if it has no result. Each bad cell is a problem of its own."""
         self.layout.check_width(number)
         if _is_summary(row):
@@ -156,10 +156,7 @@ class RowReader:
         """The row's formula in at% or mol%: as it was written, where it was written in those."""
         amounts = self._amounts(row)
         if not written and not amounts:
-            holds_formula = (
-                not self.amounts and "formula" not in self.fields and self._is_whole_formula(sample)
-            )
-            if not holds_formula:
+            if self.has_formulas or not is_whole_formula(sample or "", self.system):
                 return None
             written = sample
         weight = self._is_weight(basis)
@@ -169,24 +166,16 @@ class RowReader:
         converted = _WEIGHT.search(written) or (weight and composition != self.parse(written))
         return self.system.format(composition) if converted else written
 
-    def _is_whole_formula(self, sample: str | None) -> bool:
-        """Whether a sample's name is its formula. An id such as B1C2 does not add up to 100."""
-        if not sample or not is_formula(sample, self.system):
-            return False
-        return (
-            abs(sum(self.system.read_amounts(re.sub(r"[ (]*\w+\.? ?%\)?$", "", sample)).values()) - 100) <= 1
-        )
-
     def _is_weight(self, basis: str | None) -> bool:
         stated = {basis} if basis else self.bases
         if "wt" in stated and len(stated) > 1:
             raise Unsettled(
                 f"the headers mix wt% and {self.system.unit}. Keep the columns of one.", "columns"
             )
-        if not stated and not self.options.amounts and self.title_says_weight:
+        if not stated and not self.options.amounts and self.caption_says_weight:
             raise Unsettled(
-                f"the title speaks of wt%, but no header does. Put (wt%) or ({self.system.unit}) "
-                "in the header, or give --amounts.",
+                "a title or a footnote speaks of wt%, but no header does. "
+                f"Put (wt%) or ({self.system.unit}) in the header, or give --amounts.",
                 "amounts",
             )
         return "wt" in (stated or {self.options.amounts})

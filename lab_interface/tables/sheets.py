@@ -167,6 +167,7 @@ def _from_workbook(upload: Upload, rank: Rank, wanted: str | None) -> Sheet:
     if len(tables) > 1:
         names = ", ".join(shown(sheet.name) for sheet in tables)
         raise Unsettled(
-            f"{upload.name} has tables on several sheets: {names}. Name one with --sheet.", "sheet"
+            f"{upload.name} has tables on several sheets: {names}. Save one by itself, or give --sheet.",
+            "sheet",
         )
     return max(tables or sheets or [Sheet([])], key=lambda sheet: len(sheet.rows))

@@ -4,11 +4,20 @@ import re
 import unicodedata
 
 from lab_interface.tables import quantities as q
+from lab_interface.tables.sheets import Cell
+from lab_interface.tables.text import plain
 
 
 def squash(text: str) -> str:
     """Only the letters and digits, without case or accents: `T_g`, `T g` and `TG` are all `tg`."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text.casefold()))
+
+
+def as_word(cell: Cell) -> str:
+    """A cell as a key to the words below. pandas writes 1.0 for the 1 in a column with gaps."""
+    text = plain(cell)
+    readings = q.number_readings(text)
+    return f"{readings[-1]:g}" if readings else squash(text)
 
 
 def _meanings(**spellings: str) -> dict[str, str]:
@@ -58,10 +67,11 @@ LOOSE_HEADERS = _meanings(
     sample="id name label code ingot 编号",
     process="method processing route form shape type technique casting_method preparation 制备方法",
     diameter_mm="d ø φ rod size rod_size mould mold mould_diameter mold_diameter mould_size mold_size",
-    structure="xrd result results phase phases state microstructure amorphous quench_outcome ergebnis 结果",
+    structure="xrd result results phase phases state microstructure amorphous class quench_outcome "
+    "ergebnis 结果",
     outcome="status",
     failed="failed",
-    dmax_mm="dc gfa",
+    dmax_mm="dc gfa_mm",
     melt_temperature_k="temperature temp",
     hold_time_min="time",
     thickness_um="thickness",
@@ -69,7 +79,7 @@ LOOSE_HEADERS = _meanings(
     mass_in_g="mass",
     heating_rate_k_min="rate scan_rate",
     edx="edx eds edx_composition eds_composition",
-    basis="unit units",
+    basis="unit units percent wt_at at_wt wt_mol mol_wt",
     date="day when cast_date date_cast melt_date date_made timestamp",
     operator="who by user person initials made_by cast_by",
 )

@@ -22,8 +22,8 @@ MAX_SECONDS = 60
 _MAX_LINES = MAX_TABLE_ROWS + 100
 MAX_CELLS = 5_000_000
 TOO_LARGE = (
-    f"is larger than the limit of {MAX_TABLE_ROWS:,} rows, {MAX_TABLE_COLUMNS} columns or {MAX_CELLS:,} cells. "
-    "If it looks smaller, delete any stray cell far from the table."
+    f"is larger than the limit of {MAX_TABLE_ROWS:,} rows, {MAX_TABLE_COLUMNS} columns or "
+    f"{MAX_CELLS:,} cells. If it looks smaller, delete any stray cell far from the table."
 )
 _TOO_HEAVY = (
     f"needs more than the limit of {MAX_MEMORY_BYTES // 10**6:,} MB or {MAX_SECONDS} s to read. "

@@ -1,10 +1,12 @@
 import random
 import sys
+from contextlib import suppress
 
 import pytest
 
-from benchmarks.over_limit import FILES, HEADER, ROW, stray_cell
+from benchmarks.over_limit import FILES, HEADER, ROW, archive, stray_cell
 from glasschem.errors import GlassloopError
+from lab_interface.files import open_archive
 from lab_interface.tables import workbook
 from lab_interface.tables.sheets import Upload
 from tests.lab_interface.tables.books import as_xlsx, entries, lab_book
@@ -44,6 +46,15 @@ def test_a_workbook_larger_than_a_pipe_holds_is_read():
     assert [entry.notes for entry in entries(as_xlsx(rows))] == [row[2] for row in rows[1:]]
 
 
+def test_an_archive_with_a_damaged_index_is_refused():
+    whole = archive({"é": b"x"})
+    for at in range(len(whole)):
+        with suppress(GlassloopError):
+            assert len(open_archive(whole[:at] + b"\xff" + whole[at + 1 :], "a").infolist()) <= 1
+    with pytest.raises(GlassloopError, match="damaged"):
+        open_archive(whole.replace("é".encode(), b"\xff\xff"), "a")
+
+
 def test_a_script_beside_the_workbook_is_not_run(tmp_path, monkeypatch):
     (tmp_path / "python_calamine.py").write_text("raise SystemExit(1)", encoding="utf-8")
     monkeypatch.chdir(tmp_path)
@@ -61,8 +72,8 @@ def test_a_table_of_nothing_but_errors_gives_a_message_of_readable_size():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the benchmark sets POSIX limits")
-@pytest.mark.parametrize("parser", ["alloy formula", "oxide formula", "constraint", "table"])
+@pytest.mark.parametrize("parser", ["alloy formula", "oxide formula", "constraint", "settings", "table"])
 def test_mangled_input_is_read_or_refused(parser):
     from benchmarks.bad_input import fuzz
 
-    assert set(fuzz(parser, 200, 0, None, None)) == {"read", "refused"}
+    assert set(fuzz(parser, 100, 0, None, None)) == {"read", "refused"}

@@ -129,6 +129,20 @@ def test_oxide_tables(text):
     assert (entry.process, entry.structure, entry.tg_k) == ("quench", "amorphous", 843.15)
 
 
+def test_a_column_called_glass_holds_names_or_answers():
+    def read(*cells):
+        rows = "".join(f"{cell},70,30,740\n" for cell in cells)
+        return [entry.sample or entry.structure for entry in entries(f"Glass,SiO2,Na2O,tg_k\n{rows}", OXIDE)]
+
+    assert (read(0, 1, 2), read("N")) == (["0", "1", "2"], ["N"])
+    assert read("yes", "no") == read("1.0", "0.0") == ["amorphous", "crystalline"]
+
+
+def test_a_unit_may_stand_both_in_a_header_and_below_it():
+    entry = one("SiO2 (mol%),Na2O,Time (h),Tg\nmol%,mol%,h,[°C]\n70,30,2,470\n", OXIDE)
+    assert (entry.formula, entry.hold_time_min, entry.tg_k) == ("70SiO2-30Na2O", 120, 743.15)
+
+
 def test_quenches():
     clouded, crystal = entries(
         "Glass,SiO2,Na2O,Temperature (°C),Time (h),Crucible,Outcome\n"

@@ -1,10 +1,12 @@
 import json
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from db.rounds import Proposal
 from glasschem.errors import GlassloopError
+from glassloop import Campaign
 from glassloop.cli.main import main
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.options import TableOptions
@@ -116,6 +118,12 @@ def test_cells_that_are_filled_in_later_do_not_double_the_cast(campaign):
     )
 
 
+def test_an_undated_book_is_known_by_its_name_when_all_its_rows_are_filled_in(campaign):
+    header = "sample,formula,diameter_mm,structure\n"
+    counts(campaign, header + "A,Cu50Zr50,2,\nB,Cu60Zr40,2,\n")
+    assert counts(campaign, header + "A,Cu50Zr50,2,AM\nB,Cu60Zr40,2,CR\n") == (0, 2, 0)
+
+
 def test_a_second_rod_can_be_entered_after_the_first_was_filled_in(campaign):
     header, waiting, done = (
         "sample,formula,diameter_mm,structure,date\n",
@@ -177,6 +185,20 @@ def test_unknown_columns_are_the_same_however_they_are_written_or_sorted(campaig
 def test_ids_that_lost_their_zeros_in_a_spreadsheet_are_the_same_samples(campaign):
     counts(campaign, "sample,formula,tg_k\n007,Cu50Zr50,670\n")
     assert counts(campaign, "sample,formula,tg_k\n7,Cu50Zr50,670\n") == (0, 0, 1)
+
+
+def test_the_python_names(campaign, new_campaign, tmp_path):
+    ours = Campaign(campaign)
+    ours.import_table(str(LAB_BOOK))
+    assert ours.import_table(pd.DataFrame({"formula": ["Cu64Zr36"] * 2, "dmax_mm": [2, 2.0]})).added == 2
+    assert ours.import_table(pd.DataFrame({"sample": ["a-01"], "dmax_mm": [">5"]})).added == 1
+    table = ours.results()
+    ours.export(tmp_path / "export.csv")
+    table.to_csv(tmp_path / "results.csv")
+    for source in (table, table[BOOK[0]], tmp_path / "export.csv", tmp_path / "results.csv"):
+        other = new_campaign()
+        assert (ours.import_table(source).added, Campaign(other).import_table(source).added) == (0, 11)
+        assert results(other) == results(campaign)
 
 
 def test_the_commands(campaign, tmp_path):

@@ -2,8 +2,8 @@ import pytest
 
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY, OXIDE
-from lab_interface.tables.reading import read_formulas, read_grid, read_results
-from tests.lab_interface.tables.books import LAB_BOOK, as_xlsx, text
+from lab_interface.tables.reading import read_formulas, read_grid
+from tests.lab_interface.tables.books import as_xlsx, text
 
 TWO = ["(Cu50Zr50)92Al8", "Zr52,5 Cu47,5"]
 
@@ -16,6 +16,7 @@ TWO = ["(Cu50Zr50)92Al8", "Zr52,5 Cu47,5"]
         "formula\n{}\n{}",
         "Candidates for May\n\nNo;Alloy;Tg\n1;{};400\n2;{};\n",
         'note,formula\nfirst,{}\nsecond,"{}"\n',
+        "A-1;{}\nA-2;{}\n",
         "{}\tfirst\n{}\tsecond\n",
     ],
 )
@@ -37,9 +38,21 @@ def test_a_bad_formula_is_never_dropped_from_a_list(header):
         read_formulas(text(header), ALLOY)
 
 
-def test_known_results_are_read_as_a_log_would_give_them():
-    table = read_results(LAB_BOOK, ALLOY)
-    assert (len(table), table["dmax_low_mm"].max(), table["failed"].any()) == (8, 5, False)
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        *[(f"Zr60Cu40{gap}Cu50Ti50\n", "several formulas") for gap in (",", ", ", " ", "\t", ";")],
+        ("Name\nCu50Zr50\nZr55Cu30Al10\n", "Row 3: it has no formula"),
+    ],
+)
+def test_no_formula_is_merged_with_another_or_lost(content, words):
+    with pytest.raises(GlassloopError, match=words):
+        read_formulas(text(content), ALLOY)
+
+
+def test_a_list_is_offered_no_option_that_its_command_lacks():
+    with pytest.raises(GlassloopError, match=r"Put \(wt%\) or \(at%\) in the header\.$"):
+        read_formulas(text("Candidates in wt%\nformula\nCu50Zr50\n"), ALLOY)
 
 
 def test_any_table_is_read_under_its_own_headers():

@@ -6,6 +6,8 @@ import unicodedata
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY
@@ -151,6 +153,7 @@ def test_each_spelling_gives_the_same_log_and_adds_nothing_to_it(spelling, new_c
             "wt%.*--amounts",
             {"amounts": "wt"},
         ),
+        ([*changed(BOOK, "formula", in_weight), ["All by weight"]], "footnote.*--amounts", {"amounts": "wt"}),
     ],
 )
 def test_what_is_ambiguous_names_the_option_that_settles_it(rows, words, options, new_campaign):
@@ -162,6 +165,33 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(rows, words, options
     assert len(refusal.value.problems) <= 3  # once for each column, not for each row
     import_table(other, as_csv(rows), TableOptions(**options))
     assert results(other) == results(clean)
+
+
+@given(
+    rows=st.lists(
+        st.tuples(
+            st.integers(10, 990), st.integers(3000, 14_000), st.integers(5, 400), st.sampled_from([*CODES])
+        ),
+        min_size=1,
+        max_size=4,
+    ),
+    order=st.permutations(range(5)),
+    separator=st.sampled_from(",;\t|"),
+    point=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    above=st.lists(st.sampled_from([[], ["Casts, spring 2026"], ["Printed", "14.03.2026"]]), max_size=3),
+)
+def test_any_table_in_any_mix_of_spellings_gives_its_values(rows, order, separator, point, encoding, above):
+    table = [["Zr", "Cu", "Tg (°C)", "Diameter [mm]", "XRD"]] + [
+        [*(f"{tenths / 10}".replace(".", point) for tenths in (zr, 1000 - zr, tg, mm)), CODES[structure]]
+        for zr, tg, mm, structure in rows
+    ]
+    found = entries(
+        as_csv([*above, *([row[index] for index in order] for row in table)], separator, encoding)
+    )
+    for entry, (zr, tg, mm, structure) in zip(found, rows, strict=True):
+        read = (ALLOY.parse(entry.formula).as_dict()["Zr"], entry.tg_k, entry.diameter_mm, entry.structure)
+        assert read == pytest.approx((zr / 10, tg / 10 + 273.15, mm / 10, structure))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])

@@ -1,0 +1,151 @@
+"""A user's own literature: any table that `import` would take, or one that classes its alloys.
+
+A literature holds values and classes, but no bounds. What is left out for that or another reason is logged.
+"""
+
+import logging
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from agent.evidence import BOUNDS, read_evidence
+from db.fields import clean_text
+from db.log import Log
+from glasschem.errors import GlassloopError
+from glasschem.literature import BULK_MM, CLASSES, tidy_literature
+from glasschem.systems import MaterialSystem
+from lab_interface.plausibility import doubts
+from lab_interface.tables.classes import class_columns, names_class, read_classes
+from lab_interface.tables.columns import Column, Layout, read_layout
+from lab_interface.tables.headers import IDENTITY, rank_header
+from lab_interface.tables.importing import add_table
+from lab_interface.tables.options import TableOptions
+from lab_interface.tables.problems import Problems, listed, without_options
+from lab_interface.tables.rows import RowReader, Table
+from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
+from lab_interface.tables.text import is_blank, plain, read_text
+from lab_interface.tables.vocabulary import as_word
+
+_LOG = logging.getLogger("glassloop")
+# With the system's properties, all that bears on what a row says. A date that is only a year does no harm.
+_FIELDS = {
+    *(*IDENTITY, "component", "basis", "melt_method", "outcome", "failed"),
+    *("process", "diameter_mm", "wheel_speed_m_s", "structure", *BOUNDS),
+}
+_SOURCE_HEADERS = ("source", "reference", "ref", "doi")
+# A bracket whose ends are within this factor stands in for a value, which is then at most 41% out.
+_NARROW = 2
+
+
+def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
+    """The table as `tidy_literature` gives it, with a row for each composition."""
+    name, rank = name_of(source), partial(_rank, system=system)
+    with without_options():
+        layout = read_layout(read_sheet(source, rank), name, system, rank)
+        classing = class_columns(layout)
+        citing = [column for column in layout.columns if as_word(column.header) in _SOURCE_HEADERS][:1]
+        read = [c for c in layout.columns if c.field in {*_FIELDS, *system.properties} and c not in classing]
+        reader = RowReader(replace(layout, columns=read), system, TableOptions(), Problems(name))
+        placeholders = _clear_placeholders(reader, classing)
+        table = reader.read_all()
+        classed = _classed(reader, table, classing, citing)
+        findings = _findings(table, system)
+    said = pd.concat([classed, findings]).filter([*CLASSES, *system.properties]).dropna(how="all")
+    bounded = findings.index[findings[BOUNDS].notna().any(axis=1) & ~findings["has_value"]]
+    unsure = [n for n, entry in table.entries.items() if entry.diameter_mm and not entry.structure]
+    notes = {
+        "Columns that are not used": _filled_headers(layout, [*read, *classing, *citing]),
+        "Rows that give nothing to learn from": sorted(set(layout.body) - set(said.index)),
+        "Rows with a rod's diameter but no structure (for a critical diameter, call the column Dmax)": unsure,
+        "Rows that only bound Dmax, which is used in full only if they are imported": sorted(set(bounded)),
+        "Rows whose Dmax is taken for a placeholder, and left out": placeholders,
+        "Rows with unusual values, used as they stand": [
+            n for n, one in table.entries.items() if doubts(one)
+        ],
+    }
+    lines = [f"{words}: {listed(items)}." for words, items in notes.items() if items]
+    if said.empty:
+        usable = ", ".join(("structure", *system.properties))
+        raise GlassloopError(
+            "\n".join([f"{name} has no result that a literature can use ({usable}).", *lines])
+        )
+    literature = tidy_literature(pd.concat([classed, findings]), system)
+    for line in lines:
+        _LOG.warning("%s: %s", name, line)
+    return literature
+
+
+def _rank(row: Sequence[Cell], system: MaterialSystem) -> int:
+    """A class counts as a result."""
+    return rank_header(["structure" if names_class(cell) else cell for cell in row], system)
+
+
+def _clear_placeholders(reader: RowReader, classing: Sequence[Column]) -> list[int]:
+    """Compilations fill Dmax with 0, or with a nominal thickness where the class is ribbon or crystal."""
+    cleared = []
+    by_word = [column for column in classing if as_word(column.header) != "bulk"]
+    for number, row in reader.layout.body.items():
+        with reader.problems.at(number):
+            not_bulk = read_classes(row, by_word).get("bulk") == 0
+            for column in (column for column in reader.columns if column.field == "dmax_mm"):
+                size = re.fullmatch(r"([\d.,]+) ?(?:mm)?", plain(row[column.index]))
+                if size and (not_bulk or not size[1].strip("0.,")):
+                    row[column.index] = ""
+                    cleared.append(number)
+    return cleared
+
+
+def _classed(
+    reader: RowReader, table: Table, classing: Sequence[Column], citing: Sequence[Column]
+) -> pd.DataFrame:
+    """By row number: the formula, classes and source of each row that has a class or a source."""
+    found = {}
+    for number, row in reader.layout.body.items():
+        with reader.problems.at(number):
+            classes = read_classes(row, classing)
+            cell = row[citing[0].index] if citing else ""
+            cited = {} if is_blank(cell) else {"source": clean_text(read_text(cell), "source")}
+            entry = table.entries.get(number)
+            if classes or (cited and entry):
+                formula = (entry and entry.formula) or reader.read_formula(number, row)
+                if classes and not formula:
+                    raise GlassloopError("it has a class but no formula.")
+                if formula:
+                    found[number] = {"formula": formula, **classes, **cited}
+    return pd.DataFrame.from_dict(found, orient="index")
+
+
+def _findings(table: Table, system: MaterialSystem) -> pd.DataFrame:
+    """By row number: what the results say, by the rules that hold for a lab's own."""
+    with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), system.name, "") as log:
+        rows = {entry.number: row for row, entry in add_table(log, table, confirm=True).new.items()}
+        results = log.results()
+    # Published AM, AC and CR are the classes of ribbons, unless the table speaks of how things were made.
+    if not {"process", "diameter_mm"} & {column.field for column in table.columns}:
+        results["process"] = results["process"].mask(results["dmax_high_mm"].isna(), system.processes[-1])
+    evidence = read_evidence(results, system)
+    evidence.index = evidence["entry"].map(rows).to_numpy()
+    low, high = (evidence[name] for name in BOUNDS)
+    exact = low.where(low == high)
+    floor, ceiling, measured = (
+        values.groupby(evidence["formula"].to_numpy()).transform(how)
+        for values, how in ((low, "max"), (high, "min"), (exact, "count"))
+    )
+    narrow = (measured == 0) & (floor <= ceiling) & (ceiling <= _NARROW * floor)
+    return evidence.assign(
+        bulk=np.select([low >= BULK_MM, high <= BULK_MM], [1, 0], np.nan),
+        dmax_mm=exact.mask(narrow & (low.notna() | high.notna()), np.sqrt(floor * ceiling)),
+        has_value=narrow | (measured > 0),
+    )
+
+
+def _filled_headers(layout: Layout, used: Iterable[Column]) -> list[str]:
+    """The headers of the columns that hold something and are not `used`."""
+    unused = sorted(set(layout.columns) - set(used), key=lambda column: column.index)
+    return [c.header for c in unused if not all(is_blank(row[c.index]) for row in layout.body.values())]
