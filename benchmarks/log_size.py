@@ -2,13 +2,14 @@
 
     python -m benchmarks.log_size
 
-The results are made up. Each is a proposal, with its cast, its XRD and its DSC in one imported row.
+The results are made up. Each is a proposal whose melt, cast, XRD and DSC are four entries.
 """
 
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,19 +20,26 @@ from db.rounds import Proposal
 from lab_interface.recording import record, record_table
 
 _PREDICTIONS = {f"prediction_{number}": 1 / (number + 3) for number in range(16)}
+_STEPS: tuple[dict[str, Any], ...] = (
+    {"melt_method": "arc", "mass_in_g": 10, "mass_out_g": 9.98},
+    {"diameter_mm": 3},
+    {"structure": "amorphous"},
+    {"tg_k": 700, "tx_k": 760},
+)
 
 
-def cpu_seconds(action: Callable[[], object], repeats: int = 5) -> float:
-    """The median."""
+def cpu_seconds(path: Path, action: Callable[[Log], object], repeats: int = 3) -> float:
+    """The median, with the log opened afresh each time, as a command or a page opens it."""
     times = []
     for _ in range(repeats):
         began = time.process_time()
-        action()
+        with Log.open(path) as log:
+            action(log)
         times.append(time.process_time() - began)
     return sorted(times)[repeats // 2]
 
 
-def measure(log: Log, size: int) -> dict[str, float]:
+def propose_all(log: Log, size: int) -> list[str]:
     formulas = [
         f"Zr{30 + n % 30}Cu{10 + n // 30 % 20}Ni{3 + n // 600}Al{57 - n % 30 - n // 30 % 20 - n // 600}"
         for n in range(size)
@@ -43,24 +51,31 @@ def measure(log: Log, size: int) -> dict[str, float]:
             for text in formulas[start : start + size // 50]
         ]
         samples += log.add_round(revision=0, settings="", seed=0, versions={}, summary={}, proposals=batch)
-    rows = [
-        Entry(sample=sample, diameter_mm=3, structure="amorphous", tg_k=700, tx_k=760) for sample in samples
-    ]
+    return samples
+
+
+def measure(path: Path, size: int) -> dict[str, float]:
+    with Log.create(path, "alloy") as log:
+        samples = propose_all(log, size)
+    rows = [Entry(sample=sample, **step) for sample in samples for step in _STEPS]
     return {
-        "add them all": cpu_seconds(lambda: record_table(log, rows, "book.csv"), repeats=1),
-        "add them again": cpu_seconds(lambda: record_table(log, rows, "book.csv")),
-        "record one more": cpu_seconds(lambda: record(log, Entry(sample=samples[0], diameter_mm=5))),
-        "read the results": cpu_seconds(log.results),
-        "read the proposals": cpu_seconds(log.proposals),
-        "check": cpu_seconds(lambda: check_log(log)),
+        "add them all": cpu_seconds(path, lambda log: record_table(log, rows, "book.csv"), repeats=1),
+        "add them again": cpu_seconds(path, lambda log: record_table(log, rows, "book.csv")),
+        "record one more": cpu_seconds(
+            path, lambda log: record(log, Entry(sample=samples[0], diameter_mm=5))
+        ),
+        "read the results": cpu_seconds(path, Log.results),
+        "read results and proposals": cpu_seconds(path, lambda log: (log.results(), log.proposals())),
+        "check": cpu_seconds(path, check_log),
     }
 
 
 def main() -> None:
     for size in (300, 3000):
-        with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "campaign.db"), "alloy") as log:
-            times = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in measure(log, size).items())
-            click.echo(f"{size} results, {log.path.stat().st_size / 1e6:.1f} MB: {times}")
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "campaign.db")
+            times = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in measure(path, size).items())
+            click.echo(f"{size} results, {path.stat().st_size / 1e6:.1f} MB: {times}")
 
 
 if __name__ == "__main__":

@@ -46,12 +46,10 @@ def write_at_once(folder: Path, each: int) -> Outcome:
     def write(writer: int) -> None:
         gate.wait()
         import_table(workspace, Upload("book.csv", lab_book("A", TABLE_ROWS)))
-        waits = {}
+        waits: dict[str, float] = {}
         for note in (f"{writer}/{number}" for number in range(each)):
-            entry, began = (
-                Entry(sample="A1", diameter_mm=3, structure="amorphous", notes=note),
-                time.monotonic(),
-            )
+            entry = Entry(sample="A1", diameter_mm=3, structure="amorphous", notes=note)
+            began = time.monotonic()
             for _ in range(2):
                 with suppress(StorageError), workspace.log() as log:
                     with log.transaction():

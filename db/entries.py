@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from db.fields import (
@@ -91,7 +92,12 @@ class Entry:
             raise GlassloopError(f"Only melt spinning has a wheel speed, but this is a {self.process}.")
 
     def has(self, names: Iterable[str]) -> bool:
-        return any(getattr(self, name) is not None for name in names)
+        return not self.filled.keys().isdisjoint(names)
+
+    @cached_property
+    def filled(self) -> Mapping[str, Any]:
+        """The fields that are not None."""
+        return {name: value for name, value in vars(self).items() if value is not None and name in _IS_FIELD}
 
     def values(self) -> dict[str, Any]:
         """Every field, so that `Entry(**entry.values())` is the same entry."""
@@ -135,6 +141,7 @@ class Entry:
 
 
 FIELDS = tuple(item.name for item in fields(Entry))
+_IS_FIELD = frozenset(FIELDS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,10 +169,13 @@ class Logged(Entry):
         """What the log once took in always opens, whatever a later release's limits are."""
 
     @classmethod
-    def from_stored(cls, values: Mapping[str, Any]) -> "Logged":
-        """Several times quicker than the constructor, which matters as every read builds thousands."""
+    def from_stored(cls, values: dict[str, Any]) -> "Logged":
+        """Several times quicker than the constructor, which matters as every read builds thousands.
+
+        A field that is left out has its default.
+        """
         entry = object.__new__(cls)
-        vars(entry).update(values)
+        object.__setattr__(entry, "__dict__", values)
         return entry
 
 

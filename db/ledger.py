@@ -4,17 +4,20 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 from db.entries import Logged
 from db.fields import clean_id
+from db.results import Row, sample_rows
 from db.store import Store, as_json
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError, did_you_mean
 
 _COLUMNS = [item.name for item in fields(Logged) if item.name not in ("formula", "recorded_at")]
+_READ = [*_COLUMNS, "recorded_at"]
 
 
 @dataclass(frozen=True)
@@ -64,10 +67,10 @@ class Ledger:
             ):
                 self.recipes[row.pop("sample")].append(Recipe(**row))
             self.owners: dict[str, str] = dict(store.db.execute("SELECT specimen, sample FROM specimens"))
-            rows = store.query(
-                "SELECT entries.*, recorded_at FROM entries JOIN revisions USING (revision) "
+            rows = store.db.execute(
+                f"SELECT {', '.join(_READ)} FROM entries JOIN revisions USING (revision) "
                 "ORDER BY number, version"
-            )
+            ).fetchall()
         self.sample_ids = {sample.casefold(): sample for sample in self.recipes}
         self.specimen_ids = {specimen.casefold(): specimen for specimen in self.owners}
         self.versions = [self._logged(row) for row in rows]
@@ -76,6 +79,21 @@ class Ledger:
         self.specimens: dict[str, dict[str, Specimen]] = defaultdict(dict)
         for entry in self.standing():
             self.file(entry)
+
+    @cached_property
+    def results(self) -> dict[str, list[Row]]:
+        """Each sample's standing entries, merged into rows."""
+        return {sample: sample_rows(entries) for sample, entries in self.by_sample.items()}
+
+    def draft(self) -> "Ledger":
+        """A copy in which samples, specimens and entries can be filed without touching this one."""
+        draft = copy(self)
+        vars(draft).pop("results", None)
+        for name in ("recipes", "owners", "sample_ids", "specimen_ids"):
+            setattr(draft, name, copy(getattr(self, name)))
+        draft.by_sample = defaultdict(list, {key: list(part) for key, part in self.by_sample.items()})
+        draft.specimens = defaultdict(dict, {key: dict(part) for key, part in self.specimens.items()})
+        return draft
 
     def standing(self) -> list[Logged]:
         return [entry for entry in self.latest.values() if not entry.void]
@@ -122,9 +140,9 @@ class Ledger:
             raise GlassloopError(f"{sample} has {len(specimens)} specimens. Say which one: {listed}.")
         return next(iter(specimens), None)
 
-    def _logged(self, row: dict[str, Any]) -> Logged:
-        del row["checksum"]
-        row["extras"] = json.loads(row["extras"]) if row["extras"] else {}
+    def _logged(self, cells: Sequence[Any]) -> Logged:
+        row = {name: cell for name, cell in zip(_READ, cells, strict=True) if cell is not None}
+        row["extras"] = json.loads(row["extras"]) if "extras" in row else {}
         row["confirmed"], row["void"] = bool(row["confirmed"]), bool(row["void"])
         row["formula"] = self.formula(row["sample"])
         return Logged.from_stored(row)

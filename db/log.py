@@ -12,7 +12,7 @@ from db.entries import Entry, Logged
 from db.fields import clean_text
 from db.ledger import Ledger, Recipe, write_entries
 from db.placing import Placer, Plan
-from db.results import results_table, sample_rows
+from db.results import results_table
 from db.rounds import Proposal, proposals_table, read_proposals, write_proposals
 from db.store import Store, as_json, now
 from db.suggestions import Suggestion, read_suggestions, write_suggestion
@@ -40,6 +40,8 @@ class Notice(NamedTuple):
 class Log(Store):
     """Use as `with Log.open(path) as log`. Each method that writes is all or nothing."""
 
+    _last_read: tuple[object, Ledger] | None = None
+
     @cached_property
     def system(self) -> str:
         return self.value("SELECT system FROM campaign")
@@ -57,14 +59,22 @@ class Log(Store):
         return self.value("SELECT coalesce(max(revision), 0) FROM revisions")
 
     def ledger(self) -> Ledger:
-        """Samples, specimens and every version of every entry, for looking things up."""
-        return Ledger(self)
+        """Samples, specimens and every version of every entry, for looking things up. Do not change it."""
+        with self.snapshot():
+            # Another connection's commit changes the first, our own write the second, its rollback the rest.
+            state = (
+                self.value("PRAGMA data_version"),
+                self.db.conn.total_changes,
+                self.revision(),
+                self.value("SELECT max(rowid) FROM samples"),
+            )
+            if self._last_read is None or self._last_read[0] != state:
+                self._last_read = state, Ledger(self)
+        return self._last_read[1]
 
     def results(self) -> "pd.DataFrame":
         """What stands now, with a row for each specimen. Its Dmax columns hold only stated values."""
-        return results_table(
-            [row for entries in self.ledger().by_sample.values() for row in sample_rows(entries)]
-        )
+        return results_table([row for rows in self.ledger().results.values() for row in rows])
 
     def entries(self) -> list[Logged]:
         """Every standing entry in order, each with its specimen's process and diameter, as a table needs."""

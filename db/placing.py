@@ -45,10 +45,10 @@ def check_fits(entry: Entry, system: MaterialSystem) -> None:
 
 
 class Placer:
-    """Plans entries one after another, each seeing those before it. It uses up its ledger."""
+    """Plans entries one after another, each seeing those before it."""
 
     def __init__(self, ledger: Ledger, system: MaterialSystem, open_samples: Iterable[str]) -> None:
-        self.ledger, self.system, self.plan = ledger, system, Plan()
+        self.ledger, self.system, self.plan = ledger.draft(), system, Plan()
         self.parse: Callable[[str], Composition] = cache(system.parse)
         self.open_samples: dict[tuple[tuple[str, ...], int], list[str]] = defaultdict(list)
         for sample in open_samples:

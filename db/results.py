@@ -22,6 +22,7 @@ COLUMNS = (
     "entry",
     "revision",
 )
+_MEASURED = frozenset(("structure", *DSC_FIELDS))
 _TYPES = dict.fromkeys(QUANTITIES, "float64") | {
     "confirmed": "bool",
     "failed": "bool",
@@ -65,7 +66,7 @@ def _merge(entries: Sequence[Logged]) -> list[Row]:
     made = next((entry for entry in entries if entry.process), entries[0])
     rows: list[Row] = []
     for entry in entries:
-        filled = {name: value for name in FIELDS if (value := getattr(entry, name)) is not None}
+        filled = dict(entry.filled)
         agreeing = [row for row in rows if _agree(row, filled)]
         if not agreeing:
             shape = {"process": made.process, "diameter_mm": made.diameter_mm}
@@ -86,9 +87,7 @@ def _merge(entries: Sequence[Logged]) -> list[Row]:
 
 
 def _agree(row: Row, filled: Row) -> bool:
-    bounds = [tuple(side.get(name) for name in DMAX_FIELDS) for side in (row, filled)]
-    if all(any(bound) for bound in bounds) and bounds[0] != bounds[1]:
-        return False
-    return all(
-        row[name] == filled[name] for name in ("structure", *DSC_FIELDS) if name in row and name in filled
-    )
+    # A stated Dmax is compared whole, since the open side of a bound is no empty cell.
+    stated = not (row.keys().isdisjoint(DMAX_FIELDS) or filled.keys().isdisjoint(DMAX_FIELDS))
+    compared = (_MEASURED & row.keys() & filled.keys()).union(DMAX_FIELDS if stated else ())
+    return all(row.get(name) == filled.get(name) for name in compared)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from db.entries import Logged
 from db.fields import DMAX_FIELDS, TEMPERATURES
 from db.ledger import Ledger, Recipe
-from db.results import sample_rows
+from db.results import Row
 from db.store import Store, as_json
 from db.suggestions import read_suggestions
 from glasschem.systems import MaterialSystem
@@ -36,8 +36,9 @@ class Proposal:
 def write_proposals(
     store: Store, system: MaterialSystem, number: int, proposals: Sequence[Proposal]
 ) -> list[str]:
-    ledger = Ledger(store)
-    free = (name for place in count(1) if not ledger.is_taken(name := f"R{number}-{place:02d}"))
+    names = (f"R{number}-{place:02d}" for place in count(1))
+    taken = "SELECT 1 FROM samples WHERE sample = ? UNION SELECT 1 FROM specimens WHERE specimen = ?"
+    free = (name for name in names if not store.value(taken, name, name))
     samples = []
     for proposal, sample in zip(proposals, free, strict=False):
         recipe = Recipe.of(proposal.formula, system.parse(proposal.formula))
@@ -65,10 +66,11 @@ def read_proposals(store: Store, ledger: Ledger) -> list[dict[str, Any]]:
     )
     waiting = {suggestion.sample for suggestion in read_suggestions(store) if suggestion.state == "waiting"}
     for row in rows:
-        state = _state(ledger.by_sample[row["sample"]], row["needs_dsc"])
+        sample = row["sample"]
+        state = _state(ledger.by_sample[sample], ledger.results.get(sample, []), row["needs_dsc"])
         if row["cancelled"] and state != "done":
             state = "cancelled"
-        elif row["sample"] in waiting and state not in _CLOSED:
+        elif sample in waiting and state not in _CLOSED:
             state = "to_accept"
         row |= {"state": state, "open": state not in _CLOSED}
     return rows
@@ -88,8 +90,7 @@ def proposals_table(rows: Sequence[dict[str, Any]]) -> "pd.DataFrame":
     return pd.concat([table[_COLUMNS], own, table[["state", "open"]]], axis=1)
 
 
-def _state(entries: Sequence[Logged], needs_dsc: bool) -> str:
-    rows = sample_rows(entries)
+def _state(entries: Sequence[Logged], rows: Sequence[Row], needs_dsc: bool) -> str:
     sound = [row for row in rows if not row["failed"]]
     filled = {name for row in sound for name in row}
     if needs_dsc and "tg_k" in filled:

@@ -65,9 +65,10 @@ def describe(entry: Entry) -> str:
     for name, quantity in QUANTITIES.items():
         if values[name] is not None and name not in ("diameter_mm", *DMAX_FIELDS):
             label = quantity.label if len(quantity.label) == 2 else quantity.label.lower()
-            parts.append(f"{label} {quantity.show(values[name])}")
+            said = f"{label} {quantity.show(values[name])}"
             if name == "melt_temperature_k":  # furnaces are set in °C, and no model would notice the slip
-                parts[-1] += f" ({values[name] - ZERO_CELSIUS_K:.0f} °C)"
+                said += f" ({values[name] - ZERO_CELSIUS_K:.0f} °C)"
+            parts.append(said)
     parts += [entry.crucible and f"{entry.crucible} crucible", entry.edx and f"EDX {entry.edx}"]
     return ", ".join(filter(None, parts))
 

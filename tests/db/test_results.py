@@ -101,6 +101,21 @@ def test_impossible_values_make_no_entry(values):
         Entry(**values)
 
 
+def test_a_read_never_shows_what_was_only_planned_or_rolled_back_and_sees_other_writers(log):
+    log.add([rod()])
+    log.plan([rod(), rod("planned")])
+    assert list(log.results().specimen) == ["A-a"]
+    for write in (lambda: log.add([rod()]), lambda: log.add_sample("B", ZR)):
+        with pytest.raises(KeyboardInterrupt), log.transaction():
+            write()
+            log.ledger()
+            raise KeyboardInterrupt
+        assert (list(log.ledger().recipes), len(log.results())) == (["A"], 1)
+    with Log.open(log.path) as other:
+        other.add([rod()])
+    assert list(log.results().specimen) == ["A-a", "A-b"]
+
+
 def test_users_text_stays_text(log):
     text = "'); DROP TABLE entries; -- 非晶"
     log.add([rod(text, notes=f"{text}\r\n\x00\ud800", extras={text: text})])

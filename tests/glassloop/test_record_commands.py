@@ -3,11 +3,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 
 import pytest
 from click.testing import CliRunner
 
 from agent.workspace import Workspace
+from db.entries import Logged
 from glassloop.cli.main import main
 from tests.db.logs import ZR, propose
 from tests.lab_interface.dsc.synthetic import glass_file
@@ -119,6 +121,8 @@ def test_history_gives_the_numbers_that_correct_takes(workspace):
         part in shown for part in ("corrected by AB", "slower scan", "never cast", f"It was {ZR}", "[bold]x")
     )
     assert json.loads(run("history --json"))[0]["entries"] == [1]
+    first = json.loads(run("history R1-01 --json"))["entries"][0]
+    assert list(first) == [item.name for item in fields(Logged)]
     assert results(workspace)[["formula", "structure"]].values.tolist() == [["Zr51Cu39Al10", "partial"]]
 
 
