@@ -1,6 +1,7 @@
 """Instrument files in the inbox: which specimen a file is named for, and which instrument wrote it."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import PurePosixPath
 
@@ -12,7 +13,7 @@ from lab_interface.instruments import attach
 from lab_interface.xrd.reading import read_scan
 
 XRD_SUFFIXES = (".xrdml", ".ras", ".rasx", ".brml", ".raw", ".uxd", ".xy", ".xye")
-_READERS = {"xrd": read_scan, "dsc": read_trace}
+_READERS: dict[str, Callable[[bytes, str], object]] = {"xrd": read_scan, "dsc": read_trace}
 
 
 def attach_by_name(log: Log, name: str, data: bytes, why_no_table: str | None) -> str:

@@ -59,7 +59,7 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
     said = pd.concat([classed, findings]).filter([*CLASSES, *system.properties]).dropna(how="all")
     bounded = findings.index[findings[BOUNDS].notna().any(axis=1) & ~findings["has_value"]]
     unsure = [n for n, entry in table.entries.items() if entry.diameter_mm and not entry.structure]
-    notes = {
+    notes: dict[str, Sequence[object]] = {
         "Columns that are not used": _filled_headers(layout, [*read, *classing, *citing]),
         "Rows that give nothing to learn from": sorted(set(layout.body) - set(said.index)),
         "Rows with a rod's diameter but no structure (for a critical diameter, call the column Dmax)": unsure,

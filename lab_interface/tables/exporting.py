@@ -76,7 +76,7 @@ def _loses_nothing(workspace: Workspace, path: Path) -> bool:
 
 
 def _grid(entries: Sequence[Logged], system: MaterialSystem) -> list[list[Any]]:
-    rows = [
+    rows: list[dict[str, Any]] = [
         entry.values() | {"dmax_mm": entry.dmax_mm, "confirmed": "yes" if entry.confirmed else None}
         for entry in entries
     ]

@@ -14,7 +14,7 @@ from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import Problems, without_options
 from lab_interface.tables.quantities import number_readings
 from lab_interface.tables.rows import RowReader
-from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
+from lab_interface.tables.sheets import Cell, Sheet, Source, name_of, read_sheet
 from lab_interface.tables.text import as_text, has_no_value, is_blank, plain
 
 if TYPE_CHECKING:
@@ -29,37 +29,56 @@ def read_formulas(source: Source, system: MaterialSystem | None = None) -> list[
     sheet = read_sheet(source, lambda row: max(_rank_list(row, one) for one in systems), spaces=False)
     system = system or (OXIDE if any(_is_oxide(cell) for row in sheet.rows[:20] for cell in row) else ALLOY)
     rank = partial(_rank_list, system=system)
-    formulas = []
     best, top = sheet.header(rank)
     if best > 1:
-        reader = RowReader(read_layout(sheet, name, system, rank), system, TableOptions(), problems)
-        for number, row in reader.layout.body.items():
-            with problems.at(number):
-                formulas.append(reader.read_formula(number, row))
-                if not (formulas[-1] or reader.has_formulas):
-                    raise GlassloopError("it has no formula that adds up to 100. Call the column 'formula'.")
+        formulas = _headed(
+            RowReader(read_layout(sheet, name, system, rank), system, TableOptions(), problems)
+        )
     else:
         # With no header, the formulas are in the column of the first one.
         first = sheet.rows[top] if best else []
         column = next((index for index, cell in enumerate(first) if is_whole_formula(cell, system)), 0)
-        for number, row in enumerate(sheet.rows, 1):
-            cells = [as_text(cell) for cell in row[column:] or row if not is_blank(cell)]
-            if cells and not cells[0].startswith("#") and not str(row[0]).startswith("#"):
-                with problems.at(number):
-                    formulas.append(
-                        _only_formula(cells, system if len(systems) == 1 else system_of(cells[0]))
-                    )
+        formulas = _bare(sheet, column, system if len(systems) == 1 else None, problems)
     problems.raise_any()
-    if not any(formulas):
+    if not formulas:
         raise GlassloopError(f"{name} holds no formulas. Write one on each line.")
-    return [formula for formula in formulas if formula]
+    return formulas
 
 
-def read_grid(source: Source, sheet: str | None = None) -> "pd.DataFrame":
+def _headed(reader: RowReader) -> list[str]:
+    formulas = []
+    for number, row in reader.layout.body.items():
+        with reader.problems.at(number):
+            if formula := reader.read_formula(number, row):
+                formulas.append(formula)
+            elif not reader.has_formulas:
+                raise GlassloopError("it has no formula that adds up to 100. Call the column 'formula'.")
+    return formulas
+
+
+def _bare(sheet: Sheet, column: int, system: MaterialSystem | None, problems: Problems) -> list[str]:
+    formulas = []
+    for number, row in enumerate(sheet.rows, 1):
+        cells = [as_text(cell) for cell in row[column:] or row if not is_blank(cell)]
+        if not cells or cells[0].startswith("#") or str(row[0]).startswith("# "):
+            continue
+        with problems.at(number):
+            written_in = system or system_of(cells[0])
+            # Two formulas side by side would read as one alloy, or lose the second.
+            pieces = [piece for cell in cells for piece in re.split(r"[,;](?!\d{1,2}\b)|\s", cell)]
+            if sum(is_whole_formula(piece, written_in) for piece in pieces) > 1:
+                raise GlassloopError("it has several formulas. Write one on each line.")
+            written_in.parse(cells[0])
+            formulas.append(cells[0])
+    return formulas
+
+
+@without_options()
+def read_grid(source: Source) -> "pd.DataFrame":
     """Any table under its own headers. A column of nothing but numbers and gaps is one of floats."""
     import pandas as pd
 
-    found = read_sheet(source, _count_words, sheet)
+    found = read_sheet(source, _count_words)
     rank, top = found.header(_count_words)
     if not rank:
         raise GlassloopError(f"{name_of(source)} has no header row.")
@@ -75,15 +94,6 @@ def read_grid(source: Source, sheet: str | None = None) -> "pd.DataFrame":
         twice = next(header for header in columns if headers.count(header) > 1)
         raise GlassloopError(f"{name_of(source)} has two columns called '{twice}'.")
     return pd.DataFrame(columns)
-
-
-def _only_formula(cells: list[str], system: MaterialSystem) -> str:
-    """The first cell. Two formulas side by side would read as one alloy, or lose the second."""
-    pieces = [piece for cell in cells for piece in re.split(r"[,;](?!\d{1,2}\b)|\s", cell)]
-    if sum(is_whole_formula(piece, system) for piece in pieces) > 1:
-        raise GlassloopError("it has several formulas. Write one on each line.")
-    system.parse(cells[0])
-    return cells[0]
 
 
 def _is_oxide(cell: Cell) -> bool:

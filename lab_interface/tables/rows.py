@@ -178,7 +178,7 @@ class RowReader:
                 f"Put (wt%) or ({self.system.unit}) in the header, or give --amounts.",
                 "amounts",
             )
-        return "wt" in (stated or {self.options.amounts})
+        return "wt" in stated if stated else self.options.amounts == "wt"
 
     def _amounts(self, row: list[Cell]) -> dict[str, float]:
         amounts: dict[str, float] = {}
