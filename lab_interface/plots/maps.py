@@ -63,14 +63,19 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
         else ((high - low) / 2, axis_title(name, "± "))
     )
 
+    # One extreme corner, such as pure silica, would take most of the colours. A peak of Dmax is the point.
+    likely = table[name] if unlikely.all() else table[name][~unlikely]
+    limits = tuple(likely.quantile([0, 1] if name == "dmax_mm" else [0.01, 0.99]))
+    clipped = "" if name == "dmax_mm" else " The highest and lowest 1% share the end colours."
+
     def draw(values: pd.Series, title: str, **options: Any) -> go.Figure:
         return ternary_map(names, shares, values.to_numpy(), title, hover=hover, **options)
 
     panels = [
         Panel(
             f"Predicted {quantity}",
-            f"Pale where {screen} is under {_UNLIKELY:.0%}.",
-            draw(table[name], axis_title(name), faded=unlikely),
+            f"Pale where {screen} is under {_UNLIKELY:.0%}.{clipped}",
+            draw(table[name], axis_title(name), faded=unlikely, limits=limits),
         ),
         Panel(
             f"Chance of {'a bulk glass' if screen == 'p_bulk' else 'a glass'} ({screen})",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 from scipy.interpolate import griddata
+from scipy.ndimage import gaussian_filter
 
 from lab_interface.plots.style import GREY, INK, label, new_figure
 
@@ -44,9 +45,7 @@ def ternary_map(
         inside = griddata(points, heights, mesh, method="linear")
         return np.where(np.isnan(inside), griddata(points, heights, mesh, method="nearest"), inside)
 
-    # A few extreme corners, such as pure silica, would otherwise take most of the colour scale.
-    vivid = values if faded is None or faded.all() else values[~faded]
-    low, high = limits or np.nanpercentile(vivid, [2, 98])
+    low, high = limits or (None, None)
     figure = new_figure(height=480)
     figure.add_contour(
         x=x,
@@ -55,7 +54,7 @@ def ternary_map(
         zmin=low,
         zmax=high,
         colorscale=colours,
-        ncontours=14,
+        ncontours=18,
         line_width=0,
         hoverinfo="skip",
         colorbar={"title": {"text": scale_title, "side": "right"}, "thickness": 12, "len": 0.75},
@@ -64,7 +63,7 @@ def ternary_map(
         figure.add_contour(
             x=x,
             y=y,
-            z=surface(faded.astype(float)).astype(np.float32),
+            z=gaussian_filter(surface(faded.astype(float)), 1.2).astype(np.float32),
             # Plotly fills the side that breaks the constraint.
             contours={"type": "constraint", "operation": "<", "value": 0.5},
             fillcolor="rgba(240,242,244,0.85)",

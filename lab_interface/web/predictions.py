@@ -3,16 +3,23 @@
 Each page answers at once, and then fetches its `part`, which may have to wait for the models.
 """
 
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
 from fastapi import APIRouter, Response
 
 from agent.objective import COST
 from agent.training import current_models
+from agent.workspace import Workspace
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from lab_interface.plots import maps
 from lab_interface.plots.labels import axis_title
 from lab_interface.web.forms import Field
 from lab_interface.web.visit import PAGE_ROWS, ThisVisit, Visit
+
+if TYPE_CHECKING:
+    from surrogates.model import Surrogate
 
 router = APIRouter()
 
@@ -29,7 +36,7 @@ def predict(visit: ThisVisit) -> Response:
 
 @router.get("/predict/part")
 def predictions(visit: ThisVisit) -> Response:
-    compositions, surrogate = _formulas(visit), current_models(visit.workspace)
+    compositions, surrogate = _formulas(visit), _models(visit.workspace)
     rows = surrogate.predict(compositions).to_dict("records") if compositions else []
     return visit.part("predictions.html", rows=rows, screen=surrogate.screen_name)
 
@@ -53,7 +60,7 @@ def show_maps(visit: ThisVisit, around: str = "") -> Response:
 @router.get("/maps/part")
 def drawn_maps(visit: ThisVisit, around: str = "") -> Response:
     system, corners, name = visit.workspace.system, _corners(visit), _shown(visit)
-    panels = maps.map_panels(current_models(visit.workspace), corners, name)
+    panels = maps.map_panels(_models(visit.workspace), corners, name)
     if around:
         maps.add_star(panels, corners, system.parse(around), system)
     return visit.part("panels.html", panels=panels)
@@ -75,8 +82,21 @@ def explanation(visit: ThisVisit, formula: str) -> Response:
     from surrogates.explain import explain
 
     composition, name = visit.workspace.system.parse(formula), _shown(visit)
-    explained = explain(current_models(visit.workspace), composition, name)
+    explained = explain(_models(visit.workspace), composition, name)
     return visit.part("explanation.html", explanation=explained, panels=explanation_panels(explained))
+
+
+def _models(workspace: Workspace) -> "Surrogate":
+    """The current models. Reading a long log only to find them unchanged would be most of a page's time."""
+    with workspace.log() as log:
+        # The file's time tells a restored backup from a log that has reached the same revision.
+        state = log.revision(), workspace.log_path.stat().st_mtime_ns, workspace.settings.model.recipe
+    return _models_at(workspace, state)
+
+
+@lru_cache(maxsize=1)
+def _models_at(workspace: Workspace, state: object) -> "Surrogate":
+    return current_models(workspace)
 
 
 def _formulas(visit: Visit) -> list[Composition]:

@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 from fastapi.testclient import TestClient
 
+from agent.objective import Objective
 from db.rounds import Proposal
 from glasschem.properties import interval_columns
 from lab_interface.web.app import create_app
@@ -22,11 +23,11 @@ class Form:
 
 
 class Page(HTMLParser):
-    """An answer's visible `text`, its `tags`, `links`, `forms` and `plots`, and the `parts` that it fetches."""
+    """An answer's visible `text`, `tags`, `links`, `forms` and `plots`, and the `parts` that it fetches."""
 
     def __init__(self, response):
         super().__init__()
-        self.status, self.html = response.status_code, response.text
+        self.status = response.status_code
         self.tags, self.links, self.forms, self.plots, self.parts = [], [], [], [], []
         self._words, self._inside, self._name = [], None, None
         self.feed(response.text)
@@ -89,8 +90,6 @@ class Person:
 
 def add_batch(workspace, formulas, mould_mm=3, chance=0.4):
     """Log a round with made-up predictions, so that pages can be tried with no models."""
-    from agent.objective import Objective
-
     system, objective = workspace.system, Objective.of(workspace.settings)
     predictions = {"p_glass": 0.9, "p_bulk": 0.73}
     for name, value in {"dmax_mm": 4.2, "tg_k": 690, "tx_k": 760, "tl_k": 1150}.items():

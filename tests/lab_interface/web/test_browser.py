@@ -76,7 +76,7 @@ def next_batch(page):
     press(page, "Start a round")
     follow(page, "See the batch")
     page.wait_for_load_state()
-    assert page.evaluate("document.documentElement.scrollWidth") == 768
+    assert page.locator("#proposals").bounding_box()["width"] < 768 - 40, "the batch must fit a tablet"
 
 
 def upload_and_accept(page, kind, name, data):

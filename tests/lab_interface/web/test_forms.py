@@ -108,7 +108,7 @@ def test_proposals_are_cancelled_singly_or_together(person, workspace):
 
 
 def test_a_sample_of_ones_own_is_added_and_found(person):
-    form = [form for form in person.open("/samples").forms if "formula" in form.values][0]
+    form = next(form for form in person.open("/samples").forms if "formula" in form.values)
     assert person.send(form, id="R1-01", formula="Cu50Zr50").status == 422
     assert "7/b?x=1#2 · Cu50Zr50" in person.send(form, id="7/b?x=1#2", formula="Cu50Zr50").text
     person.record("7/b?x=1#2", "melt", notes="Dull skin")

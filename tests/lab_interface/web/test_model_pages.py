@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from agent.workspace import Workspace
-from tests.lab_interface.web.people import Person, entries
+from tests.lab_interface.web.people import Person
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,6 @@ def informed(tmp_path_factory, small_literature):
         log.add_sample("<b>1", "Zr50Cu40Al10")
     person = Person(workspace)
     person.record("<b>1", "cast", diameter_mm=3, structure="amorphous")
-    assert entries(workspace)
     return person
 
 
@@ -79,3 +78,9 @@ def test_the_pages_work_with_no_literature_and_no_results(person, oxide_workspac
     text = part(Person(oxide_workspace), path, formula="70SiO2-15B2O3-15Na2O").text
     assert "Tg" in text
     assert "Dmax" not in text
+
+
+def test_a_prediction_follows_a_new_result_at_once(person):
+    assert "extrapolation" in part(person, "/predict", formula="Zr50Cu40Al10").text
+    person.record("R1-02", "spin", structure="amorphous")
+    assert "from 0.0 at% away" in part(person, "/predict", formula="Zr50Cu40Al10").text

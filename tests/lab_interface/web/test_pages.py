@@ -45,7 +45,7 @@ def test_a_mistake_gets_a_page_that_names_it(person, path, cause):
 def test_the_batch_shows_test_reason_and_intervals_with_p_bulk_beside_dmax(person):
     text = person.open("/batch").text
     assert "p_bulk Dmax (mm)" in text
-    assert "R1-01 Zr55Cu30Al10Ni5 3 mm rod 90% 73% 4.2 3.8–4.6 690 621–759" in text
+    assert "R1-01 To melt Zr55Cu30Al10Ni5 3 mm rod 90% 73% 4.2 3.8–4.6 690 621–759" in text
     assert "Made up." in text
 
 

@@ -19,7 +19,7 @@ def test_the_report_is_the_overview_and_the_batch_in_one_file(person, workspace)
     assert report(workspace).exit_code == 0
     page = read(workspace.folder / "report.html")
     assert "Dmax at least 3 mm" in page.text
-    assert "R1-02 Zr50Cu40Al10 3 mm rod 90% 73% 4.2" in page.text
+    assert "R1-02 To melt Zr50Cu40Al10 3 mm rod 90% 73% 4.2" in page.text
     assert page.plots == person.open("/").plots
     assert not page.links
     assert not page.forms
