@@ -114,7 +114,9 @@ def _read_group(stack: list[str], depth: int) -> dict[str, float]:
     if depth > MAX_BRACKET_DEPTH:
         raise GlassloopError(f"Brackets are nested deeper than the limit of {MAX_BRACKET_DEPTH}.")
     amounts: dict[str, float] = defaultdict(float)
+    whole_before = False
     while stack and stack[-1] not in _CLOSERS.values():
+        whole_before |= len(amounts) > 1 and abs(sum(amounts.values()) - 100) < 0.1
         token = stack.pop()
         if token in SYMBOLS:
             amount = _read_amount(stack)
@@ -126,6 +128,10 @@ def _read_group(stack: list[str], depth: int) -> dict[str, float]:
             raise GlassloopError(f"'{token}' stands where an element should.")
     if not amounts:
         raise GlassloopError("It names no element." if depth == 0 else "A bracket is empty.")
+    if whole_before and sum(amounts.values()) > 150:
+        raise GlassloopError(
+            "It goes on after adding up to 100, as if it were two alloys. Give one at a time."
+        )
     return dict(amounts)
 
 

@@ -27,7 +27,9 @@ def tidy_literature(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     table = table.reset_index(drop=True)
     tidy = pd.DataFrame({name: _numbers(table, name) for name in columns}, index=table.index)
     if "dmax_mm" in tidy:
-        tidy["bulk"] = tidy["bulk"].fillna((tidy["dmax_mm"] >= BULK_MM).where(tidy["dmax_mm"].notna()))
+        tidy["bulk"] = tidy["bulk"].fillna(
+            (tidy["dmax_mm"] >= BULK_MM).astype(float).where(tidy["dmax_mm"].notna())
+        )
     made_glass = (tidy["bulk"] == 1) | tidy.filter(["dmax_mm", "tg_k"]).notna().any(axis=1)
     tidy["glass"] = tidy["glass"].mask(made_glass, 1)
     tidy["bulk"] = tidy["bulk"].mask(tidy["glass"] == 0, 0).astype(float)

@@ -40,13 +40,15 @@ class Campaign:
 
         `literature` is the bundled table, or a table or file of your own, or None to start from nothing.
         """
-        if isinstance(literature, str | os.PathLike):
-            if literature == "bundled":
-                return cls(Workspace.create(folder, elements, oxides, seed))
-            from lab_interface.literature_file import read_literature
+        if literature is None or (isinstance(literature, str) and literature == "bundled"):
+            return cls(Workspace.create(folder, elements, oxides, seed, literature))
+        from lab_interface.literature_file import read_literature
 
-            literature = read_literature(Path(literature), read_shelf(elements, oxides)[0])
-        return cls(Workspace.create(folder, elements, oxides, seed, literature))
+        system = read_shelf(elements, oxides)[0]
+        table = Path(literature) if isinstance(literature, str | os.PathLike) else literature
+        if isinstance(table, Path) or not set(table) <= set(system.literature()):
+            table = read_literature(table, system)
+        return cls(Workspace.create(folder, elements, oxides, seed, table))
 
     @classmethod
     def open(cls, folder: AnyPath = ".") -> Self:

@@ -1,6 +1,6 @@
 """The literature does not change, so it is fitted once and kept in the user's cache under a content hash.
 
-The entries are pickles. They are only ever written and read by this user's own glassloop, outside any campaign.
+The entries are pickles, which only this user's own glassloop writes and reads, outside any campaign.
 """
 
 import hashlib
@@ -24,7 +24,19 @@ from surrogates.fitting import DEFAULT_DESIGN, Design, LiteratureModel, Progress
 _KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 3
 # The modules that a fit runs through. A change to any of them makes a new key.
 SOURCES = (
-    *("alloy_prior", "descriptors", "ep", "features", "fitting", "gp", "latent", "oxide_tg", "prior"),
+    *(
+        "alloy_kernels",
+        "alloy_prior",
+        "descriptors",
+        "ep",
+        "features",
+        "fitting",
+        "gp",
+        "latent",
+        "oxide_screen",
+        "oxide_tg",
+        "prior",
+    ),
     *("quantities", "robust_gp", "screen", "zhou_campaign", "zhou/classifiers", "zhou/gp", "zhou/recipe"),
 )
 _loaded: dict[str, LiteratureModel] = {}

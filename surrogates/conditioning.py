@@ -28,7 +28,7 @@ class Surprise:
 def condition(
     latents: dict[str, Latent], evidence: pd.DataFrame, blends: Blends
 ) -> tuple[dict[str, Latent], list[Surprise]]:
-    """Each latent given the evidence: `glass` (1, 0 or NaN), `dmax_low_mm`, `dmax_high_mm` and temperatures."""
+    """Each latent given the evidence: `glass` (1, 0 or NaN), the bounds on Dmax, and temperatures."""
     if evidence.empty:
         return latents, []
     lab = _Lab(latents, evidence, Points(blends))

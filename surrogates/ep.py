@@ -33,7 +33,7 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Sites:
-    """Gaussian pseudo-observations of f minus its prior mean: `precision`, and `shift`, precision times value.
+    """Gaussian pseudo-observations of f minus its prior mean. `shift` is precision times value.
 
     In this form a bound that says nothing new, with a precision of zero, needs no special case.
     """
@@ -92,7 +92,7 @@ def fit_sites(mean: np.ndarray, covariance: np.ndarray, seen: Observations, nois
 
 
 def _tilt(low: np.ndarray, high: np.ndarray, doubt: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How far a standard normal's mean rises, and its variance falls, on learning that it is within bounds."""
+    """How far a standard normal's mean rises, and its variance falls, once it is known to be in bounds."""
     flip = np.where(low > -high, -1, 1)  # work in the lower tail, where the logarithms are accurate
     low, high = np.sort(np.clip([flip * low, flip * high], -1e3, 1e3), axis=0)
     log_mass = log_ndtr(high) + np.log(-np.expm1(np.minimum(log_ndtr(low) - log_ndtr(high), -1e-12)))

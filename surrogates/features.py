@@ -41,12 +41,12 @@ def _zhou(alloys: _Alloys) -> Columns:
     return dict(zip(DESCRIPTORS, values.T, strict=True))
 
 
-def _moments(alloys: _Alloys) -> Columns:
-    columns = {}
-    for name in alloys.table:
-        values = alloys.values(name)
-        columns |= {f"mean_{name}": alloys.mean(values), f"spread_{name}": alloys.spread(values)}
-    return columns
+def _means(alloys: _Alloys) -> Columns:
+    return {f"mean_{name}": alloys.mean(alloys.values(name)) for name in alloys.table}
+
+
+def _spreads(alloys: _Alloys) -> Columns:
+    return {f"spread_{name}": alloys.spread(alloys.values(name)) for name in alloys.table}
 
 
 def _mixing(alloys: _Alloys) -> Columns:
@@ -91,22 +91,37 @@ def _environment(alloys: _Alloys) -> Columns:
     return columns
 
 
-def _spectra(alloys: _Alloys) -> Columns:
-    """How much of the alloy lies near each size and chemistry, so that like elements stand in for each other."""
-    radius = alloys.values("radius_a")
-    scales = {
-        "relative_radius": (radius / alloys.mean(radius)[:, None], np.arange(0.65, 1.45, 0.07)),
-        "radius_a": (radius, np.arange(0.8, 2.1, 0.12)),
-        "mendeleev_number": (alloys.values("mendeleev_number"), np.arange(10, 95, 7)),
-        "electronegativity": (alloys.values("electronegativity"), np.arange(1, 2.6, 0.2)),
-    }
+def _spectrum(name: str, values: np.ndarray, weights: np.ndarray, centres: np.ndarray) -> Columns:
+    """The weight that lies near each of some evenly spaced values: a smoothed histogram."""
+    values, weights = values.reshape(len(values), -1), weights.reshape(len(values), -1)
+    width = centres[1] - centres[0]
     return {
-        f"{name}_near_{centre:.3g}": alloys.mean(
-            np.exp(-(((values - centre) / (centres[1] - centres[0])) ** 2))
-        )
-        for name, (values, centres) in scales.items()
+        f"{name}_near_{centre:.3g}": (weights * np.exp(-(((values - centre) / width) ** 2))).sum(1)
         for centre in centres
     }
+
+
+def _sizes(alloys: _Alloys) -> Columns:
+    """How much of the alloy is of each size, against its mean: what decides how densely a melt packs."""
+    radius = alloys.values("radius_a")
+    relative = radius / alloys.mean(radius)[:, None]
+    coarse = _spectrum("relative_radius", relative, alloys.c, np.arange(0.65, 1.45, 0.07))
+    return coarse | _spectrum("fine_relative_radius", relative, alloys.c, np.arange(0.7, 1.4, 0.035))
+
+
+def _ratios(alloys: _Alloys) -> Columns:
+    """How many pairs of unlike atoms have each ratio of sizes."""
+    first, second = np.triu_indices(alloys.c.shape[1], 1)
+    ln_radius, pairs = np.log(alloys.values("radius_a")), 2 * alloys.c[:, first] * alloys.c[:, second]
+    ratios = np.abs(ln_radius[:, first] - ln_radius[:, second])
+    return _spectrum("ln_radius_ratio", ratios, pairs, np.arange(0, 0.6, 0.05))
+
+
+def _chemistry(alloys: _Alloys) -> Columns:
+    """How much of the alloy is of each kind of element, so that like elements stand in for each other."""
+    scales = {"radius_a": np.arange(0.8, 2.1, 0.12), "mendeleev_number": np.arange(10, 95, 7)}
+    spectra = (_spectrum(name, alloys.values(name), alloys.c, centres) for name, centres in scales.items())
+    return {name: values for spectrum in spectra for name, values in spectrum.items()}
 
 
 def _extremes(alloys: _Alloys) -> Columns:
@@ -127,14 +142,17 @@ def _fractions(alloys: _Alloys) -> Columns:
 
 FEATURE_SETS: dict[str, Callable[[_Alloys], Columns]] = {
     "zhou": _zhou,
-    "moments": _moments,
+    "means": _means,
+    "spreads": _spreads,
     "mixing": _mixing,
-    "spectra": _spectra,
+    "sizes": _sizes,
+    "ratios": _ratios,
+    "chemistry": _chemistry,
     "extremes": _extremes,
     "environment": _environment,
     "fractions": _fractions,
 }
-DEFAULT_FEATURES = ("zhou", "moments", "mixing", "spectra", "extremes", "fractions")
+DEFAULT_FEATURES = tuple(name for name in FEATURE_SETS if name != "environment")
 
 
 def alloy_features(

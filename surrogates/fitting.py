@@ -11,10 +11,11 @@ from glasschem.systems import MaterialSystem
 from surrogates.alloy_prior import fit_alloy_prior
 from surrogates.features import DEFAULT_FEATURES
 from surrogates.latent import Latent
+from surrogates.oxide_screen import oxide_screen
 from surrogates.oxide_tg import fit_oxide_tg
 from surrogates.prior import Points, Prior
 from surrogates.quantities import FLAT_LENGTH, QUANTITIES, SCREEN_TERM
-from surrogates.screen import Screen, ScreenPrior, fit_screen, nearness_screen
+from surrogates.screen import Screen, ScreenPrior, fit_screen
 
 Progress = Callable[[str], None]
 # Fewer published values than this cannot set a GP's hyperparameters.
@@ -31,9 +32,9 @@ class Design:
 
     recipe: str = "default"
     features: tuple[str, ...] = DEFAULT_FEATURES
-    tree_share: float = 0.4
-    # 1 for city-block distances in the kernel, 2 for straight-line ones.
-    power: int = 1
+    # The latents that take the smooth kernel. The others take the rough one, and give trees this share.
+    smooth: tuple[str, ...] = ("ln_tg", "ln_tl_gap")
+    tree_share: float = 0.2
     # The weight of a failure that is only implied: an alloy published as a ribbon may never have been cast,
     # and one published as a crystalline casting may never have been spun.
     weak_weight: float = 0.15
@@ -126,13 +127,15 @@ class _AlloyFitter(_Fitter):
 
             return paper_prior(points, values)
         least_sd = QUANTITIES[name].flat_sd / 2
-        return fit_alloy_prior(points, values, least_sd, design.features, design.tree_share, design.power)
+        if name in design.smooth:
+            return fit_alloy_prior(points, values, least_sd, design.features, "smooth", tree_share=0)
+        return fit_alloy_prior(points, values, least_sd, design.features, "rough", design.tree_share)
 
 
 class _OxideFitter(_Fitter):
     def screen(self, name: str) -> Screen:
         failed = self.table.reindex(columns=["glass"])["glass"] == 0
-        return nearness_screen(self.points.blends[~failed.to_numpy()])
+        return oxide_screen(self.points.blends[~failed.to_numpy()])
 
     def prior(self, name: str, points: Points, values: np.ndarray) -> Prior:
         return fit_oxide_tg(points.blends, np.exp(values))

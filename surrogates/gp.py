@@ -34,19 +34,26 @@ def evaluate(kernel: Kernel, left: np.ndarray, right: np.ndarray | None = None) 
 
 
 def tune(
-    kernel: Kernel, inputs: np.ndarray, targets: np.ndarray, noise: float, iterations: int = 40
+    kernel: Kernel,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    noise: float,
+    iterations: int = 40,
+    noise_factors: np.ndarray | float = 1,
 ) -> float:
     """Fit a float64 kernel in place, by marginal likelihood under its priors. Returns the noise variance.
 
-    The targets are standardised, and `noise` is both the start and the centre of a log-normal prior.
+    The targets are standardised, and `noise` is both the start and the centre of a log-normal prior. Each
+    row's noise is that variance times its factor.
     """
     x, y = torch.tensor(inputs), torch.tensor(targets)
+    factors = torch.diag(torch.from_numpy(noise_factors * np.ones(len(y))))
     log_noise = torch.tensor(np.log(noise), requires_grad=True)
     parameters = [log_noise, *(each for each in kernel.parameters() if each.requires_grad)]
 
     def loss(vector: np.ndarray) -> tuple[float, np.ndarray]:
         torch.nn.utils.vector_to_parameters(torch.tensor(vector), parameters)
-        covariance = kernel(x).to_dense() + (log_noise.exp() + 1e-5) * torch.eye(len(x), dtype=x.dtype)
+        covariance = kernel(x).to_dense() + (log_noise.exp() + 1e-5) * factors
         log_prior = -0.5 * (log_noise - np.log(noise)) ** 2
         for _, module, prior, value_of, _ in kernel.named_priors():
             log_prior = log_prior + prior.log_prob(value_of(module)).sum()
@@ -107,8 +114,12 @@ class ExactGP:
         prior = evaluate(self.kernel, left.inputs, right.inputs)
         return self.scale**2 * (prior - left.explained @ right.explained.T)
 
-    def left_out(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each training row's error when it alone is left out, and that error's expected variance."""
-        inverse = solve_triangular(self.factor, np.eye(len(self.factor)), lower=True)
-        precision = np.einsum("ij,ij->j", inverse, inverse)
-        return self.scale * self.weights / precision, self.scale**2 / precision
+    def left_out(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each training row's error when its whole group is left out, and that error's expected variance."""
+        precision = cho_solve((self.factor, True), np.eye(len(self.factor)))
+        errors, variances = np.zeros((2, len(groups)))
+        for group in np.unique(groups):
+            rows = np.flatnonzero(groups == group)
+            covariance = np.linalg.inv(precision[np.ix_(rows, rows)])
+            errors[rows], variances[rows] = covariance @ self.weights[rows], covariance.diagonal()
+        return self.scale * errors, self.scale**2 * variances

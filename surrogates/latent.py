@@ -1,4 +1,4 @@
-"""One quantity in one campaign: the literature's GP, plus the campaign's own term, given the lab's results."""
+"""One quantity in one campaign: the literature's GP plus the campaign's own term, given its results."""
 
 from dataclasses import dataclass, replace
 from itertools import product
@@ -16,6 +16,7 @@ WILD_SD = 4.0
 # Another result within this distance, in percent, can bear a wild value out.
 _SUPPORT_DISTANCE = 10
 _REFIT_ROWS = 400
+_OWN_LENGTH = 0.02
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,14 @@ class CampaignTerm:
     offset_sd: float
     local_sd: float
     length: float
+    # A part that only the very nearest compositions share, so that a sharp boundary can be learnt.
+    own_sd: float = 0
 
     def covariance(self, apart: np.ndarray) -> np.ndarray:
         reach = np.sqrt(5) / self.length * apart
-        return self.offset_sd**2 + self.local_sd**2 * (1 + reach + reach**2 / 3) * np.exp(-reach)
+        local = self.local_sd**2 * (1 + reach + reach**2 / 3) * np.exp(-reach)
+        own = self.own_sd**2 * np.exp(-apart / _OWN_LENGTH) if self.own_sd else 0
+        return self.offset_sd**2 + local + own
 
 
 @dataclass(frozen=True, eq=False)

@@ -121,6 +121,7 @@ class Surrogate:
         far = f"No known {system.noun} is within {NEAR:g} {system.unit}, so this is an extrapolation."
         for distances in blends.distances(self.known_blends):
             order = np.argsort(distances.round(6), kind="stable")[:12]
+            order = order[distances[order] < 99.99]  # sharing nothing is not being near
             least = float(distances[order[0]].round(3)) if len(order) else np.nan
             yield ", ".join(list(dict.fromkeys(formulas[order]))[:3]), least, "" if least <= NEAR else far
 

@@ -28,7 +28,7 @@ class Points:
             if name not in self._known:
                 table = alloy_features(self.blends.fractions, self.blends.components, [name])
                 # Rounded, so that the order of a sum can never send an alloy down another branch of a tree.
-                self._known[name] = table.to_numpy().round(9)
+                self._known[name] = table.to_numpy().round(6)
         return np.hstack([self._known[name] for name in sets])
 
 

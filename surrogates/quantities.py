@@ -68,7 +68,7 @@ QUANTITIES = {
 }
 FLAT_LENGTH = 0.4
 # On the probit scale, where one result outweighs the literature within a few percent of itself.
-SCREEN_TERM = CampaignTerm(offset_sd=0.05**0.5, local_sd=0.9**0.5, length=0.15)
+SCREEN_TERM = CampaignTerm(offset_sd=0.05**0.5, local_sd=0.75**0.5, length=0.15, own_sd=0.15**0.5)
 
 
 @dataclass(frozen=True)

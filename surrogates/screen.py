@@ -45,7 +45,7 @@ class NearnessScreen:
     """For a literature with no failures in it. It is a rule of thumb, and not calibrated."""
 
     glasses: Blends
-    name: str = "nearness to known glasses"
+    name: str = "nearness to known glasses, which is a rule of thumb and not a measured chance"
 
     def probability(self, points: Points) -> np.ndarray:
         distance = points.blends.distances(self.glasses).min(1)
@@ -69,7 +69,8 @@ class ScreenPrior:
     noise: float = 0.05
 
     def at(self, points: Points) -> Belief:
-        mean = ndtri(np.clip(self.screen.probability(points), 0.001, 0.999))
+        # No glass is surer than 99%, so that the lab's own failures can always overrule the literature.
+        mean = ndtri(np.clip(self.screen.probability(points), 0.001, 0.99))
         return Belief(mean, np.zeros(len(points)), *np.zeros((2, len(points), 0)))
 
     def covariance(self, left: Belief, right: Belief) -> np.ndarray:

@@ -75,4 +75,6 @@ def test_with_fixed_noise_the_robust_gp_is_the_exact_one(monkeypatch):
     exact = ExactGP.given(kernel, inputs, targets, 0.1, offset=0, scale=1)
     assert ours.at(new).mean == pytest.approx(exact.at(new).mean)
     assert ours.at(new).variance == pytest.approx(exact.at(new).variance)
-    assert np.array([ours.errors, ours.variances + 0.1]) == pytest.approx(np.array(exact.left_out()))
+    assert np.array([ours.errors, ours.variances + 0.1]) == pytest.approx(
+        np.array(exact.left_out(np.arange(len(ours.errors))))
+    )
