@@ -36,6 +36,9 @@ class Policy:
     caution: float = 0.25
 
 
+DEFAULT_POLICY = Policy()
+
+
 class Scorer:
     """Scores candidates under each of a few trade-offs between the aims; one aim has just one.
 

@@ -14,7 +14,7 @@ from glasschem.blends import Blends
 from surrogates.model import Surrogate, chunks
 
 # Nearer than this to a published composition, in percent, is that composition again.
-_NEW_DISTANCE = 0.5
+_NEW_DISTANCE = 0.501
 _PENDING_ROWS = 300
 
 

@@ -21,13 +21,17 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     rod_mm = results["diameter_mm"].where(results["process"] == "cast")
     # Only the quickest cooling can show that something is no glass former at all.
     quickest = (results["process"] == system.processes[-1]) | (len(system.processes) == 1)
+    # What glass is left in a specimen that crystallised or unmixed even so has another composition.
+    other_glass = not_glassy & quickest & (results["structure"] != "partial")
     had_tg = results["tg_k"].notna() & ~not_glassy
     named = results[["entry", "sample", "formula"]]
     observed = named.assign(
         glass=np.select([glassy | had_tg, not_glassy & quickest], [1, 0], np.nan),
         dmax_low_mm=rod_mm.where(glassy),
         dmax_high_mm=rod_mm.where(not_glassy),
-        **{name: results[name] for name in TEMPERATURES},
+        tg_k=results["tg_k"].mask(other_glass),
+        tx_k=results["tx_k"].mask(other_glass),
+        tl_k=results["tl_k"],
     )
     stated = named.assign(glass=np.where(results["dmax_low_mm"] > 0, 1, np.nan), **results[BOUNDS])
     evidence = pd.concat([observed, stated]).dropna(subset=FINDINGS, how="all").sort_index(kind="stable")
@@ -36,7 +40,7 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
 
 
 def by_composition(evidence: pd.DataFrame) -> pd.DataFrame:
-    """For each formula: the thickest rod that was a glass, the thinnest that was not, and the glass verdicts."""
+    """For each formula: the widest rod that was a glass, the thinnest that was not, and the verdicts."""
     exact = evidence["dmax_low_mm"] == evidence["dmax_high_mm"]
     return (
         evidence.assign(failed_mm=evidence["dmax_high_mm"].mask(exact))

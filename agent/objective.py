@@ -75,7 +75,7 @@ class Objective:
     def achieved(
         self, evidence: pd.DataFrame, system: MaterialSystem, wild: Collection[int] = ()
     ) -> pd.DataFrame:
-        """What each sample has shown, best first: a column for each property, and the first aim's `merit`.
+        """What each sample has shown, best first, with a column for each property.
 
         A sample counts once it has been a glass and has a value for every aim, unless it breaks a limit.
         Entries that the models set aside as `wild` do not count.
@@ -101,8 +101,8 @@ class Objective:
             )
             table = table[~(short | (table[name] > (limit.max or np.inf)))]
         table = table.dropna(subset=[aim.name for aim in self.aims])
-        table["merit"] = self.aims[0].merit(table[self.aims[0].name]) if self.aims else 0.0
-        return table.sort_values("merit", ascending=False, kind="stable").reset_index(drop=True)
+        order = np.lexsort(-self.merits(table).T[::-1]) if self.aims else np.arange(len(table))
+        return table.iloc[order].reset_index(drop=True)
 
     def merits(self, achieved: pd.DataFrame) -> np.ndarray:
         """(samples, aims) merits."""

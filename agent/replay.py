@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from agent import moulds
-from agent.acquisition import Policy
+from agent.acquisition import DEFAULT_POLICY, Policy
 from agent.choosing import Chooser
 from agent.evidence import FINDINGS, TEMPERATURES
 from agent.objective import Aim, Objective, with_derived
@@ -60,7 +60,7 @@ class Draw:
     number: int
     aim: Aim
     design: Design = DEFAULT_DESIGN
-    policy: Policy = Policy()
+    policy: Policy = DEFAULT_POLICY
     lab: Lab | None = published
 
     @property
@@ -110,15 +110,19 @@ def replay(draw: Draw, literature: LiteratureModel | None = None) -> Replayed:
 
 
 def fit_without_family(draw: Draw) -> LiteratureModel:
-    """The models that the aim needs, fitted to what lacks the family and tabulated at its members."""
+    """The models that the aim needs, fitted to the literature that lacks the family."""
     family = draw.family
     latents = [draw.objective.screen, *PROPERTIES[draw.aim.name].latents]
-    model = cached_fit(family.others, family.system, draw.design, only=latents)
+    return tabulated(cached_fit(family.others, family.system, draw.design, only=latents), family)
+
+
+def tabulated(model: LiteratureModel, family: Family) -> LiteratureModel:
+    """The same models, for the family's members alone, and far quicker to ask."""
     points = Points(Blends.of([family.system.parse(text) for text in family.members["formula"]]))
-    tabulated = {
+    latents = {
         name: Latent(Tabulated.of(each.prior, points), each.term) for name, each in model.latents.items()
     }
-    return replace(model, latents=tabulated)
+    return replace(model, latents=latents)
 
 
 def outcome(family: str, draw: int, merit: np.ndarray, made: list[int]) -> Replayed:

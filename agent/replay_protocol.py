@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.stats import nhypergeom
 
 from agent.objective import with_derived
 from glasschem.blends import Blends
@@ -82,6 +83,11 @@ def needed(merit: np.ndarray) -> int:
 def random_cost(merit: np.ndarray) -> float:
     """The expected number made by random choice, from the negative hypergeometric distribution."""
     return float(needed(merit) * (len(merit) + 1) / (best_tenth(merit).sum() + 1))
+
+
+def random_best(size: int, made: int) -> int:
+    """The median rank, from 0, of the best among `made` random picks from a pool of this size."""
+    return int(nhypergeom.median(size, size - made, 1))
 
 
 def play(merit: np.ndarray, choose: Callable[[list[int]], Iterable[int]]) -> list[int]:

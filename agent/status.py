@@ -86,10 +86,26 @@ def status(workspace: Workspace) -> Status:
         trained_at=training.trained_at if training else None,
         stale=training is None or training.revision < revision,
         screen=learnt.get("screen"),
-        flags=[*learnt.get("flags", []), *contradictions(evidence), *unusable(results, system)],
+        flags=[
+            *learnt.get("flags", []),
+            *contradictions(evidence),
+            *unusable(results, system),
+            *_outgrown(achieved, aims, settings.lab.moulds_mm),
+        ],
         chance_to_beat=chance,
         prospect=prospect,
     )
+
+
+def _outgrown(achieved: pd.DataFrame, aims: list[str], moulds_mm: list[float]) -> list[str]:
+    if "dmax_mm" not in aims or not moulds_mm:
+        return []
+    passed = achieved[(achieved["dmax_mm"] >= max(moulds_mm)) & achieved["dmax_high_mm"].isna()]
+    return [
+        f"{sample} is a glass in the widest mould ({max(moulds_mm):g} mm), so no cast can show that another "
+        "alloy is better. Add a wider mould to campaign.toml, or change the objective."
+        for sample in passed["sample"][:1]
+    ]
 
 
 def _best(row: pd.Series, aims: list[str]) -> Best:

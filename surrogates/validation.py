@@ -28,12 +28,12 @@ _COLUMNS = ["target", "formula", "measured", "predicted", "low", "high"]
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """One fit, and the rows that judge it. `target` is a property, or `screen`."""
+    """One fit, and the rows that judge it. A target is a property, or `screen`."""
 
     system: MaterialSystem
     design: Design
     split: Split
-    target: str
+    targets: Sequence[str]
     literature: pd.DataFrame
     # The lab's results to learn from, where it is they that are being judged.
     evidence: pd.DataFrame | None
@@ -54,7 +54,7 @@ def literature_folds(
             system,
             design,
             split,
-            target,
+            [target],
             table[~np.isin(groups, groups[rows[test]])],
             None,
             table.iloc[rows[test]],
@@ -68,30 +68,28 @@ def lab_folds(
     table: pd.DataFrame,
     system: MaterialSystem,
     design: Design,
+    targets: Sequence[str],
     split: Split,
     count: int,
 ) -> list[Fold]:
     """Folds of the lab's results, each predicted from the literature `table` and the lab's other results."""
     return [
-        Fold(system, design, split, "", table, evidence.drop(evidence.index[test]), evidence.iloc[test])
+        Fold(system, design, split, targets, table, evidence.drop(evidence.index[test]), evidence.iloc[test])
         for test in _tests(_groups(evidence, system, split), split, count)
     ]
 
 
 def predict_fold(fold: Fold) -> pd.DataFrame:
     """The held-out rows: `split`, `target`, `formula`, `measured`, `predicted`, `low` and `high`."""
+    screens = screens_of(fold.system) if SCREEN in fold.targets else []
+    properties = [name for name in fold.targets if name != SCREEN]
     if fold.evidence is None:
-        screens = screens_of(fold.system)
-        latents, targets = (
-            (screens, screens) if fold.target == SCREEN else (PROPERTIES[fold.target].latents, [fold.target])
-        )
+        latents = [*screens, *(latent for name in properties for latent in PROPERTIES[name].latents)]
         literature = fit_literature(fold.literature, fold.system, fold.design, latents)
     else:
-        targets = ["glass", *fold.system.properties]
         literature = cached_fit(fold.literature, fold.system, fold.design)
-    return judge(Surrogate(fold.system, literature, fold.evidence), fold.held_out, targets).assign(
-        split=fold.split
-    )
+    surrogate = Surrogate(fold.system, literature, fold.evidence)
+    return judge(surrogate, fold.held_out, [*properties, *screens]).assign(split=fold.split)
 
 
 def judge(surrogate: Surrogate, table: pd.DataFrame, targets: Sequence[str]) -> pd.DataFrame:
@@ -109,7 +107,9 @@ def judge(surrogate: Surrogate, table: pd.DataFrame, targets: Sequence[str]) -> 
     for name in targets:
         columns = [f"p_{name}"] if name in CHANCES else [name, *interval_columns(name)]
         predicted = estimates[columns].set_axis(_COLUMNS[3 : 3 + len(columns)], axis=1)
-        parts.append(predicted.assign(target=name, formula=table["formula"], measured=table[name]))
+        parts.append(
+            predicted.assign(target=name, formula=table["formula"], measured=table.get(name, np.nan))
+        )
     return pd.concat(part.reindex(columns=_COLUMNS) for part in parts).dropna(subset="measured")
 
 

@@ -1,0 +1,75 @@
+"""What `validate` and `replay` share: their options, and the data and settings that they study."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import click
+
+from glasschem.errors import GlassloopError
+from glassloop.cli.common import folder_option, json_option
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+    from agent.settings import Settings
+    from agent.workspace import Workspace
+
+
+def _html_name(_: click.Context, __: click.Parameter, path: Path) -> Path:
+    if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
+        raise GlassloopError(f"--plot needs a name that ends in .html, in a folder that exists, not {path}.")
+    return path
+
+
+def study_options(plot: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    file = {"type": click.Path(path_type=Path, dir_okay=False), "metavar": "FILE"}
+    options: list[Any] = [
+        folder_option,
+        click.option("--table", help="Study your own table of results.", **file),
+        click.option("--oxide", is_flag=True, help="Outside a campaign: oxide glasses, not alloys."),
+        click.option("--dask", metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://host:8786."),
+        click.option(
+            "--plot", default=plot, show_default=True, callback=_html_name, help="The plots.", **file
+        ),
+        json_option,
+    ]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A campaign's settings and literature; outside one, the defaults and the bundled literature."""
+
+    workspace: "Workspace | None"
+    settings: "Settings"
+    literature: "pd.DataFrame"
+
+    @classmethod
+    def at(cls, folder: Path, oxide: bool) -> Self:
+        from agent.settings import parse_settings
+        from agent.settings_template import settings_text
+        from agent.workspace import Workspace
+        from glasschem.systems import ALLOY, OXIDE
+
+        if workspace := Workspace.find(folder):
+            if oxide and workspace.system is not OXIDE:
+                raise GlassloopError("--oxide was given, but this campaign is of alloys.")
+            return cls(workspace, workspace.settings, workspace.literature())
+        system, shelf = (OXIDE, ["SiO2", "B2O3"]) if oxide else (ALLOY, ["Zr", "Cu"])
+        return cls(None, parse_settings(settings_text(system, shelf, 0)), system.literature())
+
+
+def save_plots(path: Path, title: str, plots: Iterable[tuple["go.Figure", Sequence[str]]]) -> None:
+    from lab_interface.plot_page import plot_page
+
+    path.write_text(plot_page(title, plots), encoding="utf-8")
+    click.echo(f"The plots are in {path}.", err=True)

@@ -1,0 +1,145 @@
+"""`glassloop validate`: how well the models predict what they have not seen."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from glasschem.errors import GlassloopError
+from glasschem.properties import NOTATION
+from glassloop.cli.common import print_json, print_table, progress
+from glassloop.cli.study_options import Subject, save_plots, study_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from surrogates.validation import Fold
+
+_LITERATURE_TARGETS = ("dmax_mm", "tg_k", "screen")
+
+
+@click.command()
+@click.option("--literature", is_flag=True, help="In a campaign: judge its literature, not its own results.")
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="NAME",
+    help="dmax_mm, tg_k, tx_k, tl_k or screen; may be repeated. For a table from `sites`, its column.",
+)
+@click.option("--group", metavar="COLUMN", help="For a table from `sites`: rows that must share a fold.")
+@click.option("--folds", default=5, show_default=True, type=click.IntRange(2, 50), help="How many folds.")
+@study_options(plot="validation.html")
+def validate(
+    literature: bool,
+    targets: tuple[str, ...],
+    group: str | None,
+    folds: int,
+    folder: Path,
+    table: Path | None,
+    oxide: bool,
+    dask: str | None,
+    plot: Path,
+    as_json: bool,
+) -> None:
+    """Cross-validate on a campaign's results, a table, or the literature.
+
+    \b
+    glassloop validate --target dmax_mm
+    glassloop validate --table sites.csv --target energy_ev --group file
+    """
+    subject = Subject.at(folder, oxide)
+    known = (*subject.settings.system.properties, "screen")
+    if table and len(targets) == 1 and (group or targets[0] not in known):
+        _validate_features(table, targets[0], group, folds, plot, as_json)
+        return
+    if group or set(targets) - set(known):
+        raise GlassloopError(
+            f"--target takes {', '.join(known)}. Any other, and --group, need a --table from `glassloop sites`."
+        )
+    with progress() as say:
+        say("Loading the models")
+        import pandas as pd
+
+        from flows.studies import run_jobs
+        from lab_interface.plots.studies import validation_plots
+        from surrogates.validation import predict_fold, scores
+
+        judged, jobs = _folds(subject, table, literature, targets, folds)
+        if not jobs:
+            raise GlassloopError(f"There are too few results in {judged} to hold any out.")
+        predictions = pd.concat(run_jobs("Folds", predict_fold, jobs, dask, say), ignore_index=True)
+    if as_json:
+        print_json(scores(predictions))
+    else:
+        click.echo(f"Cross-validation on {judged}. Grouped folds hold out whole sets of components.\n")
+        _show(scores(predictions))
+    save_plots(plot, f"Cross-validation on {judged}", validation_plots(predictions))
+
+
+def _folds(
+    subject: Subject, table: Path | None, literature: bool, targets: tuple[str, ...], count: int
+) -> tuple[str, list["Fold"]]:
+    """What is judged, in words, and its folds."""
+    from agent.evidence import read_evidence
+    from lab_interface.literature_file import read_literature
+    from surrogates.fitting import Design
+    from surrogates.validation import SPLITS, lab_folds, literature_folds
+
+    system, design = subject.settings.system, Design(recipe=subject.settings.model.recipe)
+    if subject.workspace and not literature and not table:
+        with subject.workspace.log() as log:
+            evidence = read_evidence(log.results(), system)
+        wanted = targets or ("screen", *system.properties)
+        by_split = (
+            lab_folds(evidence, subject.literature, system, design, wanted, split, count) for split in SPLITS
+        )
+        return "this campaign's log (--literature judges its literature)", [
+            fold for folds in by_split for fold in folds
+        ]
+    rows = read_literature(table, system) if table else subject.literature
+    return table.name if table else "the literature", [
+        fold
+        for target in dict.fromkeys(targets or _LITERATURE_TARGETS)
+        for split in SPLITS
+        for fold in literature_folds(rows, system, design, target, split, count)
+    ]
+
+
+def _show(scores: "pd.DataFrame") -> None:
+    from surrogates.validation import CHANCES
+
+    names = (
+        CHANCES
+        | {name: f"{each.label} ({each.unit})" for name, each in NOTATION.items()}
+        | {"dmax_mm": "ln Dmax"}
+    )
+    styles = {"r2": "{:.2f}", "mae": "{:.3g}", "covered": "{:.0%}", "auc": "{:.2f}", "brier": "{:.3f}"}
+    cells = [scores[name].map(style.format, na_action="ignore").fillna("") for name, style in styles.items()]
+    print_table(
+        ["Predicting", "Folds", "Rows", "R²", "MAE", "In 90% interval", "AUC", "Brier"],
+        zip(scores["target"].map(names), scores["split"], scores["n"], *cells, strict=True),
+    )
+
+
+def _validate_features(
+    table: Path, target: str, group: str | None, folds: int, plot: Path, as_json: bool
+) -> None:
+    from lab_interface.plots.studies import table_parity
+    from lab_interface.tables.reading import read_grid
+    from surrogates.table_validation import validate_table
+
+    with progress() as say:
+        say(f"Fitting {folds} folds")
+        validation = validate_table(read_grid(table), target, group, folds)
+    scores = validation.scores()
+    if as_json:
+        print_json(scores)
+    else:
+        cells = [
+            target,
+            scores["n"],
+            *(f"{scores[name]:.3g}" for name in ("r2", "mae", "rmse", "baseline_mae")),
+        ]
+        print_table(["Predicting", "Rows", "R²", "MAE", "RMSE", "MAE of the mean"], [cells])
+    save_plots(plot, f"Cross-validation on {table.name}", [table_parity(validation.predictions, target)])

@@ -1,0 +1,119 @@
+"""Plots of cross-validation and of replays."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.special import ndtr, ndtri
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import roc_curve
+
+from agent.replay import Replayed
+from glasschem.properties import NOTATION
+from lab_interface.plots.labels import axis_title
+from lab_interface.plots.style import GREY, TEAL, TEMPLATE, label, new_figure
+from surrogates.validation import CHANCES
+
+Captioned = tuple[go.Figure, list[str]]
+_DASHED = {"color": GREY, "dash": "dash", "width": 1.5}
+_HEIGHT = 440
+
+
+def validation_plots(predictions: pd.DataFrame) -> Iterator[Captioned]:
+    """Parity and calibration for each property; ROC and calibration for each yes-or-no outcome."""
+    for target, rows in predictions.groupby("target", sort=False):
+        if target not in CHANCES:
+            name = NOTATION[target].label
+            yield _parity(rows, target), [f"{name}: each point was predicted without being seen."]
+            yield (
+                _coverage(rows),
+                [f"{name}: honest intervals follow the dashed line. Below it, they are too narrow."],
+            )
+        elif rows["measured"].nunique() > 1:
+            yield _roc(rows), [f"{CHANCES[target]}: the ROC curve. Chance follows the dashed line."]
+            yield _reliability(rows), [f"{CHANCES[target]}: honest probabilities follow the dashed line."]
+
+
+def table_parity(predictions: pd.DataFrame, target: str) -> Captioned:
+    measured = predictions["measured"]
+    ends = (measured.min(), measured.max())
+    figure = _against_diagonal(label(f"Given {target}"), label(f"Predicted {target}"), ends)
+    look = {"mode": "markers", "marker": {"size": 5, "color": TEAL, "opacity": 0.55}, "showlegend": False}
+    figure.add_scatter(x=measured, y=predictions["predicted"], text=predictions["group"].map(label), **look)
+    return figure, ["Each point was predicted without its group being seen."]
+
+
+def discovery_plot(replays: Sequence[Replayed], plural: str) -> Captioned:
+    """How many of one family's best tenth each draw had found, against random choice."""
+    figure = new_figure(f"{plural.capitalize()} made", "Of the best tenth, found", _HEIGHT)
+    for index, each in enumerate(replays):
+        line = {"shape": "hv", "color": TEAL, "width": 2}
+        named = {"name": "glassloop, a line for each draw", "legendgroup": "ours", "showlegend": index == 0}
+        found = np.arange(len(each.found_at) + 1)
+        figure.add_scatter(x=[0, *each.found_at], y=found, mode="lines", line=line, opacity=0.55, **named)
+    made, found = np.mean([(each.made_at_random, each.needed) for each in replays], axis=0)
+    figure.add_scatter(x=[0, made], y=[0, found], mode="lines", line=_DASHED, name="Random choice, expected")
+    return figure, [f"{replays[0].family}: replayed until half of the best tenth of the pool was found."]
+
+
+def _against_diagonal(x_title: str, y_title: str, ends: Sequence[float] = (0, 1)) -> go.Figure:
+    figure = new_figure(x_title, y_title, _HEIGHT).update_layout(width=_HEIGHT + 80)
+    return figure.add_scatter(x=ends, y=ends, mode="lines", line=_DASHED, showlegend=False, hoverinfo="skip")
+
+
+def _splits(rows: pd.DataFrame) -> Iterator[tuple[dict[str, object], pd.DataFrame]]:
+    for colour, (split, part) in zip(
+        TEMPLATE.layout.colorway, rows.groupby("split", sort=False), strict=False
+    ):
+        yield {"name": f"{split.capitalize()} folds", "marker_color": colour}, part
+
+
+def _parity(rows: pd.DataFrame, target: str) -> go.Figure:
+    ends = (rows["measured"].min(), rows["measured"].max())
+    figure = _against_diagonal(axis_title(target, "Measured "), axis_title(target, "Predicted "), ends)
+    for look, part in _splits(rows):
+        text = part["formula"].map(label)
+        figure.add_scatter(
+            x=part["measured"],
+            y=part["predicted"],
+            text=text,
+            mode="markers",
+            marker_size=5,
+            opacity=0.55,
+            **look,
+        )
+    scale = {"type": "log", "dtick": "D2"} if target == "dmax_mm" else {}
+    return figure.update_xaxes(**scale).update_yaxes(**scale)
+
+
+def _coverage(rows: pd.DataFrame) -> go.Figure:
+    figure, widths = (
+        _against_diagonal("Stated width of the interval", "Share of values within it"),
+        np.arange(1, 20) / 20,
+    )
+    for look, part in _splits(rows):
+        sd = np.log(part["high"] / part["low"]) / (2 * ndtri(0.95))
+        needed = 2 * ndtr(np.abs(np.log(part["measured"] / part["predicted"])) / sd) - 1
+        figure.add_scatter(
+            x=widths, y=[(needed <= width).mean() for width in widths], mode="lines+markers", **look
+        )
+    return figure
+
+
+def _roc(rows: pd.DataFrame) -> go.Figure:
+    figure = _against_diagonal("Share of failures passed", "Share of successes passed")
+    for look, part in _splits(rows):
+        false, true, _ = roc_curve(part["measured"], part["predicted"])
+        figure.add_scatter(x=false, y=true, mode="lines", **look)
+    return figure
+
+
+def _reliability(rows: pd.DataFrame) -> go.Figure:
+    figure = _against_diagonal("Predicted chance", "Share that succeeded")
+    for look, part in _splits(rows):
+        share, chance = calibration_curve(
+            part["measured"], part["predicted"], n_bins=10 if len(part) > 200 else 4
+        )
+        figure.add_scatter(x=chance, y=share, mode="lines+markers", **look)
+    return figure
