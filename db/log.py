@@ -90,6 +90,11 @@ class Log(Store):
         """The standing version of one entry."""
         return corrections.standing_entry(self.ledger(), number)
 
+    def last_operators(self) -> dict[str, str]:
+        """For each sample, the operator of its latest standing entry that names one."""
+        rows = self.query("SELECT sample, operator FROM standing WHERE operator IS NOT NULL ORDER BY number")
+        return {row["sample"]: row["operator"] for row in rows}
+
     def plan(self, entries: Sequence[Entry], source: str | None = None) -> Plan:
         """Work out what `add` would do, writing nothing. `source` names the table that entries come from."""
         with self.snapshot():

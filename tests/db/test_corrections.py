@@ -26,6 +26,13 @@ def test_a_voided_entry_leaves_the_results(log):
         log.correct(1, {"diameter_mm": 2}, "AB", "again")
 
 
+def test_the_last_operator_is_that_of_an_entry_that_stands(log):
+    log.add([rod(operator="AB"), rod(operator="CD"), rod(operator="EF"), rod(), rod("B")])
+    log.void(3, "AB", "never cast")
+    log.correct(1, {"operator": "GH"}, "AB", "wrong name")
+    assert log.last_operators() == {"A": "CD"}
+
+
 def test_a_measurement_moves_to_the_specimen_it_was_of(log):
     log.add(
         [rod(structure=None), rod("B", 5, None, formula="Cu50Zr50"), Entry(sample="A", structure="partial")]
