@@ -5,6 +5,7 @@ The GP learns from the paper's table. Every alloy that is drawn comes from the b
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 import matplotlib.pyplot as plt
@@ -31,7 +32,7 @@ SYSTEMS: dict[str, Mapping[str, tuple[float, float, float]]] = {
 }
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
 _LEVELS_MM = [0.1, 0.5, 1, 2, 3, 5, 8, 12, 20]
-_COLOURS = {"cmap": "viridis", "norm": BoundaryNorm(_LEVELS_MM, 256, extend="both")}
+_COLOURS: dict[str, Any] = {"cmap": "viridis", "norm": BoundaryNorm(_LEVELS_MM, 256, extend="both")}
 
 
 def draw_frame(panel: Axes, corners: list[str]) -> None:
@@ -63,7 +64,8 @@ def draw_map(
     # The descriptors as written need their first two elements, so the grid stops short of the edges.
     grid = 0.005 + 0.985 * triangle_grid(60)
     mapped_mm = predict_mm(grid @ recipe.T)
-    panel.tricontourf(*(grid @ _CORNERS).T, mapped_mm, _LEVELS_MM, extend="both", **_COLOURS)
+    x, y = (grid @ _CORNERS).T
+    panel.tricontourf(x, y, mapped_mm, _LEVELS_MM, extend="both", **_COLOURS)
 
     fractions = blends.over(elements)
     shares = fractions @ (recipe > 0)
@@ -77,7 +79,8 @@ def draw_map(
         (inside & (known["glass"] == 1) & ~cast, "."),
     ]:
         panel.plot(*(shares[rows] @ _CORNERS).T, marker, color="#ff6b3d", markersize=5)
-    panel.scatter(*(shares[cast] @ _CORNERS).T, 30, measured_mm, edgecolors="k", lw=0.5, zorder=3, **_COLOURS)
+    x, y = (shares[cast] @ _CORNERS).T
+    panel.scatter(x, y, 30, measured_mm, edgecolors="k", lw=0.5, zorder=3, **_COLOURS)
 
     predicted_mm = predict_mm(fractions[cast])
     peak = dict(zip(elements, np.round(100 * grid[mapped_mm.argmax()] @ recipe.T), strict=True))

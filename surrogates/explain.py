@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,9 @@ from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from surrogates.attribution import partial_dependence, shap_values, with_amounts
 from surrogates.model import Surrogate
+from surrogates.neighbours import nearest_known
 from surrogates.quantities import PROPERTIES
 
-OTHERS = "Others"
-_NEAREST = 8
 # The model is asked once for each peer and each subset of the components, so both are kept few.
 _PEERS, _SUMMARISED, _MOST_COMPONENTS = 16, 48, 6
 # Each amount is varied this far either way, in percent, in this many steps.
@@ -47,13 +45,8 @@ class Explanation:
 
     @cached_property
     def nearest(self) -> pd.DataFrame:
-        """The nearest known compositions as measured, with the lab's own first among equals."""
-        distances = self.blend.distances(self.surrogate.known_blends)[0].round(3)
-        table = self._known.assign(distance=distances).sort_values("distance", kind="stable")
-        samples = islice(table.groupby(["formula", table["sample"].fillna("")], sort=False), _NEAREST)
-        rows = [_merged(results, self.surrogate.system.properties) for _, results in samples]
-        columns = ["formula", "distance", "outcome", *self.surrogate.system.properties, "source"]
-        return pd.DataFrame(rows, columns=columns)
+        distances = self.blend.distances(self.surrogate.known_blends)[0]
+        return nearest_known(self._known, distances, self.surrogate.system.properties)
 
     @cached_property
     def peers(self) -> tuple[str, Blends]:
@@ -64,7 +57,7 @@ class Explanation:
         main, largest = known.over(components[:1])[:, 0], known.fractions.max(1, initial=0)
         having = (main > 0) & (largest < 1)
         kinds = {
-            f"{'-'.join(components)} glasses": having & np.isclose(known.over(components).sum(1), 1),
+            f"glasses within {'-'.join(components)}": having & np.isclose(known.over(components).sum(1), 1),
             f"{components[0]}-based glasses": having & (main == largest),
             f"glasses with {components[0]}": having,
         }
@@ -151,7 +144,7 @@ class Explanation:
 
     def _effects(self, blends: Blends, values: np.ndarray) -> pd.DataFrame:
         return self._unscaled(values.reshape(-1, len(self.outputs))).assign(
-            component=[*self._players, OTHERS] * len(blends), amount=self._amounts(blends).ravel()
+            component=[*self._players, "Others"] * len(blends), amount=self._amounts(blends).ravel()
         )
 
 
@@ -161,25 +154,3 @@ def explain(surrogate: Surrogate, composition: Composition, name: str | None = N
     if name not in (None, *choices):
         raise GlassloopError(f"There is no prediction of '{name}'; the choices are {', '.join(choices)}.")
     return Explanation(surrogate, composition, name or choices[0])
-
-
-def _merged(results: pd.DataFrame, properties: tuple[str, ...]) -> dict[str, Any]:
-    """One row for all that is known of a sample, or of a published composition."""
-    first = results.iloc[0]
-    exact = results["dmax_low_mm"] == results["dmax_high_mm"]
-    passed_mm, failed_mm = results["dmax_low_mm"][~exact].max(), results["dmax_high_mm"][~exact].min()
-    ours, glass = pd.notna(first["sample"]), results["glass"]
-    findings = {
-        "bulk glass": results["bulk"].eq(1).any(),
-        "glass": glass.eq(1).any() and not results["bulk"].eq(1).any(),
-        "not a glass": glass.eq(0).any(),
-        "crystalline as cast": glass.isna().all() and results["bulk"].eq(0).any(),
-        f"Dmax ≥{passed_mm:g} mm": pd.notna(passed_mm),
-        f"Dmax <{failed_mm:g} mm": pd.notna(failed_mm),
-    }
-    outcome = ", ".join(words for words, found in findings.items() if found)
-    return {
-        **first[["formula", "distance", "source"]],
-        **results[list(properties)].astype(float).median(),
-        "outcome": f"{outcome} (this lab, {first['sample']})".strip() if ours else outcome,
-    }

@@ -75,7 +75,7 @@ def _show(explanation: "Explanation") -> None:
         reached = prediction_text(explanation.prediction, explanation.name)
         click.echo(f"\nSHAP values, from {start_text(explanation)} to {reached}:\n")
         print_table(
-            [system.component_noun.capitalize(), system.unit, "Known", "Effect", *outputs[1:]],
+            [system.component_noun.capitalize(), system.unit, "Peers", "Effect", *outputs[1:]],
             [
                 [row["component"], f"{row['amount']:.3g}", "{peers_least:.0f}-{peers_most:.0f}".format(**row)]
                 + [effect_text(row[name], name) for name in outputs]

@@ -1,5 +1,7 @@
 """An alloy's eight descriptors among those of known alloys, drawn as in Zhou et al. (2021)."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -35,7 +37,7 @@ def descriptor_panels(surrogate: Surrogate, composition: Composition) -> list[Pa
     values = alloy_features(blends.fractions, blends.components, ["zhou"])[list(_NAMES)]
     # Percentiles put the eight on one scale, which a few extreme alloys cannot squash.
     ranks = 100 * values.round(9).rank(pct=True)
-    own = {"text": [f"{value:.4g}" for value in values.iloc[0]], "name": "This alloy"}
+    own: dict[str, Any] = {"text": [f"{value:.4g}" for value in values.iloc[0]], "name": "This alloy"}
     own |= {"line": {"color": INK, "width": 2.5}, "hovertemplate": "%{text}<extra></extra>"}
     family = np.array(blends.components)[blends.fractions[1:].argmax(1)]
     known = ranks[1:].assign(kind=kind[classed], family=family)
@@ -45,7 +47,7 @@ def descriptor_panels(surrogate: Surrogate, composition: Composition) -> list[Pa
     ]
 
 
-def _radar(ranks: pd.Series, own: dict, known: pd.DataFrame) -> Panel:
+def _radar(ranks: pd.Series, own: dict[str, Any], known: pd.DataFrame) -> Panel:
     figure, turn = new_figure(height=440), [*_NAMES, "dc_rms"]
     angles = [_NAMES[name] for name in turn]
     for kind, colour in _COLOURS.items():
@@ -83,7 +85,7 @@ def _radar(ranks: pd.Series, own: dict, known: pd.DataFrame) -> Panel:
     )
 
 
-def _parallel(ranks: pd.Series, own: dict, known: pd.DataFrame, main: str) -> Panel:
+def _parallel(ranks: pd.Series, own: dict[str, Any], known: pd.DataFrame, main: str) -> Panel:
     common = (known["kind"] == _BULK).groupby(known["family"]).sum().sort_values(ascending=False).index
     families = sorted(common, key=lambda name: name != main)[:_FAMILIES]
     figure = new_figure(height=150 + 150 * len(families))

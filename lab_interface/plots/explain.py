@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from glasschem.blends import Blends
 from glasschem.properties import NOTATION, interval_columns, percent
 from lab_interface.plots.descriptors import descriptor_panels
 from lab_interface.plots.labels import axis_title, prediction_text
-from lab_interface.plots.maps import corners_around, map_panels
+from lab_interface.plots.maps import add_star, corners_around, map_panels
 from lab_interface.plots.style import AMBER, GREY, INK, TEAL, Panel, label, new_figure
-from lab_interface.plots.ternary import add_points
 from lab_interface.plots.units import NO_UNITS, unit_panels
 from surrogates.explain import Explanation
 
@@ -45,8 +43,8 @@ def start_text(explanation: Explanation) -> str:
     """What the SHAP values start from."""
     start, notation = explanation.shap[1], NOTATION[explanation.name]
     chance = f", p_bulk {percent(start['p_bulk'])}" if "p_bulk" in start else ""
-    value = notation.quantity(start[explanation.name])
-    return f"the mean of a sample of known {explanation.peers[0]} ({notation.label} {value}{chance})"
+    value = f"{notation.label} {notation.quantity(start[explanation.name])}"
+    return f"the mean of its peers, a sample of known {explanation.peers[0]} ({value}{chance})"
 
 
 def _oxide_maps(explanation: Explanation) -> list[Panel]:
@@ -56,13 +54,7 @@ def _oxide_maps(explanation: Explanation) -> list[Panel]:
     if not units:
         of_tg = replace(of_tg, caption=f"{of_tg.caption} {NO_UNITS}")
     maps = [of_tg, *maps, *units]
-    section = Blends.of(corners)
-    shares = explanation.blend.over(section.components) @ np.linalg.pinv(section.fractions)
-    for panel in maps:
-        add_points(
-            panel.figure, shares, "This glass", [label(explanation.prediction["formula"])], "star", "red"
-        )
-        panel.figure.data[-1].marker.size = 15
+    add_star(maps, corners, explanation.composition, surrogate.system)
     return maps
 
 
@@ -75,7 +67,7 @@ def _shap_panel(explanation: Explanation, name: str) -> Panel:
         x=effects - origin,
         base=origin,
         y=[
-            f"<b>{row.component} {row.amount:.3g}</b> (known: {row.peers_least:.0f}–{row.peers_most:.0f})"
+            f"<b>{row.component} {row.amount:.3g}</b> (peers: {row.peers_least:.0f}–{row.peers_most:.0f})"
             for row in table.itertuples()
         ],
         orientation="h",
@@ -154,7 +146,7 @@ def _dependence_panel(explanation: Explanation, component: str, curve: pd.DataFr
         )
     own = explanation.composition.as_dict()[component]
     figure.add_shape(x0=own, x1=own, y0=0, y1=1, yref="paper", type="line", line={"color": AMBER, "width": 1})
-    peers = f" The dashed line is the partial dependence: the mean over known {explanation.peers[0]}."
+    peers = " The dashed line is the partial dependence: the mean over the peers."
     return Panel(
         f"More or less {component}",
         f"The rest stays in proportion. The band is the 90% interval.{peers * (f'peers_{name}' in curve)}",
@@ -168,9 +160,7 @@ def _add_curves(
     shared = {"x": curve["amount"], "yaxis": axis, "mode": "lines", "showlegend": axis == "y"}
     if f"peers_{name}" in curve:
         dashed = {"color": GREY, "dash": "dash"}
-        figure.add_scatter(
-            y=curve[f"peers_{name}"], name="Known glasses", line=dashed, hoverinfo="skip", **shared
-        )
+        figure.add_scatter(y=curve[f"peers_{name}"], name="Peers", line=dashed, hoverinfo="skip", **shared)
     system = explanation.surrogate.system
     hover = [
         label(f"{row['amount']:.3g} {system.unit}", prediction_text(row, explanation.name))
