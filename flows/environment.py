@@ -26,7 +26,7 @@ _LOGGING = {
     "loggers": {
         name: {"handlers": [handler], "level": "INFO", "propagate": False}
         for handler, names in {
-            "nowhere": ["prefect", "asyncio", "websockets", "distributed"],
+            "nowhere": ["prefect", "APILogWorker", "EventsWorker", "asyncio", "websockets", "distributed"],
             "api": ["prefect.flow_runs", "prefect.task_runs"],
         }.items()
         for name in names

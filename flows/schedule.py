@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from uuid import UUID
 
 from prefect import State, get_client
@@ -48,10 +47,10 @@ class Schedule:
             raise GlassloopError(state.message)
         return state.message or ""
 
-    def poll(self, now: datetime) -> None:
+    def poll(self) -> None:
         """Follow the settings and run what is due. Any trouble shows on the overview while it lasts."""
         troubles = []
-        for step in (self._follow_settings, partial(self._run_due, now)):
+        for step in (self._follow_settings, self._run_due):
             try:
                 with plain_failure("Keeping the schedule"):
                     step()
@@ -72,7 +71,7 @@ class Schedule:
                 if self._server.process.poll() is not None:
                     on_server_lost()
                     return
-                self.poll(datetime.now(UTC))
+                self.poll()
 
         poller = threading.Thread(target=keep_polling, daemon=True)
         poller.start()
@@ -91,9 +90,9 @@ class Schedule:
         except GlassloopError as error:
             raise GlassloopError(f"It stays at '{self.cron}' until this is mended. {error}") from None
 
-    def _run_due(self, now: datetime) -> None:
+    def _run_due(self) -> None:
         """Of several scheduled runs only the last is run. Those that a person asked for all are."""
-        due = self._client.get_scheduled_flow_runs_for_deployments([self.deployment_id], now)
+        due = self._client.get_scheduled_flow_runs_for_deployments([self.deployment_id], datetime.now(UTC))
         scheduled = [run.id for run in due if run.auto_scheduled]  # oldest first
         missed = scheduled[:-1] if self.cron else scheduled
         for run in due:

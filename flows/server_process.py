@@ -1,48 +1,14 @@
 """Prefect's server, as the child process of `flows.server`. It tells the parent its port when ready."""
 
-import asyncio
 import gc
 import os
-import shutil
 import socket
-import sqlite3
 import sys
-from contextlib import closing, suppress
 from pathlib import Path
 
 from flows.children import attach_to_parent
+from flows.database import prepare_database
 from flows.environment import LOOPBACK, state_folder
-
-
-def _is_sound(database: Path) -> bool:
-    try:
-        with closing(sqlite3.connect(f"{database.as_uri()}?mode=rw", uri=True)) as connection:
-            migrated = connection.execute("pragma user_version").fetchone() == (1,)
-            return migrated and connection.execute("pragma quick_check").fetchone() == ("ok",)
-    except sqlite3.Error:
-        return False
-
-
-def _prepare(database: Path) -> None:
-    """Replace a missing or damaged database. Prefect's migrations are slow, so a blank one is kept."""
-    if _is_sound(database):
-        return
-    for stale in database.parent.glob(f"{database.name}*"):
-        stale.unlink()
-    blank = state_folder() / "blank.db"
-    if _is_sound(blank):
-        shutil.copyfile(blank, database)
-        return
-
-    from prefect.server.database import provide_database_interface
-
-    asyncio.run(provide_database_interface().create_db())
-    draft = blank.with_suffix(f".{os.getpid()}")
-    with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(database)) as connection:
-        connection.execute("pragma user_version = 1")  # the migrations were not cut short
-        blank.parent.mkdir(parents=True, exist_ok=True)
-        connection.execute("vacuum into ?", [str(draft)])
-        draft.replace(blank)
 
 
 def main(scheduling: bool) -> None:
@@ -60,7 +26,7 @@ def main(scheduling: bool) -> None:
         PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED="false",
         PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED="events,flow_runs",
     )
-    _prepare(Path.cwd() / "prefect.db")
+    prepare_database(Path.cwd() / "prefect.db")
 
     import uvicorn
     from prefect.server.api import collections

@@ -22,7 +22,7 @@ def wait_for(condition):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.3)
+        time.sleep(0.5)
     return value
 
 
