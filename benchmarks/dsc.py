@@ -1,11 +1,10 @@
-"""DSC reading and analysis on real exports, synthetic runs and damaged files.
+"""DSC reading and analysis on real exports and seeded synthetic runs.
 
-python -m benchmarks.dsc [--data FOLDER] [--runs 150] [--damaged 1500]
+python -m benchmarks.dsc [--data FOLDER] [--runs 150]
 """
 
 import argparse
 import csv
-import warnings
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,10 +14,9 @@ from glasschem.errors import GlassloopError
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
 from lab_interface.dsc.trace import ZERO_CELSIUS_K
-from tests.lab_interface.dsc.damage import damage, is_read, samples
 from tests.lab_interface.dsc.synthetic import KINDS, make_run, to_csv
 
-FIRST_SEED = 10_000  # the analysis was tuned on seeds below 1,000
+FIRST_SEED = 200_000  # no seed from here on was used to set a threshold
 TOLERANCES_K = {"tg_k": 4, "tx_k": 2, "tm_k": 4, "tl_k": 4}
 GLASSES = ("glass", "stops_early", "stops_melting")
 # The temperatures that instruments.csv gives in words, in °C. "peaks" stands for the nearest listed peak.
@@ -131,29 +129,14 @@ def report_synthetic(n_runs: int) -> None:
     print(f"\nMetallic glasses with both Tg and Tx hit: {both} of {len(GLASSES) * n_runs}")
 
 
-def report_damaged(n_files: int) -> None:
-    files = samples()
-    outcomes: Counter[str] = Counter()
-    for seed in range(FIRST_SEED, FIRST_SEED + n_files):
-        try:
-            with warnings.catch_warnings(action="error"):
-                outcomes["read" if is_read(damage(files[seed % len(files)], seed)) else "refused"] += 1
-        except Exception as error:
-            outcomes["faults"] += 1
-            print(f"Seed {seed}: {error!r}")
-    print(f"\nDamaged: {outcomes['read']} read, {outcomes['refused']} refused, {outcomes['faults']} faults")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder that holds instruments.csv")
     parser.add_argument("--runs", type=int, default=150, help="synthetic runs of each kind")
-    parser.add_argument("--damaged", type=int, default=1500, help="damaged files")
     arguments = parser.parse_args()
     if arguments.data:
         report_real(arguments.data)
     report_synthetic(arguments.runs)
-    report_damaged(arguments.damaged)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How often the XRD verdict is right, on real exports and on seeded synthetic scans.
 
-python -m benchmarks.xrd DATA_FOLDER [--scans 100] [--first-seed 100000]
+python -m benchmarks.xrd DATA_FOLDER [--scans 100] [--first-seed 200000]
 
 DATA_FOLDER holds instruments.csv and the files that it lists.
 """
@@ -74,9 +74,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--scans", type=int, default=100, help="synthetic scans of each kind")
-    parser.add_argument(
-        "--first-seed", type=int, default=100_000, help="thresholds were set on seeds below 1,000"
-    )
+    parser.add_argument("--first-seed", type=int, default=200_000, help="thresholds were set on lower seeds")
     arguments = parser.parse_args()
 
     real = list(real_scans(arguments.data))

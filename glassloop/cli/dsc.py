@@ -1,11 +1,11 @@
-"""The `dsc` command."""
+"""`glassloop dsc`: find the transitions in DSC runs, in a campaign or outside one."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from glasschem.errors import GlassloopError
+from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plot_option
 from glassloop.cli.common import json_option, print_json, print_table
 
 _COLUMNS = {
@@ -22,7 +22,7 @@ _COLUMNS = {
 }
 
 
-def _print_results(results: list[dict[str, Any]]) -> None:
+def _print_results(results: list[Summary]) -> None:
     rows = [["-" if result[key] is None else result[key] for key in _COLUMNS] for result in results]
     print_table(list(_COLUMNS.values()), rows)
     for result in results:
@@ -33,7 +33,7 @@ def _print_results(results: list[dict[str, Any]]) -> None:
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
+@files_argument
 @click.option(
     "--unit",
     type=click.Choice(["K", "C", "F"], case_sensitive=False),
@@ -46,12 +46,7 @@ def _print_results(results: list[dict[str, Any]]) -> None:
 @click.option("--rate", "heating_rate_k_min", type=float, metavar="K/MIN", help="The heating rate.")
 @click.option("--segment", type=int, metavar="N", help="The heating to analyse, where there are several.")
 @click.option("--columns", type=int, nargs=2, metavar="T FLOW", help="The columns' places, counted from 1.")
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.html",
-    help="Save the plots as a page that opens offline.",
-)
+@plot_option
 @json_option
 def dsc(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any) -> None:
     """Find Tg, Tx, Tm and Tl in DSC exports.
@@ -64,28 +59,11 @@ def dsc(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any
         glassloop dsc R1-03.txt --plot R1-03.html
     """
     from lab_interface.dsc.analysis import analyse_trace
+    from lab_interface.dsc.plot import plot_trace
     from lab_interface.dsc.reading import read_trace
-    from lab_interface.files import read_bytes
 
-    if plot and plot.suffix.lower() not in (".html", ".htm"):
-        raise GlassloopError(f"The plot is a web page, so its name must end in .html, unlike {plot}.")
-    analyses, results, errors = [], [], []
-    for file in files:
-        try:
-            analysis = analyse_trace(read_trace(read_bytes(Path(file)), Path(file).name, **options))
-        except GlassloopError as error:
-            errors.append(str(error))
-        else:
-            analyses.append(analysis)
-            results.append({"file": file, **analysis.summary()})
-    if results:
-        print_json(results) if as_json else _print_results(results)
-    if plot and analyses:
-        from lab_interface.dsc.plot import plot_trace
-        from lab_interface.plot_page import plot_page
+    def analyse(data: bytes, name: str) -> Analysed:
+        analysis = analyse_trace(read_trace(data, name, **options))
+        return analysis.summary(), lambda: plot_trace(analysis.trace, analysis)
 
-        plots = [(plot_trace(each.trace, each), each.notes) for each in analyses]
-        plot.write_text(plot_page("DSC", plots), encoding="utf-8")
-        click.echo(f"Saved {plot}", err=True)
-    if errors:
-        raise GlassloopError("\n".join(errors))
+    analyse_files(files, analyse, print_json if as_json else _print_results, plot)

@@ -5,12 +5,19 @@ from typing import Any
 
 import click
 
-from glasschem.errors import GlassloopError
+from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plot_option
 from glassloop.cli.common import json_option, print_json, print_table
 
 
+def _print_verdicts(rows: list[Summary]) -> None:
+    print_table(
+        ["File", "Points", "Structure", "Why"],
+        [(r["file"], r["n_points"], r["structure"], " ".join([r["reason"], *r["notes"]])) for r in rows],
+    )
+
+
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@files_argument
 @click.option(
     "--axis",
     type=click.Choice(["2theta", "q", "q_nm"], case_sensitive=False),
@@ -19,68 +26,31 @@ from glassloop.cli.common import json_option, print_json, print_table
 @click.option(
     "--anode", metavar="METAL", help="Cu, Co, Mo, Cr, Fe, Ag or Ga, where a file names none (default: Cu)."
 )
-@click.option("--wavelength", type=float, metavar="ANGSTROM", help="The wavelength, in place of an anode.")
+@click.option(
+    "--wavelength",
+    "wavelength_angstrom",
+    type=float,
+    metavar="ANGSTROM",
+    help="The wavelength, in place of an anode.",
+)
 @click.option(
     "--scan", "scan_number", type=int, metavar="N", help="Which scan, of a file that holds several."
 )
-@click.option(
-    "--plot",
-    type=click.Path(path_type=Path, dir_okay=False),
-    metavar="FILE.html",
-    help="Save the plots as one page that opens offline.",
-)
+@plot_option
 @json_option
-def xrd(
-    files: tuple[Path, ...],
-    axis: str | None,
-    anode: str | None,
-    wavelength: float | None,
-    scan_number: int | None,
-    plot: Path | None,
-    as_json: bool,
-) -> None:
+def xrd(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any) -> None:
     """Say whether XRD scans are amorphous, partial, crystalline or unknown. Nothing is recorded.
 
     \b
     Example:
       glassloop xrd R1-01.xrdml R1-02.ras --plot scans.html
     """
-    from lab_interface.files import read_bytes
-    from lab_interface.plot_page import plot_page
     from lab_interface.xrd.analysis import analyse_scan
     from lab_interface.xrd.plot import plot_scan
     from lab_interface.xrd.reading import read_scan
 
-    if plot and plot.suffix.lower() not in (".html", ".htm"):  # `--plot *.xy` must not overwrite a scan
-        raise GlassloopError(f"--plot needs a name that ends in .html, not {plot.name}.")
-    rows: list[dict[str, Any]] = []
-    analyses, errors = [], []
-    for path in files:
-        try:
-            scan = read_scan(
-                read_bytes(path),
-                path.name,
-                axis,
-                anode=anode,
-                wavelength_angstrom=wavelength,
-                scan_number=scan_number,
-            )
-        except GlassloopError as error:
-            errors.append(str(error))
-            continue
-        analyses.append(analyse_scan(scan))
-        rows.append({"file": str(path), **analyses[-1].summary()})
+    def analyse(data: bytes, name: str) -> Analysed:
+        analysis = analyse_scan(read_scan(data, name, **options))
+        return analysis.summary(), lambda: plot_scan(analysis.scan, analysis)
 
-    if rows and as_json:
-        print_json(rows)
-    elif rows:
-        print_table(
-            ["File", "Points", "Structure", "Why"],
-            [(r["file"], r["n_points"], r["structure"], " ".join([r["reason"], *r["notes"]])) for r in rows],
-        )
-    if plot and analyses:
-        plots = [(plot_scan(each.scan, each), [each.reason, *each.notes]) for each in analyses]
-        plot.write_text(plot_page("XRD", plots), encoding="utf-8")
-        click.echo(f"Saved {plot}", err=True)
-    if errors:
-        raise GlassloopError("\n".join(dict.fromkeys(errors)))
+    analyse_files(files, analyse, print_json if as_json else _print_verdicts, plot)

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lab_interface.dsc.curve import Corner, Curve, make_curve
-from lab_interface.dsc.peaks import Peak
+from lab_interface.dsc.peaks import Peak, tallest
 from lab_interface.dsc.trace import Segment, Trace
-from lab_interface.dsc.transitions import Transitions, find_transitions, tallest
+from lab_interface.dsc.transitions import Transitions, find_transitions
 
 _MOST_HEATINGS = 6
 _NOTHING = "No glass transition, crystallisation or melting stands clear of the baseline."
+_UNCLEAR = "No peak is clearly crystallisation or melting, and no step a glass transition. Look at the plot."
 _NO_SIGN = "Neither the file nor its shape says which way exotherms point. Give --exo up or --exo down."
 
 
@@ -100,6 +101,11 @@ def _notes(found: Transitions) -> list[str]:
     notes = []
     if found.tx and not found.step:
         notes.append("No glass transition is visible below Tx.")
+        if earlier := [peak for peak in found.exotherms if peak.temperature_k < found.tx.temperature_k]:
+            notes.append(
+                f"The broad exotherm at {tallest(earlier).temperature_k:.0f} K was taken for relaxation. "
+                "If it is primary crystallisation, Tx is lower."
+            )
     if found.tm and not found.tx:
         notes.append("DSC alone cannot tell melting from decomposition or a change in the solid: check Tm.")
     if found.tm and not found.tl:
@@ -112,7 +118,8 @@ def _notes(found: Transitions) -> list[str]:
     ):
         notes.append("A smaller endotherm well below Tm was taken for a change in the solid, not melting.")
     if not (found.step or found.tx or found.tm):
-        notes.append(_NOTHING)
+        whole = any(not peak.cut_off for peak in found.exotherms + found.endotherms)
+        notes.append(_UNCLEAR if whole else _NOTHING)
     return notes
 
 
@@ -123,15 +130,11 @@ def _sign(trace: Trace, lead: int) -> tuple[str | None, str | None, list[str]]:
         doubt = f"Exotherms are stated to point {trace.exo}, but the trace's shape says {by_shape} (--exo)."
         return trace.exo, "stated", [doubt] if abs(lead) >= 3 and by_shape != trace.exo else []
     taken = "No sign is stated: exotherms were taken to point {}, from {} (--exo)."
-    # A lone step says too little to overrule the maker's convention.
+    # A lone step says too little to overrule the maker's convention, but enough to put it in doubt.
     if abs(lead) > (1 if trace.usual_exo else 0):
         return by_shape, "shape", [taken.format(by_shape, "the order of the transitions")]
-    if trace.usual_exo:
-        return (
-            trace.usual_exo,
-            "maker's default",
-            [taken.format(trace.usual_exo, f"{trace.format}'s default")],
-        )
+    if (usual := trace.usual_exo) and (lead == 0 or by_shape == usual):
+        return usual, "maker's default", [taken.format(usual, f"{trace.format}'s default")]
     return None, None, []
 
 
@@ -141,7 +144,10 @@ def _analyse(trace: Trace, segment: Segment, curve: Curve) -> DscAnalysis:
     if exo is None:
         peaks = _peaks(readings["down"], "down", "up")
         return DscAnalysis(
-            trace, segment, notes=(_NO_SIGN if peaks or readings["up"].step else _NOTHING,), peaks=peaks
+            trace,
+            segment,
+            notes=(_NO_SIGN if peaks or any(each.step for each in readings.values()) else _NOTHING,),
+            peaks=peaks,
         )
     found = readings[exo]
     peaks = _peaks(found, "exothermic", "endothermic")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.polynomial import Polynomial
-from scipy.signal import convolve, savgol_filter
+from scipy.signal import convolve
 
 from lab_interface.dsc.trace import Segment
 
@@ -128,11 +128,13 @@ class Curve:
         )
         window_k = width_k * next(quiet, 2.0)
         window = min(max(int(window_k / self.step_k) | 1, 5), (len(self.level) - 1) | 1)
-        slopes = savgol_filter(self.level, window, 3, deriv=1, delta=self.step_k, mode="nearest")
         around = self.between(near_k - 0.3 * width_k, near_k + 0.3 * width_k)
-        at = around.start + int(np.argmax(direction * slopes[around]))
-        level = savgol_filter(self.level, window, 3, mode="nearest")[at]
-        return Line(float(self.temperature_k[at]), float(level), float(slopes[at]))
+        points = np.pad(self.level, window // 2, "edge")[around.start : around.stop + window - 1]
+        cubic = np.linalg.pinv(np.vander(np.linspace(-1, 1, window), 4, increasing=True))
+        slopes = np.correlate(points, cubic[1]) / (window // 2 * self.step_k)
+        at = int(np.argmax(direction * slopes))
+        level = points[at : at + window] @ cubic[0]
+        return Line(float(self.temperature_k[around.start + at]), float(level), float(slopes[at]))
 
     def fit(self, low_k: float, high_k: float) -> Line:
         """The straight line through a stretch."""

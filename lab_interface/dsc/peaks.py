@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import signal
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, grey_opening
 
 from lab_interface.dsc.curve import FWHM_PER_SIGMA, Corner, Curve, Line
 
+BROAD = 0.08  # of its temperature: an exotherm this wide may be relaxation or a reaction
+SHARP = 0.055  # the same, for a peak with no other transition to vouch for it
 _SCALES_K = (0.3, 1.0, 3.0)
 _LEAST_SHARE = 0.015  # of the signal's range
 _WIDEST = 0.15  # of the peak's temperature: anything broader is the baseline
@@ -36,8 +38,22 @@ class Peak:
         """The width as a share of the temperature."""
         return self.width_k / self.temperature_k
 
+    @property
+    def front_k(self) -> float:
+        """The width without any long tail: twice the way from half height to the top."""
+        return min(self.width_k, 2 * (self.temperature_k - self.low_k))
+
     def covers(self, other: "Peak") -> bool:
         return self.low_k <= other.temperature_k <= self.high_k
+
+
+def tallest(peaks: list[Peak]) -> Peak:
+    return max(peaks, key=lambda peak: peak.height)
+
+
+def local_level(curve: Curve) -> np.ndarray:
+    """The signal with its sharp peaks cut away. Unlike the resting level, it follows a short plateau."""
+    return grey_opening(curve.smooth(1.0), int(2 * SHARP * curve.temperature_k[-1] / curve.step_k) | 1)
 
 
 def resting_level(curve: Curve) -> np.ndarray:
@@ -160,6 +176,13 @@ def onset(curve: Curve, rest: np.ndarray, peak: Peak, after_k: float | None = No
     return corner if corner and corner.temperature_k - start_k > max(0.5 * corner.width_k, 2) else None
 
 
+def flat_before(curve: Curve, start: Corner, peak: Peak) -> bool:
+    """Whether a peak rises from a flat baseline, as it must where no earlier transition vouches for it."""
+    low_k = start.temperature_k - 1.5 * start.width_k
+    lead = curve.smooth(start.width_k / 8)[curve.between(low_k, start.temperature_k - start.width_k / 2)]
+    return bool(low_k > curve.temperature_k[0] and np.ptp(lead) < 0.2 * peak.height)
+
+
 def end(curve: Curve, rest: np.ndarray, last: Peak, height: float, before: float) -> Corner | None:
     """The tangent end of the last fall after a peak. None unless the signal is seen back at its baseline.
 
@@ -177,7 +200,6 @@ def end(curve: Curve, rest: np.ndarray, last: Peak, height: float, before: float
     # The liquid's baseline may differ from the solid's, but only a long flat stretch proves it one.
     allowed = (0.25 if room_k > 60 else 0.06) * height + 3 * curve.noise(1.0)
     settled = corner.baseline.level - before < allowed and room_k > max(corner.width_k, 5)
-    rises_again = room_k < 60 and curve.smooth(1.0)[
-        -1
-    ] - corner.baseline.level > 0.04 * height + 4 * curve.noise(1.0)
+    last_rise = curve.smooth(1.0)[-1] - corner.baseline.level
+    rises_again = room_k < 60 and last_rise > 0.04 * height + 4 * curve.noise(1.0)
     return corner if settled and not rises_again else None

@@ -183,7 +183,7 @@ def _lost_rows(block: Block, layout: Layout, read: np.ndarray, name: str) -> lis
     if read[: len(read) - len(lost)].all():  # only a footer, or the last moments of the run
         return []
     first = block.line_numbers[lost[0]]
-    return [f"Rows with no temperature or heat flow were left out: {len(lost):,}, the first at line {first}."]
+    return [f"Rows with a missing number were left out: {len(lost):,}, the first at line {first}."]
 
 
 def _curves(

@@ -9,7 +9,10 @@ from lab_interface.dsc.curve import FWHM_PER_SIGMA, Corner, Curve, Line
 
 _SCALES_K = (1.0, 2.0, 4.0, 8.0)
 # A step's width as a share of its temperature. Narrower is a glitch; wider is relaxation or the baseline.
-_NARROWEST, _WIDEST = 0.004, 0.08
+# A ribbon's starts from the floor of its relaxation: it may be wider if the run shows that, and then Tx.
+_NARROWEST, _WIDEST, _WIDEST_QUENCHED = 0.004, 0.08, 0.11
+# How much of a rise must last. An annealed glass overshoots by several steps, but melting leaves less still.
+_LASTING = 0.2
 _LEAST_SHARE = 0.002  # of the signal's range
 _MELTING_RANGE_K = 150.0
 
@@ -22,6 +25,10 @@ class Step:
     midpoint_k: float
     top_k: float
     height: float
+
+    @property
+    def strength(self) -> float:
+        return self.height * self.onset.tangent.slope
 
 
 def _rises(curve: Curve) -> list[tuple[float, float]]:
@@ -39,22 +46,30 @@ def _rises(curve: Curve) -> list[tuple[float, float]]:
 
 
 def find_step(curve: Curve, after_k: float = 0.0, before_k: float | None = None) -> Step | None:
-    """The strongest step in a curve whose endotherms point up. `before_k` is where crystallisation starts."""
+    """The step in a curve whose endotherms point up. `before_k` is where crystallisation starts.
+
+    It is the strongest one; with no crystallisation, the first strong one, since sintering also makes a step.
+    """
     part = curve if before_k is None else curve.until(before_k)
     steps: list[Step] = []
     for near_k, width_k in _rises(part):
         if near_k < after_k or any(step.onset.temperature_k < near_k < step.top_k for step in steps):
             continue
-        if step := _step(part, near_k, width_k, crystallises=before_k is not None):
-            steps.append(step)
-    return max(steps, key=lambda step: step.height * step.onset.tangent.slope, default=None)
+        tangent = part.tangent(near_k, width_k)
+        for find_onset in (_onset, _onset_under_overshoot):
+            onset = find_onset(part, tangent, width_k) if tangent.slope > 0 else None
+            if onset and (step := _step(part, onset, crystallises=before_k is not None)):
+                steps.append(step)
+                break
+    least = (0.3 if before_k is None else 1) * max((step.strength for step in steps), default=0)
+    return min((step for step in steps if step.strength >= least), key=lambda step: step.top_k, default=None)
 
 
-def _onset(curve: Curve, tangent: Line, width_k: float) -> Corner | None:
-    """The tangent's corner with the glass's baseline, which must be far flatter than the tangent."""
+def _onset(curve: Curve, tangent: Line, width_k: float, gap: float = 0.4) -> Corner | None:
+    """The tangent's corner with the glass's baseline, which is far flatter and ends `gap` widths before."""
     onset_k = tangent.temperature_k - width_k / 2
     for _ in range(3):
-        high_k = onset_k - 0.4 * width_k
+        high_k = onset_k - gap * width_k
         noisy = curve.noise(width_k / 4) > 0.025 * tangent.slope * width_k
         low_k = max(high_k - max(1.2 * width_k, 12) * (2 if noisy else 1), curve.temperature_k[0])
         if high_k - low_k < max(0.5 * width_k, 3 * curve.step_k):
@@ -67,6 +82,20 @@ def _onset(curve: Curve, tangent: Line, width_k: float) -> Corner | None:
         corner = Corner(baseline, tangent)
         onset_k, width_k = corner.temperature_k, corner.width_k
     return corner if onset_k > curve.temperature_k[0] else None
+
+
+def _onset_under_overshoot(curve: Curve, tangent: Line, width_k: float) -> Corner | None:
+    """The corner of an annealed glass, whose tall overshoot has a long foot between two level stretches."""
+    onset = _onset(curve, tangent, width_k, gap=2.5)
+    low_k = tangent.temperature_k + 1.5 * width_k
+    if onset is None or low_k + width_k > curve.temperature_k[-1]:
+        return None
+    glass, liquid = onset.baseline, curve.fit(low_k, low_k + 1.5 * width_k)
+    gain = liquid.level - glass.level
+    tilt = max(abs(glass.slope), abs(liquid.slope) / 2) * (liquid.temperature_k - glass.temperature_k)
+    between = curve.smooth(width_k / 8)[curve.between(glass.temperature_k, low_k)] - glass.level
+    is_tall = _LASTING * between.max() < gain < 0.6 * between.max()
+    return onset if is_tall and tilt < 0.5 * gain and between.min() > -0.1 * gain else None
 
 
 def _is_distinct(curve: Curve, onset: Corner, smooth: np.ndarray, top: int, height: float) -> bool:
@@ -97,22 +126,21 @@ def _liquid(
         return Line(top_k, glass.at(top_k) + max(gain, 0.7 * height), glass.slope)
     limit_k = halfway_k if crystallises else stop_k
     near = curve.between(top_k, min(top_k + 3 * width_k, limit_k))
-    stays_up = max(gain, liquid.level - foot) > 0.28 * height and smooth[near].min() > foot + 0.1 * height
+    stays_up = max(gain, liquid.level - foot) > _LASTING * height and smooth[near].min() > foot + 0.1 * height
     # Overlapping melting peaks stay up for longer, but then drop steeply to where they began.
     far = curve.between(top_k, min(top_k + _MELTING_RANGE_K, limit_k))
     steep = curve.slope(width_k / 2)[far] < -max(0.06 * tangent.slope, 4 * curve.slope_noise(width_k / 2))
     stays_up = stays_up and not np.any(steep & (smooth[far] < foot + 0.15 * height))
+    stays_up = stays_up and liquid.level > glass.level + 0.05 * height
     levels_off = stop_k > tangent.temperature_k + 1.2 * width_k and abs(liquid.slope) < 0.3 * tangent.slope
     return liquid if stays_up and levels_off else None
 
 
-def _step(curve: Curve, near_k: float, width_k: float, *, crystallises: bool) -> Step | None:
-    tangent = curve.tangent(near_k, width_k)
-    onset = _onset(curve, tangent, width_k) if tangent.slope > 0 else None
-    if onset is None:
-        return None
-    width_k, glass = onset.width_k, onset.baseline
-    if not _NARROWEST < width_k / onset.temperature_k < _WIDEST or width_k < 2 * curve.step_k:
+def _step(curve: Curve, onset: Corner, *, crystallises: bool) -> Step | None:
+    width_k, glass, tangent = onset.width_k, onset.baseline, onset.tangent
+    sees_relaxation = onset.temperature_k - curve.temperature_k[0] > 3 * width_k
+    widest = _WIDEST_QUENCHED if crystallises and sees_relaxation else _WIDEST
+    if not _NARROWEST < width_k / onset.temperature_k < widest or width_k < 2 * curve.step_k:
         return None
     smooth = curve.smooth(width_k / 8)
     excess = smooth - glass.level - glass.slope * (curve.temperature_k - glass.temperature_k)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lab_interface.xrd.cleaning import MIN_USABLE_POINTS, Signal, prepare
+from lab_interface.xrd.cleaning import MIN_USABLE_POINTS, STRONG_LINES_Q, Signal, prepare
 from lab_interface.xrd.pattern import CRYSTAL_WIDTH, HALO_SIGMAS, Pattern, take_apart
 from lab_interface.xrd.peaks import Feature
 from lab_interface.xrd.scan import Scan
@@ -23,6 +23,7 @@ _DOUBT_SIGMAS = 4.9
 _MAX_DETECTION_LIMIT, _MAX_SMOOTHED_LIMIT = 0.04, 0.012
 _COARSEST_STEP_Q, _WIDEST_GAP_Q = 0.025, 0.1
 _MAX_SPIKES = 5
+_END_Q = 0.02  # about the width of a peak
 _LOWEST_ALLOY_HALO_Q = 1.9
 
 
@@ -131,12 +132,28 @@ def _is_second_line(hump: Feature, halo: Feature) -> bool:
     )
 
 
+def _rising_end(signal: Signal, halo: Feature) -> float | None:
+    """The end of the scan, if either, that jumps above the trend beside it. A cut peak cannot be fitted."""
+    n = signal.points_in(_END_Q)
+    for order in (slice(None), slice(None, None, -1)):
+        q, y, noise = signal.q[order], signal.y[order], signal.noise[order]
+        if q[0] < STRONG_LINES_Q[0] or len(q) < 5 * n:
+            continue
+        trend = np.polyfit(q[2 * n : 5 * n] - q[0], y[2 * n : 5 * n], 1)
+        rise = np.mean(y[:n] - np.polyval(trend, q[:n] - q[0]))
+        if rise > max(0.08 * halo.height, 8 * noise[0] / np.sqrt(n)):
+            return float(q[0])
+    return None
+
+
 def _blind_spot(scan: Scan, signal: Signal, halo: Feature, limit: float) -> str | None:
     """Why this scan could have missed a peak."""
     steps = np.diff(signal.q)
     beside_halo = (signal.q[1:] > halo.q - halo.width_q) & (signal.q[:-1] < halo.q + halo.width_q)
     if len(signal.lone_q):
         return f"one high point at {scan.place(signal.lone_q[0])} could be a peak. Scan in finer steps."
+    if end_q := _rising_end(signal, halo):
+        return f"the scan ends on what could be a peak, at {scan.place(end_q)}. Scan a wider range."
     if signal.n_spikes > _MAX_SPIKES:
         return f"its {signal.n_spikes} single high points could be very sharp peaks. Scan in finer steps."
     if np.median(steps) > _COARSEST_STEP_Q or steps[beside_halo].max() > _WIDEST_GAP_Q:

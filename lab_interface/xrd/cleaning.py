@@ -17,7 +17,7 @@ _CORNER_SHARE = 0.08
 # A laboratory Bragg peak is at least about 0.06° wide, so at finer steps it cannot be one point.
 _FINE_STEP_Q = 0.004
 # A crystal with no line in this range has none elsewhere either.
-_STRONG_LINES_Q = (1.0, 5.0)
+STRONG_LINES_Q = (1.0, 5.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ def prepare(scan: Scan) -> Signal | None:
     if len(q) < MIN_USABLE_POINTS or np.ptp(y) < 1e-30 or np.diff(q).min() <= 0:
         return None
     y, spikes = _without_spikes(y)
-    lone_q = q[spikes & (np.gradient(q) > _FINE_STEP_Q) & (q > _STRONG_LINES_Q[0]) & (q < _STRONG_LINES_Q[1])]
+    lone_q = q[spikes & (np.gradient(q) > _FINE_STEP_Q) & (q > STRONG_LINES_Q[0]) & (q < STRONG_LINES_Q[1])]
     group = -(-len(q) // _MAX_POINTS)
     q, y = binned(q, group), binned(y, group)
     noise = _point_noise(y)

@@ -48,7 +48,7 @@ class Scan:
         low, high = WAVELENGTH_RANGE_ANGSTROM
         if self.axis == "2theta" and not low <= (self.wavelength_angstrom or 0) <= high:
             raise GlassloopError(
-                f"The wavelength {self.wavelength_angstrom} Å is outside the limits of {low:g} to {high:g} Å."
+                f"{self.name}: the wavelength {self.wavelength_angstrom} Å is outside {low:g} to {high:g} Å."
             )
 
     @property

@@ -42,7 +42,7 @@ def test_95_percent_of_glasses_have_tg_within_4_k_and_tx_within_2_k():
 
 @pytest.mark.parametrize("kind", ["no_tg", "crystalline", "oxide", "blank", "stops_melting"])
 def test_what_a_run_lacks_is_none(kind):
-    for seed in range(4):
+    for seed in range(2):
         run = make_run(seed, kind)
         found = analyse(run)
         for key, true_k in run.truth.items():

@@ -1,11 +1,16 @@
+import json
+import random
+from dataclasses import replace
+
 import pytest
 
+from benchmarks.mutations import mutate
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_FILE_BYTES
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
-from tests.lab_interface.dsc.damage import damage, is_read, samples
-from tests.lab_interface.dsc.synthetic import glass_file
+from tests.lab_interface.dsc.exports import EXPORTS
+from tests.lab_interface.dsc.synthetic import glass_file, glass_run, to_csv
 
 HEAD = b"T (K),Heat flow (mW)\n"
 REFUSALS = {
@@ -50,7 +55,18 @@ def test_a_dead_sensor_gives_nothing():
 
 
 @pytest.mark.filterwarnings("error")
-def test_damaged_files_are_read_soundly_or_refused_clearly():
-    files = samples()
-    outcomes = {is_read(damage(files[seed % len(files)], seed)) for seed in range(105)}
-    assert outcomes == {True, False}
+@pytest.mark.parametrize("export", [to_csv, *EXPORTS.values()])
+def test_damaged_files_are_read_soundly_or_refused_by_name(export):
+    run, rng, n_read = glass_run(tm_k=None, tl_k=None), random.Random(export.__name__), 0
+    whole = export(replace(run, temperature_k=run.temperature_k[::4], endothermic=run.endothermic[::4]))
+    for _ in range(6):
+        try:
+            summary = analyse_trace(read_trace(mutate(whole, rng), "run.txt")).summary()
+        except GlassloopError as error:
+            assert "run.txt" in str(error)
+            continue
+        json.dumps(summary, allow_nan=False)
+        found_k = [summary[key] for key in run.truth if summary[key] is not None]
+        assert found_k == sorted(found_k)
+        n_read += 1
+    assert n_read

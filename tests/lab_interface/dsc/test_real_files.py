@@ -23,6 +23,7 @@ def test_reference_temperatures_are_met_within_2_k(files):
     [
         ("netzsch_Tg_exodown_comma.csv", ["tg_k"]),
         ("netzsch404_Ti_uV.csv", []),
+        ("mettler_stare_report_3curves.txt", []),
         ("netzsch_cooling_only.txt", []),
         ("ta_ua_eicosane.txt", ["tm_k", "tl_k"]),
         ("ta_trios_PTFE.csv", ["tm_k", "tl_k"]),

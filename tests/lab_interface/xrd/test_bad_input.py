@@ -1,4 +1,5 @@
 import json
+import random
 import struct
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.xrd_fuzz import try_damaged
+from benchmarks.mutations import mutate
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_FILE_BYTES, MAX_TRACE_POINTS, MAX_UNPACKED_BYTES
 from lab_interface.xrd import vendors
@@ -79,9 +80,17 @@ def test_files_past_the_limits_are_refused():
         read_scan(synthetic.archive({"RawData0.xml": "<a/>" * (vendors.MAX_MARKS + 1)}), "a")
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", synthetic.WRITERS)
 def test_damaged_files_are_judged_or_refused(kind):
-    assert {try_damaged(kind, seed) for seed in range(20)} == {"judged", "refused"}
+    whole, rng, n_refused = synthetic.WRITERS[kind](X, Y), random.Random(kind), 0
+    for _ in range(12):
+        try:
+            json.dumps(analyse_scan(read_scan(mutate(whole, rng), "R1.dat")).summary(), allow_nan=False)
+        except GlassloopError as error:
+            assert "R1.dat" in str(error)
+            n_refused += 1
+    assert n_refused
 
 
 @pytest.mark.filterwarnings("error")

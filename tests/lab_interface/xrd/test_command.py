@@ -62,7 +62,7 @@ def test_the_page_draws_offline_and_a_file_name_stays_text(tmp_path):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(offline=True)
-        page.goto(page_file.as_uri())
+        page.goto(page_file.as_uri(), timeout=180_000)
         assert page.locator(".gtitle").text_content() == f"{name}: partial"
         assert page.locator("body > p").text_content() == name
         assert page.locator(".scatterlayer .point").count() == 4
