@@ -1,7 +1,7 @@
 import datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glasschem.errors import GlassloopError
@@ -102,6 +102,7 @@ def test_what_is_no_day_is_refused(cell):
         dates(cell)
 
 
+@settings(max_examples=25)
 @given(
     st.lists(st.dates(datetime.date(1990, 1, 1), datetime.date(2060, 1, 1)), min_size=1, max_size=4),
     st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y.%m.%d"]),

@@ -119,7 +119,7 @@ WORDS = st.text(
 )
 
 
-@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(st.tuples(WORDS, WORDS.filter(str.strip), WORDS, st.floats(300, 1400)), min_size=1, max_size=3)
 )

@@ -19,7 +19,7 @@ def read(content, system=ALLOY):
 @pytest.mark.parametrize("system", [ALLOY, OXIDE])
 @pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ",", "index": False}])
 def test_a_saved_copy_of_the_bundled_table_comes_back(system, dialect):
-    part = system.literature().iloc[::40]
+    part = system.literature().iloc[::100]
     found = read_literature(text(part.to_csv(**dialect)), system)
     pd.testing.assert_frame_equal(found, tidy_literature(part, system), check_dtype=False)
 

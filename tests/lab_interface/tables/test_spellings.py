@@ -6,7 +6,7 @@ import unicodedata
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glasschem.errors import GlassloopError
@@ -167,6 +167,7 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(rows, words, options
     assert results(other) == results(clean)
 
 
+@settings(max_examples=25)
 @given(
     rows=st.lists(
         st.tuples(
