@@ -23,19 +23,18 @@ def overview(workspace: Workspace) -> dict[str, Any]:
     """All that the template standing.html shows."""
     standing = status(workspace)
     with workspace.log() as log, log.snapshot():
-        notices, files, ledger = log.notices(), log.suggestions(state="waiting"), log.ledger()
+        notices, files, operators = log.notices(), log.suggestions(state="waiting"), log.last_operators()
     # A file can wait on a sample that was never proposed.
     rows = [{"sample": file.sample, "state": "to_accept"} for file in files]
     rows += standing.waiting.to_dict("records")
     waiting: dict[str, list[str]] = defaultdict(list)
     for state, sample in dict.fromkeys((state_text(row), row["sample"]) for row in rows):
         waiting[state].append(sample)
-    entries = (entry for row in rows for entry in ledger.by_sample[row["sample"]])
     return {
         "standing": standing,
         "panels": overview_panels(standing, workspace.settings.objective.target),
         "waiting": waiting,
-        "operators": {entry.sample: entry.operator for entry in entries if entry.operator},
+        "operators": {row["sample"]: operators[row["sample"]] for row in rows if row["sample"] in operators},
         "notices": notices,
     }
 

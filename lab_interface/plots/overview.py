@@ -128,7 +128,8 @@ def _checks(name: str, checks: pd.DataFrame) -> Panel:
     )
     figure.update_layout(showlegend=False)
     caption = f"{checks['agrees'].sum()} of {len(checks)} agree with the 90% interval given beforehand."
-    caption += " ▲ at least this; ▼ less than this. A bound agrees more easily than a value." * diameters
+    if (low.isna() | high.isna()).any():
+        caption += " ▲ at least this; ▼ less than this. A bound agrees more easily than a value."
     caption += f" The latest {len(rows)} are drawn." * (len(rows) < len(checks))
     return Panel(f"{NOTATION[name].label}: predicted, then measured", caption, figure)
 

@@ -55,7 +55,7 @@ def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = N
     values |= as_texts({f"extra_{name}": extra for name, extra in volatile.items()})
     values |= {name: text for name, cookie in kept.items() if (text := visit.cookie(cookie))}
     values |= {item.name: visit.text(item.name) for item in fields if item.name in visit.typed}
-    context = {"fields": fields, "values": values, "round": number, "sample": sample}
+    context: dict[str, Any] = {"fields": fields, "values": values, "round": number, "sample": sample}
     try:
         choices = _choices(values, list(volatile))
     except GlassloopError as error:

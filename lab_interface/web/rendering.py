@@ -56,9 +56,9 @@ def link(path: str, **query: object) -> str:
 
 
 def _formula(text: str) -> Markup:
-    parts = [
-        Markup("<sub>{}</sub>").format(part) if n % 2 else part for n, part in enumerate(_AMOUNT.split(text))
-    ]
+    """Amounts as subscripts. A long alloy may wrap after one; a glass wraps at its hyphens."""
+    amount = Markup("<sub>{}</sub>" if "-" in text else "<sub>{}</sub><wbr>")
+    parts = [amount.format(part) if n % 2 else part for n, part in enumerate(_AMOUNT.split(text))]
     return Markup('<span class="formula">{}</span>').format(Markup().join(parts))
 
 

@@ -68,7 +68,6 @@ def sample_page(
         # Furnaces are set in °C, while the campaign speaks of transitions in kelvin.
         "temperatures_in": "C" if kind == "quench" else "K",
     }
-    defaults = forms.as_texts(defaults)
     waiting = [
         (
             file,
@@ -93,7 +92,7 @@ def sample_page(
         files=[file for file in reversed(files) if file.state != "waiting"],
         tabs=tabs,
         kind=kind,
-        defaults=defaults,
+        defaults=forms.as_texts(defaults),
         fields=forms.record_fields(kind, specimens) if kind in kinds else forms.SIGNATURE,
         file_fields=forms.specimen_field(specimens),
         reader_fields=forms.READER_FIELDS,

@@ -37,7 +37,7 @@ class Page(HTMLParser):
         given = dict(attrs)
         self.tags.append(tag)
         self._inside = "plot" if given.get("type") == "application/json" else tag
-        self._words.append("" if tag == "sub" else " ")
+        self._words.append("" if tag in ("sub", "wbr") else " ")
         self.links += filter(None, [given.get("href"), given.get("src")])
         self.parts += filter(None, [given.get("data-load")])
         self._name = given.get("name", self._name)
