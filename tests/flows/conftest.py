@@ -7,8 +7,9 @@ from flows.server import prefect_session
 from tests.flows.commands import User
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def server():
+    """A server takes seconds to start, so the tests that need no scheduler share this one."""
     with prefect_session() as running:
         yield running
 

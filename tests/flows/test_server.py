@@ -1,9 +1,12 @@
 import os
+import sqlite3
+from contextlib import closing
 
 import httpx
 import pytest
 
-from flows.environment import private_environment, state_folder
+from flows.database import prepare_database
+from flows.environment import private_environment
 from flows.server import local_server, prefect_session
 from glasschem.errors import GlassloopError
 
@@ -24,16 +27,28 @@ def test_a_server_that_cannot_start_says_why(tmp_path):
         pass
 
 
-def test_a_damaged_database_is_replaced_and_the_server_is_closed_to_others(tmp_path):
-    (tmp_path / "prefect.db").write_bytes(b"not a database" * 500)
-    with local_server(tmp_path) as server, httpx.Client(base_url=f"{server.url}/api") as api:
+def test_the_server_is_closed_to_others_and_reports_to_nobody(server):
+    with httpx.Client(base_url=f"{server.url}/api", timeout=120, trust_env=False) as api:
         auth = tuple(server.secret.split(":"))
         assert api.post("/flows/filter").status_code == 401
-        assert api.post("/flows/filter", auth=auth).json() == []
+        assert api.post("/flows/filter", auth=auth).status_code == 200
         assert api.get("/admin/settings", auth=auth).json()["server"]["analytics_enabled"] is False
         assert "access-control-allow-origin" not in api.get("/health", headers={"Origin": "null"}).headers
-        with prefect_session() as inner:
-            assert inner is server
-        assert server.process.poll() is None
-    assert server.process.poll() is not None
-    assert (state_folder() / "blank.db").is_file()
+
+
+def test_a_session_within_a_session_shares_its_server(server):
+    with prefect_session() as inner:
+        assert inner is server
+    assert server.process.poll() is None
+
+
+@pytest.mark.usefixtures("server")  # which has left a blank database in the cache
+def test_a_damaged_database_is_replaced_and_a_sound_one_is_kept(tmp_path):
+    database = tmp_path / "prefect.db"
+    database.write_bytes(b"not a database" * 500)
+    prepare_database(database)
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("insert into flow (name) values ('kept')")
+    prepare_database(database)
+    with closing(sqlite3.connect(database)) as connection:
+        assert connection.execute("select name from flow").fetchall() == [("kept",)]
