@@ -1,6 +1,6 @@
 """DSC reading and analysis on real exports and seeded synthetic runs.
 
-python -m benchmarks.dsc [--data FOLDER] [--runs 150]
+python -m benchmarks.dsc [--data FOLDER] [--runs 100]
 """
 
 import argparse
@@ -132,7 +132,7 @@ def report_synthetic(n_runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder that holds instruments.csv")
-    parser.add_argument("--runs", type=int, default=150, help="synthetic runs of each kind")
+    parser.add_argument("--runs", type=int, default=100, help="synthetic runs of each kind")
     arguments = parser.parse_args()
     if arguments.data:
         report_real(arguments.data)

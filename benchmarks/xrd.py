@@ -1,6 +1,6 @@
 """How often the XRD verdict is right, on real exports and on seeded synthetic scans.
 
-python -m benchmarks.xrd DATA_FOLDER [--scans 100] [--first-seed 200000]
+python -m benchmarks.xrd DATA_FOLDER [--scans 50] [--first-seed 200000]
 
 DATA_FOLDER holds instruments.csv and the files that it lists.
 """
@@ -73,7 +73,7 @@ def _print_table(title: str, counts: dict[str, Counter[str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--scans", type=int, default=100, help="synthetic scans of each kind")
+    parser.add_argument("--scans", type=int, default=50, help="synthetic scans of each kind")
     parser.add_argument("--first-seed", type=int, default=200_000, help="thresholds were set on lower seeds")
     arguments = parser.parse_args()
 

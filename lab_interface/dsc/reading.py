@@ -178,7 +178,7 @@ def _lost_rows(block: Block, layout: Layout, read: np.ndarray, name: str) -> lis
         if all(re.search(r"\d", cells.get(index, "")) for index in layout.curves[0]):
             raise GlassloopError(
                 f"{name}, line {block.line_numbers[row]}: '{block.rows[row][:80]}' is one of "
-                f"{len(lost):,} rows whose numbers cannot be read. Save them as plain numbers, such as -0.125."
+                f"{len(lost):,} rows whose numbers cannot be read. Save them plainly, as in -0.125."
             )
     if read[: len(read) - len(lost)].all():  # only a footer, or the last moments of the run
         return []
