@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
 from glasschem.blends import Blends
-from glasschem.oxides import OXIDES, cation_charge
+from glasschem.oxides import OXIDES, atoms_of, cation_charge
 from surrogates.gp import Belief, evaluate, tune
 from surrogates.prior import Points
 from surrogates.robust_gp import RobustGP
@@ -33,6 +33,11 @@ _HIGH_CHARGE_STAND_IN = "B2O3"
 _DOUBT, _DOUBT_POWER = 0.3, 0.6
 # Where that known one is lacking too, the rows' mean composition stands in.
 _DOUBT_WITH_NO_LIKE = 0.4
+# Charge misleads for two families, so their guess leans by one such deviation: down for soft oxides, which
+# are mostly those of lone-pair cations, and up for the refractory ones of zirconium and the rare earths.
+_SOFT = "Pb Tl Ag As Sb Bi Se Te V Mo W"
+_REFRACTORY = "Zr Hf Sc Y La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu"
+_LEANS = dict.fromkeys(_SOFT.split(), -1) | dict.fromkeys(_REFRACTORY.split(), 1)
 
 Features = Callable[[Blends], np.ndarray]
 
@@ -57,6 +62,7 @@ class NewOxides:
     names: tuple[str, ...]
     stand_ins: np.ndarray
     doubts: np.ndarray
+    leans: np.ndarray
 
     @classmethod
     def beyond(cls, known: Blends) -> Self:
@@ -65,7 +71,8 @@ class NewOxides:
         matches = np.array(likes, str)[:, None] == np.array(known.components)
         found = matches.any(1)
         stand_ins = np.where(found[:, None], matches, known.fractions.mean(0))
-        return cls(names, stand_ins, np.where(found, _DOUBT, _DOUBT_WITH_NO_LIKE))
+        leans = np.array([_LEANS.get(atoms_of(name)[0][0], 0) for name in names])
+        return cls(names, stand_ins, np.where(found, _DOUBT, _DOUBT_WITH_NO_LIKE), leans)
 
     def deviations(self, fractions: np.ndarray) -> np.ndarray:
         return self.doubts * fractions**_DOUBT_POWER
@@ -86,9 +93,10 @@ class OxideTg:
         new = points.blends.over(self.new.names)
         guess = points.blends.over(self.oxides) + new @ self.new.stand_ins
         belief = self.gp.at(_inputs(Blends(self.oxides, guess), self.features))
+        deviations = self.new.deviations(new)
         # The less of a glass is known oxides, the less its stand-in says.
-        mean = self.offset + _SCALE * belief.mean * (1 - new.sum(1))
-        variance = _WIDENING * _SCALE**2 * belief.variance + (self.new.deviations(new) ** 2).sum(1)
+        mean = self.offset + _SCALE * belief.mean * (1 - new.sum(1)) + deviations @ self.new.leans
+        variance = _WIDENING * _SCALE**2 * belief.variance + (deviations**2).sum(1)
         return Belief(mean, variance, np.hstack([belief.inputs, new]), belief.explained)
 
     def covariance(self, left: Belief, right: Belief) -> np.ndarray:

@@ -50,6 +50,7 @@ def test_doubt_grows_with_a_new_oxide_and_a_result_removes_it(model):
     leads = [f"{75 - lead}SiO2-25Na2O-{lead}PbO" for lead in (0, 0.01, 5, 20, 22)]
     belief = model.at(Points(glasses(*leads, "55SiO2-25Na2O-20ZrO2", "70TeO2-30ZnO")))
     assert belief.mean[1] == pytest.approx(belief.mean[0], abs=0.005)
+    assert belief.mean[3] < belief.mean[0] < belief.mean[5]
     assert (np.diff(belief.variance[1:5]) > 0).all()
     assert belief.variance[3] > 0.1**2
     covariance = model.covariance(belief, belief)
