@@ -35,13 +35,14 @@ Study = Callable[[Blends, np.ndarray, np.ndarray, np.ndarray], Iterator[Predicti
 def papers_models(features: str) -> dict[str, BaseEstimator]:
     """The best parameters that the paper lists for each of its feature sets."""
     plain = features == "composition"
-    svm = SVR(C=10) if plain else SVR(kernel="linear", C=0.1 if features == "units" else 1)
+    # Left in percent. Standardised, a unit that the training rows all but lack throws this model far out.
+    linear = SVR(kernel="linear", C=0.1 if features == "units" else 1)
     return {
         "RF": papers_forest(100 if plain else 200),
         "XGBoost": XGBRegressor(
             learning_rate=0.1 if plain else 0.2, n_estimators=50 if plain else 200, n_jobs=1
         ),
-        "SVM": make_pipeline(StandardScaler(), svm),
+        "SVM": make_pipeline(StandardScaler(), SVR(C=10)) if plain else linear,
         "KNN": make_pipeline(StandardScaler(), KNeighborsRegressor(7, weights="distance")),
     }
 
@@ -56,7 +57,7 @@ def paper(blends: Blends, tg_k: np.ndarray, train: np.ndarray, test: np.ndarray)
         yield f"{name}, composition", model.predict(blends.fractions[test]), None
 
     units = [structural_units(blends, temperature_k).to_numpy() for temperature_k in (tg_k, guess_k)]
-    both = [np.hstack([blends.over(steps.oxides), each]) for each in units]
+    both = [np.hstack([100 * blends.over(steps.oxides), each]) for each in units]
     for features, (measured, guessed) in {"units": units, "both": both}.items():
         for name, model in papers_models(features).items():
             model.fit(measured[train], tg_k[train])
