@@ -9,6 +9,8 @@ from glasschem.errors import GlassloopError
 
 ROUND_FAILED = "A round failed"
 SCHEDULE_TROUBLE = "The schedule"
+# By name, since Prefect, whose class the second is, may not be imported yet.
+_INTERRUPTIONS = ("KeyboardInterrupt", "TerminationSignal")
 
 
 @contextmanager
@@ -19,6 +21,12 @@ def plain_failure(what: str) -> Iterator[None]:
     except GlassloopError:
         raise
     except Exception as error:
+        # Interrupted as it sets up a task, Prefect raises an error of its own over the interruption.
+        earlier = error.__context__
+        while earlier is not None:
+            if type(earlier).__name__ in _INTERRUPTIONS:
+                raise earlier from None
+            earlier = earlier.__context__
         raise GlassloopError(f"{what} failed ({type(error).__name__}: {error})") from error
 
 

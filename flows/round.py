@@ -27,4 +27,4 @@ def run_round(
             from flows.round_flow import FLOW_NAME, take_steps
 
             # The pool is no parameter of the flow: Prefect limits the size of those.
-            return flow(lambda: take_steps(workspace, pool, n, progress), name=FLOW_NAME)()
+            return flow(name=FLOW_NAME)(lambda: take_steps(workspace, pool, n, progress))()

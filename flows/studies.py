@@ -40,7 +40,7 @@ def run_jobs(
 
         waiting: list[Callable[[], Any]] = []
         for number, job in enumerate(jobs, 1):
-            step = task(_call, name=name, task_run_name=f"{name} {number}", cache_policy=NO_CACHE)
+            step = task(name=name, task_run_name=f"{name} {number}", cache_policy=NO_CACHE)(_call)
             # Bound in advance, so that Prefect neither searches through the job's data nor rebuilds it.
             call = partial(function, job)
             waiting.append(step.submit(call).result if dask_address else partial(step, call))
@@ -52,7 +52,7 @@ def run_jobs(
     with plain_failure(name), prefect_session():
         from prefect import flow
 
-        study = flow(_run_study, name=name, task_runner=_cluster(dask_address) if dask_address else None)
+        study = flow(name=name, task_runner=_cluster(dask_address) if dask_address else None)(_run_study)
         token = _study.set(run_all)
         try:
             study()

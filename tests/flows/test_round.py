@@ -1,9 +1,11 @@
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
 
 from agent.workspace import RoundInProgress
+from flows.failures import plain_failure
 from flows.round import run_round
 from glasschem.errors import GlassloopError
 from glassloop.cli.main import main
@@ -88,6 +90,18 @@ def test_a_failure_names_its_step_and_frees_the_lock(workspace, monkeypatch, cap
     assert capfd.readouterr() == ("", "")
     with ThreadPoolExecutor(1) as other:
         assert len(other.submit(run_round, workspace.folder, n=1).result().batch) == 1
+
+
+@pytest.mark.parametrize("sigterm", [False, True])
+def test_an_interruption_that_prefect_hides_is_no_failure(sigterm):
+    from prefect.exceptions import TerminationSignal
+
+    interruption = TerminationSignal(signal.SIGTERM) if sigterm else KeyboardInterrupt()
+    with pytest.raises(type(interruption)), plain_failure("The round"):
+        try:
+            raise interruption
+        finally:
+            raise ValueError("Task run is not set")
 
 
 def test_a_scheduled_round_that_keeps_failing_leaves_one_notice_until_one_succeeds(workspace):

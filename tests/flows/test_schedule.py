@@ -40,13 +40,17 @@ def schedule(workspace, server, client):
     set_cron(workspace, "")
     made = Schedule(workspace, server, client)
     yield made
-    for run in client.read_flow_runs():
-        client.delete_flow_run(run.id)
     client.delete_deployment(made.deployment_id)
 
 
-def states(client):
-    return Counter(run.state.name for run in client.read_flow_runs())
+def runs(client, schedule):
+    from prefect.client.schemas.filters import DeploymentFilter
+
+    return client.read_flow_runs(deployment_filter=DeploymentFilter(id={"any_": [schedule.deployment_id]}))
+
+
+def states(client, schedule):
+    return Counter(run.state.name for run in runs(client, schedule))
 
 
 def crons(client, schedule):
@@ -69,9 +73,9 @@ def test_of_the_runs_that_piled_up_only_the_last_starts(schedule, client, worksp
     with workspace.round_lock():
         set_cron(workspace, "* * * * * */4")  # a sixth field counts seconds
         schedule.poll()
-        before = wait_for(lambda: len(overdue()) > 1 and states(client))
+        before = wait_for(lambda: len(overdue()) > 1 and states(client, schedule))
         schedule.poll()
-    after = states(client)
+    after = states(client, schedule)
     assert after["Missed"] > before["Missed"]
     assert after["Skipped"] == before["Skipped"] + 1
     assert count_rounds(workspace) == 0
@@ -118,7 +122,7 @@ def test_a_round_that_is_killed_leaves_a_notice(schedule, client, workspace):
         round_process().kill()
         with pytest.raises(GlassloopError, match="was killed"):
             pressed.result()
-    assert states(client)["Crashed"] == 1
+    assert states(client, schedule)["Crashed"] == 1
     assert "was killed" in notices(workspace)[0]
 
 
@@ -128,12 +132,12 @@ def test_a_round_can_be_cancelled_from_prefect(schedule, client, workspace):
     with ThreadPoolExecutor(1) as button:
         pressed = button.submit(schedule.start_round)
         process = round_process()
-        [run] = [run for run in client.read_flow_runs() if not run.auto_scheduled]
+        [run] = runs(client, schedule)
         client.set_flow_run_state(run.id, Cancelling())
         with pytest.raises(GlassloopError, match="stopped"):
             pressed.result()
     assert not process.is_running()
-    assert (states(client)["Cancelled"], count_rounds(workspace), notices(workspace)) == (1, 0, [])
+    assert (states(client, schedule)["Cancelled"], count_rounds(workspace), notices(workspace)) == (1, 0, [])
 
 
 def test_the_loss_of_the_server_is_noticed(workspace, server, client, schedule):
