@@ -35,7 +35,7 @@ def from_cif(text: str) -> Atoms:
     elements = _elements(block)
     if len(elements) > MAX_CIF_SITES:
         raise GlassloopError(f"it lists {len(elements):,} sites; the limit is {MAX_CIF_SITES:,}.")
-    listed = CIFBlock("", {**block, "_atom_site_type_symbol": elements}).get_unsymmetrized_structure()
+    listed = CIFBlock("", {**block, "_atom_site_type_symbol": [*elements]}).get_unsymmetrized_structure()
     points = listed.get_scaled_positions()
     sites, kinds = _space_group(block).equivalent_sites(points, onduplicates="keep", symprec=_SAME_SITE)
 

@@ -70,7 +70,7 @@ def validate_table(
         raise GlassloopError(
             f"{len(table)} rows have a value for {target}; at least {_LEAST_ROWS} are needed."
         )
-    names = [name for name in table if re.sub(r"_\d+$", "", str(name)) in FEATURES and name != target]
+    names = [name for name in table if re.sub(r"_\d+$", "", _plain(name)) in FEATURES and name != target]
     inputs, measured = _numbers(table[names]).dropna(axis=1), _numbers(table[[target]])[target]
     if inputs.empty:
         raise GlassloopError("The table has no whole column of features. Write it with `glassloop sites`.")
@@ -91,8 +91,12 @@ def validate_table(
     return TableValidation(tuple(inputs), predictions.reset_index(drop=True))
 
 
+def _plain(header: object) -> str:
+    return "_".join(str(header).lower().split())
+
+
 def _column(table: pd.DataFrame, name: str) -> str:
-    found = [column for column in table if str(column).strip().lower() == name.strip().lower()]
+    found = [column for column in table if _plain(column) == _plain(name)]
     if len(found) != 1:
         hint = did_you_mean(name, map(str, table))
         raise GlassloopError(f"The table has {len(found) or 'no'} columns called '{name}'.{hint}")
@@ -111,4 +115,4 @@ def _groups(table: pd.DataFrame, group: str) -> pd.Series:
     groups = table[_column(table, group)]
     if groups.isna().any():
         raise GlassloopError(f"Data row {groups.isna().idxmax()} has no {group}. Give every row a group.")
-    return groups.astype(str).str.strip()
+    return groups.map(_plain)

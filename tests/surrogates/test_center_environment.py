@@ -69,7 +69,8 @@ def twins():
 
 
 def test_a_trend_is_learnt_and_groups_stay_whole(twins):
-    result = validate_table(twins.astype(str), "Trend", group="pair", folds=3)
+    retyped = {"center_mass": "Center Mass", "trend": "TREND"}
+    result = validate_table(twins.astype(str).rename(columns=retyped), "trend", group="pair", folds=3)
     assert result.scores()["mae"] < result.scores()["baseline_mae"] / 5
     assert (result.predictions.groupby("group")["fold"].nunique() == 1).all()
 

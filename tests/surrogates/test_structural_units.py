@@ -5,8 +5,9 @@ import pytest
 from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.systems import OXIDE
+from surrogates import three_step
 from surrogates.structural_units import UNITS, structural_units
-from surrogates.three_step import ThreeStep
+from surrogates.three_step import ThreeStep, papers_forest
 
 
 def glasses(*formulas):
@@ -62,12 +63,14 @@ def test_glasses_with_no_parameters_have_no_units():
     assert structural_units(blends, 700).notna().all(axis=1).tolist() == [False, False, False, True, True]
 
 
-def test_three_steps_do_not_read_a_glass_own_tg():
+def test_three_steps_do_not_read_a_glass_own_tg(monkeypatch):
+    monkeypatch.setattr(three_step, "papers_forest", lambda _: papers_forest(10))
     blends = ternaries(40)
     tg_k = 500 + 400 * blends.fractions[:, 0]
     wild_k = tg_k + np.eye(40)[0] * 300
     model = ThreeStep.fit(blends, tg_k)
     assert ThreeStep.fit(blends, wild_k).fictive_k[0] == model.fictive_k[0]
+    assert ThreeStep.fit(blends, wild_k, as_published=True).fictive_k[0] == wild_k[0]
     new = glasses("55SiO2-25B2O3-20Na2O", "55SiO2-25B2O3-19Na2O-1Li2O")
     assert model.predict(new) == pytest.approx(720, abs=20)
     assert model.predict(new)[1] == model.first_guess(new)[1]
