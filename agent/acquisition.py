@@ -5,6 +5,7 @@ default, greedy on Dmax, the score is ln(p_bulk × Dmax): the diameter to expect
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -100,8 +101,14 @@ class Scorer:
         return 0.95 * behind.amin(-1) + 0.05 * behind.mean(-1)
 
     def _acquire(self, outlook: Outlook, weights: torch.Tensor) -> np.ndarray:
-        utility = GenericMCObjective(lambda samples, X=None: self._utility(outlook.merits(samples), weights))
-        shared = {"model": outlook, "objective": utility, "sampler": self._sampler()}
+        def utility(samples: torch.Tensor, X: torch.Tensor | None = None) -> torch.Tensor:
+            return self._utility(outlook.merits(samples), weights)
+
+        shared: dict[str, Any] = {
+            "model": outlook,
+            "objective": GenericMCObjective(utility),
+            "sampler": self._sampler(),
+        }
         with torch.no_grad():
             match self.policy.acquisition:
                 case "greedy":

@@ -58,7 +58,7 @@ def _leaders(points: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def spaced(fractions: np.ndarray, order: np.ndarray, spacing: float, count: int) -> np.ndarray:
     """The first `count` rows in `order` that are each at least `spacing` percent from those taken before."""
-    taken = []
+    taken: list[int] = []
     while len(order) and len(taken) < count:
         taken.append(order[0])
         order = order[1:][50 * np.abs(fractions[order[1:]] - fractions[order[0]]).sum(1) >= spacing - 1e-6]

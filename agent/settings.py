@@ -49,8 +49,8 @@ class LabSettings(_Section):
 
 
 class ObjectiveSettings(_Section):
-    maximise: Names = Field([], validation_alias=AliasChoices("maximise", "maximize"))
-    minimise: Names = Field([], validation_alias=AliasChoices("minimise", "minimize"))
+    maximise: Names = Field(default=[], validation_alias=AliasChoices("maximise", "maximize"))
+    minimise: Names = Field(default=[], validation_alias=AliasChoices("minimise", "minimize"))
     target: dict[str, Annotated[float, Field(gt=0)]] = {}
     any_glass: bool = False
 

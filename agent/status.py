@@ -76,7 +76,7 @@ def status(workspace: Workspace) -> Status:
         objective=str(objective),
         aims=aims,
         samples=results["sample"].nunique(),
-        results=len(evidence),
+        results=int(results["entry"].isin(evidence["entry"]).sum()),
         rounds=len(rounds),
         best=_best(achieved.iloc[0], aims) if len(achieved) else None,
         progress=_progress(evidence, achieved, proposals, aims),

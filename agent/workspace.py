@@ -59,20 +59,22 @@ class Workspace:
         system, shelf = read_shelf(elements, oxides)
         text = settings_text(system, shelf, seed)
         _check(text, system)
-        if literature is None:
-            stored = ""
-        else:
+        stored: str | None = ""
+        if literature is not None:
             stored = (
                 None
                 if isinstance(literature, str)
                 else tidy_literature(literature, system).to_csv(index=False)
             )
         workspace = cls(Path(folder).resolve())
-        if workspace.log_path.exists() or workspace.settings_path.exists():
+        if workspace.log_path.exists() or (
+            workspace.settings_path.exists() and workspace.settings_text() != text
+        ):
             raise GlassloopError(f"{workspace.folder} already holds a campaign.")
         workspace.inbox.mkdir(parents=True, exist_ok=True)
+        # The log comes last and appears whole, so a start that is interrupted can be made again.
+        workspace._write_settings(text)
         Log.create(workspace.log_path, system.name, stored).close()
-        workspace.save_settings(text)
         return workspace
 
     @property
@@ -112,6 +114,9 @@ class Workspace:
     def save_settings(self, text: str) -> None:
         """Replace campaign.toml in one step, if the new text is valid."""
         _check(text, self.system)
+        self._write_settings(text)
+
+    def _write_settings(self, text: str) -> None:
         draft = self.settings_path.with_suffix(".toml.new")
         with draft.open("w", encoding="utf-8") as file:
             file.write(text.replace("\r\n", "\n"))
@@ -138,6 +143,10 @@ class Workspace:
         except Timeout:
             raise RoundInProgress(
                 "A round is already running in this campaign. Wait for it to end."
+            ) from None
+        except OSError as error:
+            raise GlassloopError(
+                f"A round must write to {self.folder}, but cannot: {error.strerror}."
             ) from None
         try:
             yield

@@ -37,7 +37,7 @@ class Blends:
     @property
     def present(self) -> tuple[str, ...]:
         """The components that some row has."""
-        return tuple(name for name, has in zip(self.components, self.fractions.any(0), strict=True) if has)
+        return tuple(self.components[column] for column in np.flatnonzero(self.fractions.any(0)))
 
     def join(self, other: "Blends") -> "Blends":
         components = tuple(sorted({*self.components, *other.components}))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,8 +32,8 @@ class Story:
     objective: str
 
     def start(self, folder: Path, title: str, literature: pd.DataFrame | None = None) -> Workspace:
-        """A campaign on this story's shelf, with its objective; on the bundled literature unless one is given."""
-        shelf = {f"{self.system.component_noun}s": self.shelf}
+        """A campaign with this shelf and objective, on the bundled literature unless one is given."""
+        shelf: dict[str, Any] = {f"{self.system.component_noun}s": self.shelf}
         workspace = Workspace.create(
             folder, literature="bundled" if literature is None else literature, **shelf
         )

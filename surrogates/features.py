@@ -83,7 +83,7 @@ def _environment(alloys: _Alloys) -> Columns:
     radius = alloys.values("radius_a")
     shell = alloys.c[:, None, :] / (radius[:, :, None] + radius[:, None, :])
     shell /= shell.sum(2, keepdims=True)
-    columns = {}
+    columns: Columns = {}
     for name in alloys.table:
         centre = alloys.values(name)
         contrast = np.einsum("nij,nj->ni", shell, centre) - centre
@@ -126,7 +126,8 @@ def _chemistry(alloys: _Alloys) -> Columns:
 
 def _extremes(alloys: _Alloys) -> Columns:
     """The least and greatest of each property. An element fades out below 1 at%, so a trace makes no jump."""
-    presence, columns = np.minimum(alloys.c / 0.01, 1), {}
+    presence = np.minimum(alloys.c / 0.01, 1)
+    columns: Columns = {}
     for name in alloys.table:
         values = alloys.values(name)
         mean = alloys.mean(values)

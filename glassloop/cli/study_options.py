@@ -25,8 +25,8 @@ def _html_name(_: click.Context, __: click.Parameter, path: Path) -> Path:
 
 
 def study_options(plot: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    file = {"type": click.Path(path_type=Path, dir_okay=False), "metavar": "FILE"}
-    options: list[Any] = [
+    file: dict[str, Any] = {"type": click.Path(path_type=Path, dir_okay=False), "metavar": "FILE"}
+    options = [
         folder_option,
         click.option("--table", help="Study your own table of results.", **file),
         click.option("--oxide", is_flag=True, help="Outside a campaign: oxide glasses, not alloys."),

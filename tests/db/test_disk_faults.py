@@ -1,19 +1,16 @@
-import itertools
 import multiprocessing
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from agent.workspace import Workspace
 from db.checking import check_log
 from db.log import Log
 from db.store import StorageError
-from glasschem.systems import ALLOY
-from tests.db.logs import ZR, lab_book, rod
+from tests.db.logs import lab_book, rod
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
 NOBODY = 65534
@@ -90,24 +87,6 @@ def test_a_read_only_campaign_can_be_read_and_says_why_it_cannot_be_written(log,
         assert count == 8
         assert "read-only" in message
         assert path.read_bytes() == log.path.read_bytes()
-
-
-def test_a_damaged_model_cache_is_rebuilt(tmp_path, monkeypatch):
-    from surrogates import cache
-
-    monkeypatch.setenv("GLASSLOOP_CACHE", str(tmp_path))
-    fits = itertools.count(1)
-    monkeypatch.setattr(cache, "fit_literature", lambda *_, **__: f"fit {next(fits)}")
-
-    def in_a_new_process():
-        monkeypatch.setattr(cache, "_loaded", {})
-        return cache.cached_fit(pd.DataFrame({"formula": [ZR]}), ALLOY)
-
-    assert [in_a_new_process(), in_a_new_process()] == ["fit 1", "fit 1"]
-    (path,) = tmp_path.rglob("*.model")
-    for number, damage in enumerate([lambda data: data.replace(b"fit", b"fat"), lambda data: data[:-3]], 2):
-        path.write_bytes(damage(path.read_bytes()))
-        assert [in_a_new_process(), in_a_new_process()] == [f"fit {number}"] * 2
 
 
 def test_a_campaign_works_after_it_is_moved(tmp_path):

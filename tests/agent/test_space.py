@@ -1,0 +1,62 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent import search
+from agent.settings import parse_settings
+from agent.space import SearchSpace
+from glasschem.errors import GlassloopError
+
+SHELF = '[space]\nelements = ["Zr", "Hf", "Cu", "Al"]\n'
+
+
+@settings(max_examples=25)
+@given(
+    grid=st.sampled_from([5, 10]),
+    least=st.integers(0, 30),
+    most=st.integers(3, 4),
+    low=st.integers(0, 70),
+    width=st.integers(0, 30),
+    early=st.integers(0, 100),
+)
+def test_the_space_is_what_the_settings_say(grid, least, most, low, width, early):
+    text = (
+        f"{SHELF}grid = {grid}\nmin_amount = {least}\nmax_components = {most}\n"
+        f'constraints = ["Zr + Hf >= {early}", "Al <= 2 Cu"]\nranges = {{ Cu = [{low}, {low + width}] }}'
+    )
+    expected = set()
+    for zr, hf, cu in product(range(0, 101, grid), repeat=3):
+        al = 100 - zr - hf - cu
+        present = [amount for amount in (zr, hf, cu, al) if amount]
+        fits = al >= 0 and 3 <= len(present) <= most and min(present) >= least
+        if fits and zr + hf >= early and al <= 2 * cu and low <= cu <= low + width:
+            expected.add((zr, hf, cu, al))
+    if not expected:
+        with pytest.raises(GlassloopError, match="no composition"):
+            SearchSpace(parse_settings(text))
+        return
+    found = SearchSpace(parse_settings(text)).sample(40, np.random.default_rng(0)) * grid
+    assert set(map(tuple, found)) <= expected
+    assert len(found) >= min(len(expected), 40) / 2
+
+
+def test_a_thin_space_is_still_sampled():
+    space = SearchSpace(
+        parse_settings(SHELF + 'constraints = ["Zr = 3 Hf", "Cu = 2 Al", "Hf >= 3", "Al >= 3"]')
+    )
+    assert len(space.sample(50, np.random.default_rng(0))) == 7
+
+
+def test_climbing_finds_a_peak_in_a_billion_alloys():
+    space = SearchSpace(
+        parse_settings('[space]\nelements = ["Zr", "Cu", "Al", "Ni", "Ti", "Co", "Hf", "Fe"]')
+    )
+    peak, rng = np.array([52, 18, 10, 15, 5, 0, 0, 0]), np.random.default_rng(0)
+    points, scores = search.climb(
+        space, space.sample(1000, rng), lambda rows: -abs(rows - peak).sum(1)[:, None], rng
+    )
+    assert list(points[scores.argmax()]) == list(peak)
+    assert space.legal(points).all()

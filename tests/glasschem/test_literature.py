@@ -1,0 +1,35 @@
+import pandas as pd
+import pytest
+
+import glassloop
+from glasschem.errors import GlassloopError
+from glasschem.literature import tidy_literature
+from glasschem.systems import ALLOY
+
+
+def test_the_bundled_alloys_are_distinct_and_hold_no_placeholder():
+    table = glassloop.literature()
+    assert len({ALLOY.parse(text).key for text in table["formula"]}) == len(table) > 6500
+    assert table["dmax_mm"].min() >= 0.2
+    assert (table.dropna(subset="dmax_mm")["glass"] == 1).all()
+
+
+def test_crystalline_castings_say_nothing_of_ribbons():
+    castings = glassloop.literature().query("source == 'Borg et al. 2020'")
+    assert len(castings) > 300
+    assert (castings["bulk"] == 0).all()
+    assert castings["glass"].isna().all()
+
+
+def test_reports_of_one_composition_are_merged():
+    reports = pd.DataFrame(
+        {"formula": ["Zr50Cu50", "CuZr", "Cu0.5Zr0.5"], "glass": [0, 1, 1], "dmax_mm": [None, 1, 2]}
+    )
+    (row,) = tidy_literature(reports, ALLOY).to_dict("records")
+    assert (row["formula"], row["glass"], row["bulk"], row["dmax_mm"]) == ("Cu50Zr50", 1, 1, 1.5)
+
+
+@pytest.mark.parametrize("value", [float("inf"), -1, "thick"])
+def test_an_impossible_value_is_refused(value):
+    with pytest.raises(GlassloopError, match="dmax_mm of Zr50Cu50"):
+        tidy_literature(pd.DataFrame({"formula": ["Zr50Cu50"], "dmax_mm": [value]}), ALLOY)

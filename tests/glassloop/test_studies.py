@@ -1,0 +1,60 @@
+"""`validate`, `replay` and `demo`, which go through a real Prefect server."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from flows.server import prefect_session
+from glassloop import Campaign
+from glassloop.cli.main import main
+
+
+@pytest.fixture(scope="module")
+def server():
+    with prefect_session():
+        yield
+
+
+@pytest.fixture
+def run(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        done = CliRunner().invoke(main, line.split(), catch_exceptions=False)
+        assert done.exit_code == 0, done.stderr
+        return json.loads(done.stdout) if "--json" in line else done.stdout
+
+    return run
+
+
+def test_validate_a_users_table(run, small_literature):
+    small_literature.to_csv("mine.csv", index=False)
+    rows = run("validate --table mine.csv --target screen --target dmax_mm --folds 2 --json")
+    figures = {(row["target"], row["split"]): row for row in rows}
+    assert figures["glass", "random"]["auc"] > 0.8
+    assert figures["dmax_mm", "random"]["r2"] > figures["dmax_mm", "grouped"]["r2"]
+    page = Path("validation.html").read_text(encoding="utf-8")
+    assert all(words in page for words in ("ROC", "honest intervals", "without being seen"))
+
+
+def test_validate_and_replay_in_a_campaign(run, small_literature):
+    campaign = Campaign.create(".", ["Zr", "Cu", "Al"], literature=small_literature)
+    campaign.import_table(Path(__file__).parent.parent / "data" / "lab-book.csv")
+    assert "Rod amorphous or not" in run("validate --folds 2")
+    replayed = run("replay --family Zr --draws 2 --casts --json")
+    assert [draw["found_at"][-1] for draw in replayed["draws"]] == [
+        draw["made"] for draw in replayed["draws"]
+    ]
+    assert [row["family"] for row in replayed["summary"]] == ["Zr", "Sum"]
+    assert "Random choice" in Path("replay.html").read_text(encoding="utf-8")
+
+
+def test_the_oxide_demo_is_a_replay_that_ends_in_a_real_batch(run):
+    shown = run("demo oxides --oxide --rounds 2")
+    assert "This is a replay" in shown
+    assert "At random" in shown
+    replayed, real = Campaign.open("oxides"), Campaign.open("oxides/real")
+    assert replayed.results()["notes"].str.startswith("Replayed").sum() == 12
+    assert (replayed.status().rounds, len(real.status().waiting), len(real.results())) == (2, 6, 0)
