@@ -45,3 +45,12 @@ def replay(pool: pd.DataFrame, seed: int) -> list[int]:
         return list(campaign.recommend(min(BATCH, len(pool) - len(made))).index)
 
     return play(ln_dmax, choose)
+
+
+def whole_grid(elements: list[str]) -> Any:
+    """The space of four to six of these elements, at least 3 at% each, on a 1 at% grid."""
+    from baybe.parameters import NumericalDiscreteParameter
+    from baybe.searchspace import SubspaceDiscrete
+
+    amounts = [NumericalDiscreteParameter(name, [0, *range(3, 92)]) for name in elements]
+    return SubspaceDiscrete.from_simplex(100, amounts, min_nonzero=4, max_nonzero=6, boundary_only=True)

@@ -1,0 +1,33 @@
+"""Time a whole command in a new process, as a user meets it. Linux only."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+
+import psutil
+
+SHELF = "Zr,Cu,Al,Ni,Ti,Co,Hf,Fe"
+
+
+def timed(*arguments: object, cache: object = None) -> dict[str, float]:
+    """Wall-clock `seconds` of a glassloop command, and the peak `gb` of it and its children together."""
+    environment = os.environ | ({"GLASSLOOP_CACHE": str(cache)} if cache else {})
+    command, peak, began = [sys.executable, "-m", "glassloop", *map(str, arguments)], 0, time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=environment)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))
+            time.sleep(0.05)
+        seconds = time.perf_counter() - began
+        if process.returncode:
+            output.seek(0)
+            raise SystemExit(f"{command} failed:\n{output.read()}")
+    return {"seconds": seconds, "gb": peak / 1e9}
+
+
+def shown(cost: dict[str, float]) -> str:
+    return f"{cost['seconds']:.1f} s, {cost['gb']:.2f} GB"

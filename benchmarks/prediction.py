@@ -1,0 +1,92 @@
+"""How well the default models predict, beside the paper's recipe: in folds, and on outside alloys."""
+
+import pandas as pd
+
+from benchmarks.store import Store, Tables
+from glasschem.blends import Blends
+from glasschem.literature import BULK_MM
+from glasschem.systems import ALLOY
+from surrogates.cache import cached_fit
+from surrogates.fitting import DEFAULT_DESIGN, Design
+from surrogates.model import Surrogate
+from surrogates.validation import SCREEN, Split, judge, literature_folds, predict_fold, scores
+
+Scores = dict[str, dict[str, float]]
+_FOLDS: dict[str, tuple[str, Split, int]] = {
+    "random": ("dmax_mm", "random", 10),
+    "grouped": ("dmax_mm", "grouped", 10),
+    "tg": ("tg_k", "grouped", 10),
+    "screen": (SCREEN, "grouped", 5),
+}
+# The label; the measurement, what was predicted and the figure; its style; and the target.
+_ROWS = [
+    ("ln Dmax R², 10 random folds", "random dmax_mm r2", ".3f", "≥ 0.73"),
+    ("ln Dmax R², 10 grouped folds", "grouped dmax_mm r2", ".3f", "≥ 0.53"),
+    ("ln Dmax MAE, outside", "outside dmax_mm mae", ".3f", "≤ 0.49"),
+    ("Tg MAE (K), 10 grouped folds", "tg tg_k mae", ".1f", "≤ 13.5"),
+    ("Tg MAE (K), outside", "outside tg_k mae", ".1f", "≤ 15.5"),
+    ("Glass or crystal AUC, 5 grouped folds", "screen glass auc", ".3f", "≥ 0.90"),
+    ("Ribbon AUC, outside", "outside glass auc", ".3f", "≥ 0.85"),
+    ("Crystalline multicomponent alloys passed", "outside crystalline passed", ".1%", "≤ 3%"),
+    ("Outside bulk glasses passed", "outside bulk passed", ".1%", "≥ 85%"),
+    ("Outside Dmax within the 90% interval", "outside dmax_mm covered", ".1%", "85-95%"),
+    ("Outside Tg within the 90% interval", "outside tg_k covered", ".1%", "85-95%"),
+    ("Dmax within the 90% interval, grouped folds", "grouped dmax_mm covered", ".1%", ""),
+    ("Tg within the 90% interval, grouped folds", "tg tg_k covered", ".1%", ""),
+]
+
+
+def cross_validate(design: Design, target: str, split: Split, count: int) -> Scores:
+    """Pooled scores, each with the standard deviation of the same score over the folds."""
+    table = ALLOY.literature()
+    table = table if target == SCREEN else table.dropna(subset=target)
+    folds = [predict_fold(fold) for fold in literature_folds(table, ALLOY, design, target, split, count)]
+    spread = pd.concat(map(scores, folds)).groupby("target").std(numeric_only=True)
+    return _by_target(pd.concat(folds)).join(spread.add_suffix("_sd")).to_dict("index")
+
+
+def outside(design: Design, store: Store) -> Scores:
+    """The models of the whole bundled literature, judged on alloys that no fit or choice has seen."""
+    surrogate = Surrogate(ALLOY, cached_fit(ALLOY.literature(), ALLOY, design))
+    alloys = pd.read_csv(store.data / "alloys/outside-alloys.csv")
+    alloys["glass"] = alloys["ribbon_amorphous"].astype(float)
+    figures = _by_target(judge(surrogate, alloys, ["dmax_mm", "tg_k", "glass"]).assign(split="")).to_dict(
+        "index"
+    )
+    crystalline = pd.read_csv(store.data / "alloys/crystalline-multicomponent.csv")
+    for name, table in {"crystalline": crystalline, "bulk": alloys[alloys["dmax_mm"] >= BULK_MM]}.items():
+        chances = surrogate.estimate(Blends.of([ALLOY.parse(text) for text in table["formula"]]), ["p_bulk"])
+        figures[name] = {"passed": float((chances["p_bulk"] > 0.5).mean()), "n": len(table)}
+    return figures
+
+
+def _by_target(predictions: pd.DataFrame) -> pd.DataFrame:
+    return scores(predictions).drop(columns="split").set_index("target")
+
+
+def tables(store: Store) -> Tables:
+    measured = {}
+    for design in (Design(recipe="zhou2021"), DEFAULT_DESIGN):
+        results = {
+            name: store.kept(f"prediction-{design.recipe}-{name}", cross_validate, design, *how)
+            for name, how in _FOLDS.items()
+        }
+        measured[design.recipe] = results | {
+            "outside": store.kept(f"prediction-{design.recipe}-outside", outside, design, store)
+        }
+    rows = [["", "Alloys", "The paper's recipe", "glassloop", "SD over folds", "Target"]]
+    for label, path, style, target in _ROWS:
+        name, predicted, figure = path.split()
+        theirs, ours = (results[name][predicted] for results in measured.values())
+        spread = format(ours[f"{figure}_sd"], style) if name in _FOLDS else ""
+        rows.append(
+            [
+                label,
+                f"{ours['n']:,.0f}",
+                format(theirs[figure], style),
+                format(ours[figure], style),
+                spread,
+                target,
+            ]
+        )
+    return {"prediction": rows}

@@ -1,0 +1,88 @@
+"""How many alloys must be made: glassloop, BayBE and the paper's recipe, on the same pools."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from agent.objective import Aim
+from agent.replay import Draw, Lab, Replayed, SingleCasts, outcome, published, replay, summary
+from agent.replay_protocol import BATCH, Family, draw_pool, play, split_family
+from agent.settings import LabSettings
+from benchmarks import baybe_peer
+from benchmarks.store import Store, Tables
+from glasschem.blends import Blends
+from glasschem.systems import ALLOY
+from surrogates.model import Surrogate
+from surrogates.prior import Points
+from surrogates.zhou.recipe import fit_gp
+
+DRAWS = range(10)
+DMAX = Aim("dmax_mm")
+CASTS = SingleCasts(LabSettings().moulds_mm)
+
+
+def bounds_as_values(surrogate: Surrogate, rows: pd.DataFrame, blends: Blends) -> pd.DataFrame:
+    """Single casts for an optimiser that knows no bounds: a rod's diameter if it passed, else half of it."""
+    found = CASTS(surrogate, rows, blends)
+    value_mm = found["dmax_low_mm"].fillna(found["dmax_high_mm"] / 2)
+    return found.assign(dmax_low_mm=value_mm, dmax_high_mm=value_mm)
+
+
+def families() -> list[Family]:
+    literature = ALLOY.literature()
+    return [split_family(name, ALLOY, DMAX.name, literature, literature) for name in ALLOY.families]
+
+
+def paper(family: Family, draw: int) -> list[int]:
+    """The paper's GP on its eight descriptors: greedy, and refitted each round."""
+    pool, known = draw_pool(family, draw), family.others.dropna(subset="dmax_mm")
+    both = pd.concat([pool, known])
+    inputs = Points(Blends.of([ALLOY.parse(text) for text in both["formula"]])).features("zhou")
+    ln_dmax = np.log(both["dmax_mm"].to_numpy())
+
+    def choose(made: list[int]) -> np.ndarray:
+        seen, left = [*made, *range(len(pool), len(both))], np.setdiff1d(np.arange(len(pool)), made)
+        return left[np.argsort(-fit_gp(inputs[seen], ln_dmax[seen]).mean(inputs[left]))[:BATCH]]
+
+    return play(ln_dmax[: len(pool)], choose)
+
+
+def baybe(family: Family, draw: int) -> list[int]:
+    return baybe_peer.replay(draw_pool(family, draw), draw)
+
+
+def tables(store: Store) -> Tables:
+    labs: dict[str, Lab | None] = {
+        "**glassloop**": published,
+        "glassloop, never retrained": None,
+        "glassloop, single casts, learnt as bounds": CASTS,
+        "glassloop, single casts, taken as values": bounds_as_values,
+    }
+    peers: dict[str, Callable[[Family, int], list[int]]] = {
+        "BayBE 0.15: defaults, fractions, no literature": baybe,
+        "The paper's GP: greedy, retrained each round": paper,
+    }
+    replays: dict[str, list[Replayed]] = {name: [] for name in (*peers, *labs)}
+    for family in families():
+        for number in DRAWS:
+            merit = draw_pool(family, number)["dmax_mm"].to_numpy()
+            for name, peer in peers.items():
+                made = store.kept(f"replay-{peer.__name__}-{family.name}-{number}", peer, family, number)
+                replays[name].append(outcome(family.name, number, merit, made))
+            for index, (name, lab) in enumerate(labs.items()):
+                draw = Draw(family, number, DMAX, lab=lab)
+                ours = store.kept(
+                    f"replay-ours{index}-{family.name}-{number}", lambda each: asdict(replay(each)), draw
+                )
+                replays[name].append(Replayed(**ours))
+
+    summaries = {name: summary(each) for name, each in replays.items()}
+    first = next(iter(summaries.values()))
+    rows = [["Random choice, expected", *first["made_at_random"].map("{:.1f}".format), ""]]
+    rows += [
+        [name, *each["made"].map("{:.1f}".format), f"{each['sd'].iloc[-1]:.1f}"]
+        for name, each in summaries.items()
+    ]
+    return {"replay": [["", *first["family"], "SD of the sum"], *rows]}
