@@ -114,7 +114,7 @@ class Chooser:
         return float(wins.any(1).mean())
 
     def _pick(self, scorer: Scorer, shortlist: Blends, count: int, repeats: np.ndarray) -> np.ndarray:
-        """Fill the places one at a time, each as if the pending samples and earlier picks had been measured."""
+        """Fill the places in turn, each as if the pending samples and earlier picks had been measured."""
         size = len(shortlist)
         candidates = shortlist.join(self.pending[-_PENDING_ROWS:])
         outlook = Outlook(self.surrogate, self.objective, candidates, joint=True)

@@ -80,7 +80,7 @@ def unusable(results: pd.DataFrame, system: MaterialSystem) -> list[str]:
     crystalline = results["structure"].notna() & (results["structure"] != "amorphous") & ~results["failed"]
     unsized = (results["process"] != system.processes[-1]) & results["diameter_mm"].isna()
     return [
-        f"{row.sample} is {row.structure}, but with no rod diameter or ribbon that teaches the models nothing. "
+        f"{row.sample} is {row.structure}, but teaches the models nothing without its rod's diameter. "
         f"Correct entry {row.entry}."
         for row in results[crystalline & unsized & (len(system.processes) > 1)].itertuples()
     ]

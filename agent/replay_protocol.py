@@ -35,7 +35,7 @@ class Family:
 def split_family(
     name: str, system: MaterialSystem, measured: str, table: pd.DataFrame, literature: pd.DataFrame
 ) -> Family:
-    """A family such as Zr or SiO2-B2O3: its `measured` rows of the table, and the literature that lacks it."""
+    """A family such as Zr or SiO2-B2O3: its `measured` rows of the table, and the literature without it."""
     components = [system.component(part) for part in name.split("-")]
     led = [leaders == set(components) for leaders in _leaders(table, system, len(components))]
     members = table[np.array(led, bool) & with_derived(table)[measured].notna()]

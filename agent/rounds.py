@@ -104,8 +104,9 @@ def _search(
     batch = chooser.from_space(space, count, settings.space.spacing, tried, again)
     if not len(batch):
         raise GlassloopError(
-            f"Every {system.noun} in the space is published, or within {settings.space.spacing:g} {system.unit} "
-            "of one that is made, pending or cancelled. Widen [space] in campaign.toml, or lower its spacing."
+            f"Every {system.noun} in the space is published, or within {settings.space.spacing:g} "
+            f"{system.unit} of one that is made, pending or cancelled. Widen [space] in campaign.toml, "
+            "or lower its spacing."
         )
     return [system.format(composition) for composition in batch.compositions()]
 

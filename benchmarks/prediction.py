@@ -1,6 +1,8 @@
 """How well the default models predict, beside the paper's recipe: in folds, and on outside alloys."""
 
+import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from benchmarks.store import Store, Tables
 from glasschem.blends import Blends
@@ -9,9 +11,12 @@ from glasschem.systems import ALLOY
 from surrogates.cache import cached_fit
 from surrogates.fitting import DEFAULT_DESIGN, Design
 from surrogates.model import Surrogate
+from surrogates.prior import Points
 from surrogates.validation import SCREEN, Split, judge, literature_folds, predict_fold, scores
+from surrogates.zhou.recipe import fit_gp
 
 Scores = dict[str, dict[str, float]]
+_PAPER = Design(recipe="zhou2021")
 _FOLDS: dict[str, tuple[str, Split, int]] = {
     "random": ("dmax_mm", "random", 10),
     "grouped": ("dmax_mm", "grouped", 10),
@@ -40,7 +45,12 @@ def cross_validate(design: Design, target: str, split: Split, count: int) -> Sco
     """Pooled scores, each with the standard deviation of the same score over the folds."""
     table = ALLOY.literature()
     table = table if target == SCREEN else table.dropna(subset=target)
-    folds = [predict_fold(fold) for fold in literature_folds(table, ALLOY, design, target, split, count)]
+    folds = [
+        _paper_tg(fold.literature, fold.held_out)
+        if (design, target) == (_PAPER, "tg_k")
+        else predict_fold(fold)
+        for fold in literature_folds(table, ALLOY, design, target, split, count)
+    ]
     spread = pd.concat(map(scores, folds)).groupby("target").std(numeric_only=True)
     return _by_target(pd.concat(folds)).join(spread.add_suffix("_sd")).to_dict("index")
 
@@ -53,11 +63,29 @@ def outside(design: Design, store: Store) -> Scores:
     figures = _by_target(judge(surrogate, alloys, ["dmax_mm", "tg_k", "glass"]).assign(split="")).to_dict(
         "index"
     )
+    if design == _PAPER:
+        figures |= _by_target(_paper_tg(ALLOY.literature(), alloys)).to_dict("index")
     crystalline = pd.read_csv(store.data / "alloys/crystalline-multicomponent.csv")
     for name, table in {"crystalline": crystalline, "bulk": alloys[alloys["dmax_mm"] >= BULK_MM]}.items():
-        chances = surrogate.estimate(Blends.of([ALLOY.parse(text) for text in table["formula"]]), ["p_bulk"])
+        chances = surrogate.estimate(_blends(table), ["p_bulk"])
         figures[name] = {"passed": float((chances["p_bulk"] > 0.5).mean()), "n": len(table)}
     return figures
+
+
+def _paper_tg(known: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
+    """The paper has no model of Tg, so this is its GP for Dmax, on a standardised Tg."""
+    known, judged = known.dropna(subset="tg_k"), judged.dropna(subset="tg_k")
+    inputs, unseen = (Points(_blends(table)).features("zhou") for table in (known, judged))
+    centre_k, scale_k = known["tg_k"].mean(), known["tg_k"].std()
+    gp = fit_gp(inputs, (known["tg_k"].to_numpy() - centre_k) / scale_k)
+    tg_k = centre_k + scale_k * gp.mean(unseen)
+    reach_k = ndtri(0.95) * scale_k * np.sqrt(gp.variance(unseen) + gp.noise)
+    columns = {"predicted": tg_k, "low": tg_k - reach_k, "high": tg_k + reach_k}
+    return judged.assign(target="tg_k", split="", measured=judged["tg_k"], **columns)
+
+
+def _blends(table: pd.DataFrame) -> Blends:
+    return Blends.of([ALLOY.parse(text) for text in table["formula"]])
 
 
 def _by_target(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -66,7 +94,7 @@ def _by_target(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def tables(store: Store) -> Tables:
     measured = {}
-    for design in (Design(recipe="zhou2021"), DEFAULT_DESIGN):
+    for design in (_PAPER, DEFAULT_DESIGN):
         results = {
             name: store.kept(f"prediction-{design.recipe}-{name}", cross_validate, design, *how)
             for name, how in _FOLDS.items()

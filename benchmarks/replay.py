@@ -24,9 +24,9 @@ CASTS = SingleCasts(LabSettings().moulds_mm)
 
 
 def bounds_as_values(surrogate: Surrogate, rows: pd.DataFrame, blends: Blends) -> pd.DataFrame:
-    """Single casts for an optimiser that knows no bounds: a rod's diameter if it passed, else half of it."""
+    """Single casts for an optimiser that knows no bounds: the rod's diameter is the result."""
     found = CASTS(surrogate, rows, blends)
-    value_mm = found["dmax_low_mm"].fillna(found["dmax_high_mm"] / 2)
+    value_mm = found["dmax_low_mm"].fillna(found["dmax_high_mm"])
     return found.assign(dmax_low_mm=value_mm, dmax_high_mm=value_mm)
 
 

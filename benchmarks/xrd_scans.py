@@ -130,7 +130,7 @@ def _hard_spheres(qd: np.ndarray, packing: float) -> np.ndarray:
     r = np.linspace(0, 1, 60)
     a, b = (1 + 2 * packing) ** 2, -6 * packing * (1 + packing / 2) ** 2
     direct = (a + b * r + packing * a * r**3 / 2) / (1 - packing) ** 4
-    return 1 / (1 + 24 * packing * np.trapezoid(direct * r**2 * np.sinc(np.outer(qd, r) / np.pi), r))
+    return np.reciprocal(1 + 24 * packing * np.trapezoid(direct * r**2 * np.sinc(np.outer(qd, r) / np.pi), r))
 
 
 def _oxide_halo(random: Random, q0: float) -> np.ndarray:

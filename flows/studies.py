@@ -31,7 +31,7 @@ def run_jobs(
     function, the jobs and the results must be picklable.
     """
     if dask_address and not find_spec("prefect_dask"):
-        raise GlassloopError('A Dask cluster needs the extra "dask": pip install "glassloop[dask]"')
+        raise GlassloopError('A Dask cluster needs an extra. In your clone, run: pip install -e ".[dask]"')
     results: list[Result] = []
 
     def run_all() -> None:

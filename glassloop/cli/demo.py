@@ -51,8 +51,8 @@ def demo(folder: Path | None, oxide: bool, rounds: int, as_json: bool) -> None:
             ],
         )
         click.echo(
-            f'\n"Best tenth" counts the {plural} found that are in the best tenth of the pool. "At random" is '
-            f'what random choice\ntypically has by then. To see more:  glassloop -C "{folder}" serve\n'
+            f'\n"Best tenth" counts the {plural} found that are in the best tenth of the pool. "At random"'
+            f'\nis what random choice typically has by then. To see more:  glassloop -C "{folder}" serve\n'
             f"\nNow a real batch of new {plural} from {', '.join(story.shelf)}, with the whole literature.\n"
         )
     real = story.start(folder / "real", f"New {plural} from {', '.join(story.shelf)}")

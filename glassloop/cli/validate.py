@@ -55,7 +55,7 @@ def validate(
         return
     if group or set(targets) - set(known):
         raise GlassloopError(
-            f"--target takes {', '.join(known)}. Any other, and --group, need a --table from `glassloop sites`."
+            f"--target takes {', '.join(known)}. Any other, and --group, need a --table from `sites`."
         )
     with progress() as say:
         say("Loading the models")

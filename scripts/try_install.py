@@ -1,0 +1,62 @@
+"""Install the project into a new environment outside the checkout, and run `demo` and `serve` there.
+
+python -m scripts.try_install wheel    # a wheel of the tracked files
+python -m scripts.try_install git      # the last commit, by its git URL
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import tempfile
+import venv
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+ROOT = Path(__file__).resolve().parent.parent
+_QUIET = ("--quiet", "--disable-pip-version-check")
+
+
+def build_wheel(pip: Path, folder: Path) -> Path:
+    tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0")[:-1]
+    for name in tracked:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    subprocess.run([pip, "wheel", *_QUIET, "--no-deps", "."], cwd=folder, check=True)
+    return next(folder.glob("*.whl"))
+
+
+def try_serving(glassloop: Path, campaign: Path) -> None:
+    command: list[str | Path] = [glassloop, "serve", "--port", "0"]
+    with subprocess.Popen(command, cwd=campaign, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            addresses = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout or ())
+            address = next(filter(None, addresses))[0]
+            for path, expected in {"/": "replayed", "/batch": "R1-01", "/static/app.css": "{"}.items():
+                with build_opener(ProxyHandler({})).open(address + path, timeout=120) as page:
+                    if expected not in page.read().decode():
+                        raise SystemExit(f"The page {path} lacks '{expected}'.")
+        finally:
+            server.terminate()
+            server.communicate()
+    if server.returncode:
+        raise SystemExit(f"serve ended with {server.returncode}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", choices=["wheel", "git"])
+    source = parser.parse_args().source
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        venv.create(folder / "env", with_pip=True)
+        pip, glassloop = (folder / "env" / "bin" / name for name in ("pip", "glassloop"))
+        package = build_wheel(pip, folder / "source") if source == "wheel" else f"git+{ROOT.as_uri()}"
+        subprocess.run([pip, "install", *_QUIET, "--no-compile", package], check=True)
+        subprocess.run([glassloop, "demo", "demo", "--rounds", "1"], cwd=folder, check=True)
+        try_serving(glassloop, folder / "demo")
+    print(f"Installed from {source}: demo and serve work.")
+
+
+if __name__ == "__main__":
+    main()
