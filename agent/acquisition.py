@@ -53,7 +53,10 @@ class Scorer:
         self.policy, self._seed = policy, int(rng.integers(2**31))
         aims, merits = typical.objective.aims, typical.merits(self._samples(typical))[:, :, 0]
         expected = merits.mean(0)
-        spread = torch.maximum(expected.std(0, correction=0), merits.std(0).median(0).values).clamp_min(1e-4)
+        # A miss of a target counts against how well it can be aimed; a gain, against how candidates differ.
+        doubt = merits.std(0).quantile(0.05, dim=0).clamp_min(1e-4)
+        open_ended = torch.tensor([aim.target is None for aim in aims] or [True])
+        spread = torch.maximum(expected.std(0, correction=0) * open_ended, doubt)
         self._scale = torch.where(
             torch.tensor([aim == Aim("dmax_mm") for aim in aims] or [True]), 1.0, spread
         )

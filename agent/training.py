@@ -54,7 +54,8 @@ def train_on(
 def _models_given(
     workspace: Workspace, results: "pd.DataFrame", progress: Callable[[str], None]
 ) -> "Surrogate":
-    progress("Loading the models")
+    if not _latest:
+        progress("Loading the models")
     from surrogates.cache import cached_fit
     from surrogates.fitting import Design
     from surrogates.model import Surrogate

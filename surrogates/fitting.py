@@ -14,8 +14,8 @@ from surrogates.latent import Latent
 from surrogates.oxide_screen import oxide_screen
 from surrogates.oxide_tg import fit_oxide_tg
 from surrogates.prior import Points, Prior
-from surrogates.quantities import FLAT_LENGTH, QUANTITIES, SCREEN_TERM
-from surrogates.screen import Screen, ScreenPrior, fit_screen
+from surrogates.quantities import FLAT_LENGTH, QUANTITIES, RULE_TERM, SCREEN_TERM
+from surrogates.screen import Screen, ScreenPrior, TreeScreen, fit_screen
 
 Progress = Callable[[str], None]
 # Fewer published values than this cannot set a GP's hyperparameters.
@@ -37,7 +37,7 @@ class Design:
     tree_share: float = 0.2
     # The weight of a failure that is only implied: an alloy published as a ribbon may never have been cast,
     # and one published as a crystalline casting may never have been spun.
-    weak_weight: float = 0.15
+    weak_weight: float = 0.25
 
 
 DEFAULT_DESIGN = Design()
@@ -82,7 +82,9 @@ def fit_literature(
         if name not in QUANTITIES:
             # The paper has one screen, which stands for both.
             screen = screen if screen and design.recipe == "zhou2021" else fitter.screen(name)
-            latents[name] = Latent(ScreenPrior(screen), SCREEN_TERM)
+            latents[name] = Latent(
+                ScreenPrior(screen), SCREEN_TERM if isinstance(screen, TreeScreen) else RULE_TERM
+            )
             continue
         quantity = QUANTITIES[name]
         values = quantity.measure(table).to_numpy(float)

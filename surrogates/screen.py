@@ -100,7 +100,7 @@ def fit_screen(points: Points, labels: np.ndarray, weights: np.ndarray, sets: Se
     for train, test in GroupKFold(_CALIBRATION_FOLDS).split(features, groups=groups):
         unseen[test] = _log_odds(forest(40, train), features[test])
     calibration = LogisticRegression().fit(unseen, labels, weights)
-    return TreeScreen(tuple(sets), forest(200, slice(None)), calibration)
+    return TreeScreen(tuple(sets), forest(400, slice(None)), calibration)
 
 
 def _log_odds(trees: ExtraTreesClassifier, features: np.ndarray) -> np.ndarray:

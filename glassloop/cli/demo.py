@@ -32,7 +32,7 @@ def demo(folder: Path | None, oxide: bool, rounds: int, as_json: bool) -> None:
     replayed = ReplayedCampaign(story, folder)
     plural, notation = story.system.plural, NOTATION[replayed.measured]
     click.echo(
-        f"This is a replay: published results stand in for the lab. The models start with {story.hidden} "
+        f"This is a replay: published results stand in for the lab.\nThe models start with {story.hidden} "
         f"hidden,\nand choose among {len(replayed.pool)} of those {plural}, looking for {replayed.aim}.\n",
         err=as_json,
     )

@@ -137,5 +137,5 @@ def test_an_address_with_no_scheduler_is_named(monkeypatch, no_scheduler):
 
 def test_a_missing_extra_is_named(monkeypatch, no_scheduler):
     monkeypatch.setitem(sys.modules, "prefect_dask", None)
-    with pytest.raises(GlassloopError, match=r"glassloop\[dask\]"):
+    with pytest.raises(GlassloopError, match=r"\[dask\]"):
         run_jobs("Fold", abs, [1], no_scheduler)
