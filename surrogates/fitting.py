@@ -14,8 +14,8 @@ from surrogates.latent import Latent
 from surrogates.oxide_screen import oxide_screen
 from surrogates.oxide_tg import fit_oxide_tg
 from surrogates.prior import Points, Prior
-from surrogates.quantities import FLAT_LENGTH, QUANTITIES, RULE_TERM, SCREEN_TERM
-from surrogates.screen import Screen, ScreenPrior, TreeScreen, fit_screen
+from surrogates.quantities import FLAT_LENGTH, QUANTITIES, SCREEN_TERM
+from surrogates.screen import Screen, ScreenPrior, fit_screen
 
 Progress = Callable[[str], None]
 # Fewer published values than this cannot set a GP's hyperparameters.
@@ -82,9 +82,7 @@ def fit_literature(
         if name not in QUANTITIES:
             # The paper has one screen, which stands for both.
             screen = screen if screen and design.recipe == "zhou2021" else fitter.screen(name)
-            latents[name] = Latent(
-                ScreenPrior(screen), SCREEN_TERM if isinstance(screen, TreeScreen) else RULE_TERM
-            )
+            latents[name] = Latent(ScreenPrior(screen), SCREEN_TERM)
             continue
         quantity = QUANTITIES[name]
         values = quantity.measure(table).to_numpy(float)

@@ -12,7 +12,9 @@ _NEAREST = 8
 def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[str, ...]) -> pd.DataFrame:
     """The closest of `Surrogate.known`, with the lab's own first among equals."""
     table = known.assign(distance=distances.round(3)).sort_values("distance", kind="stable")
-    samples = islice(table.groupby(["formula", table["sample"].fillna("")], sort=False), _NEAREST)
+    samples = islice(
+        table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False), _NEAREST
+    )
     rows = [_merged(results, properties) for _, results in samples]
     return pd.DataFrame(rows, columns=["formula", "distance", "outcome", *properties, "source"])
 

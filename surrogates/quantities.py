@@ -69,8 +69,6 @@ QUANTITIES = {
 FLAT_LENGTH = 0.4
 # On the probit scale, where one result outweighs the literature within a few percent of itself.
 SCREEN_TERM = CampaignTerm(offset_sd=0.05**0.5, local_sd=0.75**0.5, length=0.15, own_sd=0.15**0.5)
-# A screen that is not calibrated gives way to results over a wider region.
-RULE_TERM = CampaignTerm(offset_sd=0.3**0.5, local_sd=0.5**0.5, length=0.35, own_sd=0.15**0.5)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ from surrogates.prior import Points
 # At this distance from the nearest known glass, in percent, nearness gives even odds.
 _EVEN_ODDS_DISTANCE = 10
 _CALIBRATION_FOLDS = 4
+# A screen that is not calibrated may be too gloomy everywhere at once, by this much on the probit scale.
+_RULE_DOUBT = 2.0
 
 
 class Screen(Protocol):
@@ -70,11 +72,12 @@ class ScreenPrior:
 
     def at(self, points: Points) -> Belief:
         # No glass is surer than 99%, so that the lab's own failures can always overrule the literature.
-        mean = ndtri(np.clip(self.screen.probability(points), 0.001, 0.99))
-        return Belief(mean, np.zeros(len(points)), *np.zeros((2, len(points), 0)))
+        chance = np.clip(self.screen.probability(points), 0.001, 0.99)
+        doubt = (1 - chance) * (0 if isinstance(self.screen, TreeScreen) else _RULE_DOUBT)
+        return Belief(ndtri(chance) * np.hypot(1, doubt), doubt**2, doubt, np.zeros((len(points), 0)))
 
     def covariance(self, left: Belief, right: Belief) -> np.ndarray:
-        return np.zeros((len(left.mean), len(right.mean)))
+        return np.outer(left.inputs, right.inputs)
 
 
 def element_sets(blends: Blends) -> np.ndarray:
