@@ -34,6 +34,7 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
         tl_k=results["tl_k"],
     )
     stated = named.assign(glass=np.where(results["dmax_low_mm"] > 0, 1, np.nan), **results[BOUNDS])
+    observed["glass"] = observed["glass"].mask(observed["glass"] == stated["glass"])  # it counts once
     evidence = pd.concat([observed, stated]).dropna(subset=FINDINGS, how="all").sort_index(kind="stable")
     formulas = [system.format(system.parse(text)) for text in evidence["formula"]]
     return evidence.assign(formula=formulas).reset_index(drop=True)

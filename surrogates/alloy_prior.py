@@ -71,12 +71,15 @@ def fit_alloy_prior(
 
 
 def _distrust(covariance: np.ndarray, targets: np.ndarray, noise: float) -> np.ndarray:
-    """The factor on each row's noise under Student's t, by expectation-maximisation."""
+    """The factor on each row's noise under Student's t, by expectation-maximisation.
+
+    The first fits are blurred, or the GP would bend to pass through a misprint and then trust it.
+    """
     factors = np.ones(len(targets))
-    for _ in range(4):
-        own = noise * factors
+    for blur in (100, 30, 10, 3, 1):
+        own = blur * noise * factors
         precision = cho_solve(cho_factor(covariance + np.diag(own)), np.eye(len(own)))
-        expected_square = (own * (precision @ targets)) ** 2 + own - own**2 * precision.diagonal()
+        expected_square = (own * (precision @ targets)) ** 2 + (own - own**2 * precision.diagonal()) / blur
         factors = (_DEGREES_OF_FREEDOM + 2 * expected_square / noise) / (_DEGREES_OF_FREEDOM + 2)
     return factors
 

@@ -18,6 +18,7 @@ from surrogates.validation import CHANCES
 Captioned = tuple[go.Figure, list[str]]
 _DASHED = {"color": GREY, "dash": "dash", "width": 1.5}
 _HEIGHT = 440
+_CAVEATS = {"bulk": "Alloys published as ribbons count as failures here, though many were never cast."}
 
 
 def validation_plots(predictions: pd.DataFrame) -> Iterator[Captioned]:
@@ -32,7 +33,13 @@ def validation_plots(predictions: pd.DataFrame) -> Iterator[Captioned]:
             )
         elif rows["measured"].nunique() > 1:
             yield _roc(rows), [f"{CHANCES[target]}: the ROC curve. Chance follows the dashed line."]
-            yield _reliability(rows), [f"{CHANCES[target]}: honest probabilities follow the dashed line."]
+            yield (
+                _reliability(rows),
+                [
+                    f"{CHANCES[target]}: honest probabilities follow the dashed line.",
+                    _CAVEATS.get(target, ""),
+                ],
+            )
 
 
 def table_parity(predictions: pd.DataFrame, target: str) -> Captioned:
@@ -83,7 +90,7 @@ def _parity(rows: pd.DataFrame, target: str) -> go.Figure:
             opacity=0.55,
             **look,
         )
-    scale = {"type": "log", "dtick": "D2"} if target == "dmax_mm" else {}
+    scale = {"type": "log", "tickvals": [0.2, 0.5, 1, 2, 5, 10, 20, 50]} if target == "dmax_mm" else {}
     return figure.update_xaxes(**scale).update_yaxes(**scale)
 
 
