@@ -29,7 +29,7 @@ moulds_mm = {json.dumps(LabSettings().moulds_mm)}   # your rod moulds; [] if you
 
 title = ""
 batch_size = 6
-seed = {json.dumps(seed)}   # the same log and seed give the same batch
+seed = {seed}   # the same log and seed give the same batch
 
 [space]
 {part}s = {json.dumps(list(components))}

@@ -64,7 +64,7 @@ def task_runs(flow_name):
 
     with get_client(sync_client=True) as client:
         runs = client.read_task_runs(flow_filter=FlowFilter(name={"any_": [flow_name]}))
-    return sorted(run.name for run in runs if run.state.is_completed())
+    return sorted(run.name for run in runs if run.state and run.state.is_completed())
 
 
 def test_each_job_is_a_named_task_and_results_keep_their_order():
