@@ -62,14 +62,14 @@ class Chooser:
             spread = search.fill(free.fractions, _gaps(free, taken), count) if len(free) else np.zeros(0, int)
             return free[search.spaced(free.fractions, spread, spacing, count)]
 
-        scorer = self.scorer(space.blends(sample[:1000]))
+        scorer = self.scorer(space.blends(sample[:500]))
 
         def score(points: np.ndarray) -> np.ndarray:
             blends = space.blends(points)
             return np.where(is_new(blends)[:, None], self.scores(scorer, blends), -np.inf)
 
         known = self.rng.permutation(space.snap(self.surrogate.known_blends))[:1000]
-        around_known = space.move(np.repeat(known, 3, axis=0), self.rng)
+        around_known = space.move(np.repeat(known, 2, axis=0), self.rng)
         starts = np.vstack([sample, known, around_known[space.legal(around_known)]])
         points, scores = search.climb(space, starts, score, self.rng)
         order = search.ranked(scores)

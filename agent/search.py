@@ -7,7 +7,7 @@ import pandas as pd
 
 from agent.space import SearchSpace
 
-SAMPLE = 3000
+SAMPLE = 2000
 _GENERATIONS, _CLIMBERS, _MOVES = 12, 48, 12
 # Climbers share out among element sets, or the first good set would take them all.
 _CLIMBERS_IN_A_SET = 4

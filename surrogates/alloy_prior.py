@@ -9,6 +9,7 @@ from scipy.special import ndtri
 from sklearn.ensemble import ExtraTreesRegressor
 
 from surrogates.alloy_kernels import Inputs, Shape
+from surrogates.forests import forest_mean
 from surrogates.gp import Belief, ExactGP, evaluate, tune
 from surrogates.prior import Points
 from surrogates.screen import element_sets
@@ -35,7 +36,9 @@ class AlloyPrior:
         belief = self.gp.at(self.inputs(points))
         mean = belief.mean
         if self.trees is not None:
-            mean = mean + self.tree_share * (self.trees.predict(points.features(*self.sets)) - mean)
+            mean = mean + self.tree_share * (
+                forest_mean(self.trees, points.features(*self.sets))[:, 0] - mean
+            )
         return replace(belief, mean=mean, variance=self.widening * belief.variance)
 
     def covariance(self, left: Belief, right: Belief) -> np.ndarray:

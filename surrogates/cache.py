@@ -8,6 +8,7 @@ import os
 import pickle
 import sys
 import tempfile
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -31,6 +32,7 @@ SOURCES = (
         "ep",
         "features",
         "fitting",
+        "forests",
         "gp",
         "latent",
         "oxide_screen",
@@ -80,10 +82,10 @@ def _code() -> str:
 def _read(path: Path) -> LiteratureModel | None:
     try:
         with path.open("rb") as file:
-            digest, body = file.read(32), file.read()
+            checksum, body = int.from_bytes(file.read(4)), file.read()
     except OSError:
         return None
-    if hashlib.sha256(body).digest() != digest:
+    if not body or zlib.crc32(body) != checksum:
         return None
     with suppress(OSError):
         os.utime(path)  # marks it as recently used
@@ -94,7 +96,7 @@ def _write(path: Path, model: LiteratureModel) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     body = pickle.dumps(model)
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-        draft.writelines([hashlib.sha256(body).digest(), body])
+        draft.writelines([zlib.crc32(body).to_bytes(4), body])
     Path(draft.name).replace(path)
     for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-_KEPT_ON_DISK]:
         old.unlink()

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 from glasschem.blends import Blends
+from surrogates.forests import forest_mean
 from surrogates.gp import Belief
 from surrogates.prior import Points
 
@@ -107,4 +108,4 @@ def fit_screen(points: Points, labels: np.ndarray, weights: np.ndarray, sets: Se
 
 
 def _log_odds(trees: ExtraTreesClassifier, features: np.ndarray) -> np.ndarray:
-    return logit(0.01 + 0.98 * trees.predict_proba(features) @ trees.classes_)[:, None]
+    return logit(0.01 + 0.98 * forest_mean(trees, features) @ trees.classes_)[:, None]

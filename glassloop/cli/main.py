@@ -1,5 +1,7 @@
 """The `glassloop` command: finds the subcommand, and turns errors into plain messages."""
 
+import atexit
+import gc
 import importlib
 from pathlib import Path
 from typing import Any
@@ -65,3 +67,6 @@ class _Commands(click.Group):
 def main(ctx: click.Context, folder: Path | None) -> None:
     """Find better glasses in fewer melts. Start with `glassloop demo` or `glassloop init`."""
     ctx.obj = folder
+    # The libraries make millions of lasting objects, and sweeping those, now or at exit, takes seconds.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

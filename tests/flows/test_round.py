@@ -23,7 +23,7 @@ def steps_of_latest_run():
     with get_client(sync_client=True) as client:
         latest = client.read_flow_runs(sort="START_TIME_DESC", limit=1)[0]
         runs = client.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [latest.id]}))
-    done = [run for run in runs if run.state.is_completed()]
+    done = [run for run in runs if run.state and run.state.is_completed()]
     return [run.name for run in sorted(done, key=lambda run: run.start_time)]
 
 
