@@ -8,10 +8,10 @@ import pandas as pd
 from agent.space import SearchSpace
 
 SAMPLE = 2000
-_GENERATIONS, _CLIMBERS, _MOVES = 12, 48, 12
+_GENERATIONS, _CLIMBERS, _MOVES = 9, 48, 12
 # Climbers share out among element sets, or the first good set would take them all.
 _CLIMBERS_IN_A_SET = 4
-_POLISHED, _POLISH_STEPS = 4, 12
+_POLISHED, _POLISH_STEPS = 24, 10
 
 
 def climb(
@@ -37,7 +37,7 @@ def climb(
             moved[::3] = space.move(moved[::3], rng)
             fresh = unseen(moved[space.legal(moved)])
         else:
-            fresh = unseen(space.neighbours(points[np.argsort(-scores, axis=0)[:_POLISHED].ravel()]))
+            fresh = unseen(space.neighbours(points[ranked(scores)[:_POLISHED]]))
         if len(fresh):
             points, scores = np.vstack([points, fresh]), np.vstack([scores, score(fresh)])
     return points, scores

@@ -47,11 +47,6 @@ class RawMaterial:
     hazard: str
     handling: str
 
-    @property
-    def loss_fraction(self) -> float:
-        """The share of the reagent's mass that leaves as gas on melting."""
-        return 1 - 1 / self.grams_per_gram_oxide
-
 
 def raw_material(oxide: str) -> RawMaterial:
     """The usual pure, dry reagent for an oxide: the oxide itself, unless another is customary."""

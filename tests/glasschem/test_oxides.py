@@ -109,9 +109,8 @@ def test_gravimetric_factors(oxide, formula, factor):
 
 
 def test_an_oxide_weighed_as_itself_loses_nothing():
-    assert raw_material("PbO").loss_fraction == 0
+    assert raw_material("PbO").grams_per_gram_oxide == 1
     assert "Toxic" in raw_material("PbO").hazard
-    assert raw_material("CaO").loss_fraction == pytest.approx(0.44, abs=0.001)
 
 
 def test_bundled_glasses_are_possible_and_distinct():
