@@ -8,10 +8,10 @@ import pandas as pd
 from agent.space import SearchSpace
 
 SAMPLE = 2000
-_GENERATIONS, _CLIMBERS, _MOVES = 9, 48, 12
+_GENERATIONS, _CLIMBERS, _MOVES = 7, 48, 12
 # Climbers share out among element sets, or the first good set would take them all.
-_CLIMBERS_IN_A_SET = 4
-_POLISHED, _POLISH_STEPS = 24, 10
+_CLIMBERS_IN_A_SET = 8
+_POLISHED, _POLISH_STEPS = 40, 10
 
 
 def climb(
