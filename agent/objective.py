@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from agent.settings import Limit, Settings
-from glasschem.blends import Blends
 from glasschem.cost import cost_usd_kg
 from glasschem.properties import NOTATION
 from glasschem.systems import MaterialSystem
@@ -91,7 +90,7 @@ class Objective:
         )
         table = table[table["glass"] == 1].reset_index()
         if COST in self.names:
-            table[COST] = cost_usd_kg(Blends.of([system.parse(text) for text in table["formula"]]))
+            table[COST] = cost_usd_kg(system.blends(table["formula"]))
         for name, limit in self.limits.items():
             highest = table["dmax_high_mm"] if name == "dmax_mm" else table[name]
             short = (

@@ -87,7 +87,7 @@ def replay(draw: Draw, literature: LiteratureModel | None = None) -> Replayed:
     family, objective, system = draw.family, draw.objective, draw.family.system
     literature = literature or fit_without_family(draw)
     pool = draw_pool(family, draw.number)
-    blends = Blends.of([system.parse(text) for text in pool["formula"]])
+    blends = system.blends(pool["formula"])
     merit = draw.aim.merit(with_derived(pool)[draw.aim.name].to_numpy())
     evidence = pd.DataFrame(columns=["entry", "sample", "formula"]).assign(**dict.fromkeys(FINDINGS, np.nan))
 
@@ -118,7 +118,7 @@ def fit_without_family(draw: Draw) -> LiteratureModel:
 
 def tabulated(model: LiteratureModel, family: Family) -> LiteratureModel:
     """The same models, for the family's members alone, and far quicker to ask."""
-    points = Points(Blends.of([family.system.parse(text) for text in family.members["formula"]]))
+    points = Points(family.system.blends(family.members["formula"]))
     latents = {
         name: Latent(Tabulated.of(each.prior, points), each.term) for name, each in model.latents.items()
     }

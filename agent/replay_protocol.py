@@ -11,7 +11,6 @@ import pandas as pd
 from scipy.stats import nhypergeom
 
 from agent.objective import with_derived
-from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.properties import NOTATION
 from glasschem.systems import MaterialSystem
@@ -44,7 +43,7 @@ def split_family(
             f"{len(members)} {system.plural} led by {name} have a measured {NOTATION[measured].label}; "
             f"a replay needs {LEAST_MEMBERS}."
         )
-    has_all = Blends.of([system.parse(text) for text in literature["formula"]]).over(components).all(1)
+    has_all = system.blends(literature["formula"]).over(components).all(1)
     return Family("-".join(components), system, members.reset_index(drop=True), literature[~has_all])
 
 

@@ -51,7 +51,7 @@ def propose(
             objective,
             Policy(settings.model.acquisition),
             objective.achieved(evidence, system, wild_entries(surrogate)),
-            _blends([*unmeasured["formula"], *earlier["formula"][earlier["open"]]], system),
+            system.blends([*unmeasured["formula"], *earlier["formula"][earlier["open"]]]),
             np.random.default_rng([settings.seed, earlier["round"].nunique()]),
         )
         progress(f"Choosing {count} {system.plural if count > 1 else system.noun}")
@@ -59,10 +59,10 @@ def propose(
             cancelled = earlier["formula"][earlier["state"] == "cancelled"]
             formulas = _search(chooser, source, settings, count, list(cancelled))
         else:
-            formulas = [source[row] for row in chooser.from_pool(_blends(source, system), count)]
+            formulas = [source[row] for row in chooser.from_pool(system.blends(source), count)]
 
         batch = _describe(chooser, formulas, settings)
-        chance = None if chooser.blind else chooser.chance_to_beat(_blends(formulas, system))
+        chance = None if chooser.blind else chooser.chance_to_beat(system.blends(formulas))
         with workspace.log() as log:
             samples = log.add_round(
                 revision=revision,
@@ -80,10 +80,6 @@ def propose(
     return batch
 
 
-def _blends(formulas: Sequence[str], system: MaterialSystem) -> Blends:
-    return Blends.of([system.parse(text) for text in formulas])
-
-
 def _read_pool(pool: Sequence[str], system: MaterialSystem) -> list[str]:
     """The pool as it was written, with each composition once."""
     texts = [pool] if isinstance(pool, str) else list(pool)
@@ -99,7 +95,7 @@ def _search(
     chooser: Chooser, space: SearchSpace, settings: Settings, count: int, cancelled: list[str]
 ) -> list[str]:
     system, surrogate = settings.system, chooser.surrogate
-    tried = _blends([*surrogate.evidence["formula"].unique(), *cancelled], system)
+    tried = system.blends([*surrogate.evidence["formula"].unique(), *cancelled])
     again = _due_harder_test(chooser, space, settings, cancelled)
     batch = chooser.from_space(space, count, settings.space.spacing, tried, again)
     if not len(batch):
@@ -121,7 +117,7 @@ def _due_harder_test(
     """The legal alloys that have passed every test so far, and might pass in a wider mould."""
     found, moulds_mm = by_composition(chooser.surrogate.evidence), _moulds_mm(settings)
     unbeaten = found[(found["always_glass"] == 1) & found["ceiling_mm"].isna() & ~found.index.isin(cancelled)]
-    blends = _blends(list(unbeaten.index), settings.system)
+    blends = settings.system.blends(list(unbeaten.index))
     if chooser.objective.screen != "bulk" or not len(moulds_mm) or not len(blends):
         return blends[:0]
     chances = chooser.surrogate.pass_chances(blends, moulds_mm)
@@ -132,7 +128,7 @@ def _due_harder_test(
 def _describe(chooser: Chooser, formulas: list[str], settings: Settings) -> pd.DataFrame:
     """The batch with its tests, predictions and reasons."""
     system, surrogate, objective = settings.system, chooser.surrogate, chooser.objective
-    blends, moulds_mm = _blends(formulas, system), _moulds_mm(settings)
+    blends, moulds_mm = system.blends(formulas), _moulds_mm(settings)
     names = dict.fromkeys(["p_glass", *system.properties, *objective.names])
     batch = surrogate.predict(blends.compositions(), list(names))
     if COST in system.goals:

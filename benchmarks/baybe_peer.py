@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from agent.replay_protocol import BATCH, play
-from glasschem.blends import Blends
 from glasschem.systems import ALLOY
 
 
 def fractions_of(formulas: pd.Series) -> pd.DataFrame:
-    blends = Blends.of([ALLOY.parse(text) for text in formulas])
+    blends = ALLOY.blends(formulas)
     table = pd.DataFrame(blends.fractions, columns=list(blends.components))
     return table.loc[:, table.nunique() > 1]
 

@@ -30,7 +30,7 @@ def models(blends: Blends, tg_k: np.ndarray, train: np.ndarray, test: np.ndarray
 
 
 def _blends(table: pd.DataFrame) -> Blends:
-    return Blends.of([OXIDE.parse(formula) for formula in table["formula"]])
+    return OXIDE.blends(table["formula"])
 
 
 def _predicted(model: Surrogate, glasses: pd.DataFrame) -> pd.DataFrame:

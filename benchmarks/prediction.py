@@ -85,7 +85,7 @@ def _paper_tg(known: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
 
 
 def _blends(table: pd.DataFrame) -> Blends:
-    return Blends.of([ALLOY.parse(text) for text in table["formula"]])
+    return ALLOY.blends(table["formula"])
 
 
 def _by_target(predictions: pd.DataFrame) -> pd.DataFrame:

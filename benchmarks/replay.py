@@ -39,7 +39,7 @@ def paper(family: Family, draw: int) -> list[int]:
     """The paper's GP on its eight descriptors: greedy, and refitted each round."""
     pool, known = draw_pool(family, draw), family.others.dropna(subset="dmax_mm")
     both = pd.concat([pool, known])
-    inputs = Points(Blends.of([ALLOY.parse(text) for text in both["formula"]])).features("zhou")
+    inputs = Points(ALLOY.blends(both["formula"])).features("zhou")
     ln_dmax = np.log(both["dmax_mm"].to_numpy())
 
     def choose(made: list[int]) -> np.ndarray:

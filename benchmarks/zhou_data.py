@@ -42,4 +42,4 @@ def published_elements(folder: Path) -> ElementData:
 
 def bundled_alloys() -> tuple[pd.DataFrame, Blends]:
     known = ALLOY.literature()
-    return known, Blends.of([ALLOY.parse(formula) for formula in known["formula"]])
+    return known, ALLOY.blends(known["formula"])

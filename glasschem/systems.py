@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -14,6 +14,8 @@ from glasschem.limits import MAX_FORMULA_LENGTH
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from glasschem.blends import Blends
 
 _BASIS = re.compile(r"(?:\(|\bin )?(?<![a-z])(at|atomic|mol|wt|weight|mass)\.? ?%\)?", re.I)
 
@@ -51,6 +53,12 @@ class MaterialSystem:
         if len(text) > MAX_FORMULA_LENGTH:
             raise GlassloopError(f"A formula has {len(text)} characters; the limit is {MAX_FORMULA_LENGTH}.")
         return _parse(self, text, weight)
+
+    def blends(self, formulas: Iterable[str]) -> "Blends":
+        """Read many formulas, as the array that the models work on."""
+        from glasschem.blends import Blends
+
+        return Blends.of([self.parse(text) for text in formulas])
 
     def from_amounts(self, amounts: Mapping[str, float], weight: bool = False) -> Composition:
         """Build a composition from typed amounts, refusing a total that is a typo."""

@@ -72,7 +72,7 @@ def fit_literature(
 ) -> LiteratureModel:
     """Fit every latent of the system, or `only` some, to this table and nothing else."""
     table = table.reset_index(drop=True)
-    points = Points(Blends.of([system.parse(text) for text in table["formula"]]))
+    points = Points(system.blends(table["formula"]))
     fitter = _FITTERS[system.name](table, points, design)
     latents, informed = {}, set()
     screen: Screen | None = None

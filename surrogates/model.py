@@ -32,7 +32,7 @@ class Surrogate:
         """`evidence` has a row for each of the lab's results, as `agent.evidence.read_evidence` gives."""
         self.system, self.literature = system, literature
         self.evidence = pd.DataFrame({"formula": []}) if evidence is None else evidence.reset_index(drop=True)
-        self.lab_blends = Blends.of([system.parse(text) for text in self.evidence["formula"]])
+        self.lab_blends = system.blends(self.evidence["formula"])
         self.latents, self.surprises = condition(literature.latents, self.evidence, self.lab_blends)
 
     @property

@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold
 
-from glasschem.blends import Blends
 from glasschem.properties import interval_columns
 from glasschem.systems import MaterialSystem
 from surrogates.cache import cached_fit
@@ -95,7 +94,7 @@ def predict_fold(fold: Fold) -> pd.DataFrame:
 def judge(surrogate: Surrogate, table: pd.DataFrame, targets: Sequence[str]) -> pd.DataFrame:
     """Predictions beside what a table of literature or of evidence has for these targets."""
     table = table.reset_index(drop=True)
-    blends = Blends.of([surrogate.system.parse(text) for text in table["formula"]])
+    blends = surrogate.system.blends(table["formula"])
     estimates = surrogate.estimate(blends, [f"p_{name}" if name in CHANCES else name for name in targets])
     parts = []
     if "dmax_mm" in targets and "dmax_low_mm" in table:
@@ -136,7 +135,7 @@ def _groups(table: pd.DataFrame, system: MaterialSystem, split: Split) -> np.nda
     """What must share a fold: one composition's repeats, or all with the same components."""
     if split == "random" or table.empty:
         return pd.factorize(table["formula"])[0]
-    return element_sets(Blends.of([system.parse(text) for text in table["formula"]]))
+    return element_sets(system.blends(table["formula"]))
 
 
 def _tests(groups: np.ndarray, split: Split, count: int) -> Iterator[np.ndarray]:
