@@ -9,6 +9,8 @@ from glasschem.systems import MaterialSystem
 
 # The least diameter that counts as bulk.
 BULK_MM = 1.0
+# A melt-spun ribbon cools about as fast as a rod this thin would.
+RIBBON_MM = 0.05
 CLASSES = ("glass", "bulk")
 _POSSIBLE = {"dmax_mm": (0.01, 1000), "tg_k": (100, 2500), "tx_k": (100, 2500), "tl_k": (100, 5000)}
 

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import pandas as pd
 
-_KJ_MOL_PER_EV = 96.485
+KJ_MOL_PER_EV = 96.485
 _COLUMNS = {
     "protons": "number",
     "mass": "mass",
@@ -49,7 +49,7 @@ def build(elementy: pd.DataFrame, miedema: BinaryIO, pairs: BinaryIO) -> tuple[p
     table = elementy[list(_COLUMNS)].rename(columns=_COLUMNS)
     # Metalloids have no metallic radius, and the one listed for Si is that of Al.
     table["radius_a"] = table["radius_a"].drop("Si").reindex(table.index).fillna(elementy["radius_empirical"])
-    table["cohesive_kj_mol"] = (table["cohesive_kj_mol"] * _KJ_MOL_PER_EV).round(1)
+    table["cohesive_kj_mol"] = (table["cohesive_kj_mol"] * KJ_MOL_PER_EV).round(1)
     table["ionisation_kj_mol"] = elementy["ionisation_energies"].str[0]
     moduli = pd.read_csv(miedema, index_col="element")
     table["bulk_modulus_gpa"] = moduli["compressibility"]  # the source's name; its values are moduli in GPa

@@ -60,3 +60,6 @@ GLASSPY = Release(
     "glasspy-0.4.2-py3-none-any.whl",
     "0b249dfd66153a33549f40d1c7ab75010ff337a432603d14c8e030e895b8a3e7",
 )
+QMPY = Release(
+    "qmpy", "qmpy-1.4.0-py3-none-any.whl", "663eeab0c3563ca07c7e893920f8358f85d246acf686ee78c82f48717291614f"
+)

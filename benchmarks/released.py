@@ -1,0 +1,59 @@
+"""An earlier commit of glassloop, driven through its public Python names in a process of its own."""
+
+import io
+import multiprocessing
+import subprocess
+import sys
+import tarfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+COMMIT = "28278c9"
+
+
+def unpack(folder: Path) -> Path:
+    """The commit's files, from this clone's history."""
+    tree = (folder / COMMIT).resolve()
+    if not tree.exists():
+        archive = subprocess.check_output(["git", "archive", COMMIT], cwd=Path(__file__).parent.parent)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(tree, filter="data")
+    return tree
+
+
+class Release:
+    """Calls this module's functions with the commit's packages in place of today's."""
+
+    def __init__(self, folder: Path) -> None:
+        spawn = multiprocessing.get_context("spawn")
+        self._process = ProcessPoolExecutor(1, spawn, _prefer, (unpack(folder),))
+
+    def __call__(self, function: Callable[..., Any], *arguments: object) -> Any:
+        return self._process.submit(function, *arguments).result()
+
+
+def _prefer(tree: Path) -> None:
+    sys.path.insert(0, str(tree))
+    import agent
+    import glassloop
+
+    assert all(Path(package.__file__ or "").is_relative_to(tree) for package in (agent, glassloop))
+
+
+def start(folder: Path, shelf: list[str], literature: pd.DataFrame, settings: str) -> None:
+    from glassloop import Campaign
+
+    Campaign.create(folder, shelf, literature=literature)
+    (folder / "campaign.toml").write_text(settings, encoding="utf-8")
+
+
+def ask(folder: Path, method: str, *arguments: object) -> pd.DataFrame | None:
+    """Call a method of the campaign in this folder, and give its answer if that is a table."""
+    from glassloop import Campaign
+
+    answer = getattr(Campaign.open(folder), method)(*arguments)
+    return answer if isinstance(answer, pd.DataFrame) else None
