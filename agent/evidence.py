@@ -3,18 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from glasschem.evidence import BOUNDS, as_evidence, findings
 from glasschem.systems import MaterialSystem
-
-TEMPERATURES = ["tg_k", "tx_k", "tl_k"]
-BOUNDS = ["dmax_low_mm", "dmax_high_mm"]
-FINDINGS = ["glass", *BOUNDS, *TEMPERATURES]
 
 
 def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
-    """A row for each finding in `Log.results()`: `entry`, `sample`, `formula`, and the `FINDINGS`.
-
-    `glass` is 1, 0 or NaN. Dmax lies from `dmax_low_mm` to `dmax_high_mm`, with NaN on an open side.
-    """
+    """The evidence in `Log.results()`."""
     results = results[~results["failed"]]
     glassy = results["structure"] == "amorphous"
     not_glassy = results["structure"].notna() & ~glassy
@@ -24,7 +18,8 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     # What glass is left in a specimen that crystallised or unmixed even so has another composition.
     other_glass = not_glassy & quickest & (results["structure"] != "partial")
     had_tg = results["tg_k"].notna() & ~not_glassy
-    named = results[["entry", "sample", "formula"]]
+    formulas = [system.format(system.parse(text)) for text in results["formula"]]
+    named = results[["entry", "sample", "confirmed"]].assign(formula=formulas, source="this lab")
     observed = named.assign(
         glass=np.select([glassy | had_tg, not_glassy & quickest], [1, 0], np.nan),
         dmax_low_mm=rod_mm.where(glassy),
@@ -33,46 +28,35 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
         tx_k=results["tx_k"].mask(other_glass),
         tl_k=results["tl_k"],
     )
-    stated = named.assign(glass=np.where(results["dmax_low_mm"] > 0, 1, np.nan), **results[BOUNDS])
-    observed["glass"] = observed["glass"].mask(observed["glass"] == stated["glass"])  # it counts once
-    evidence = pd.concat([observed, stated]).dropna(subset=FINDINGS, how="all").sort_index(kind="stable")
-    formulas = [system.format(system.parse(text)) for text in evidence["formula"]]
-    return evidence.assign(formula=formulas).reset_index(drop=True)
+    implied = (results["dmax_low_mm"] > 0) & (observed["glass"] != 1)  # it counts once
+    stated = named.assign(glass=np.where(implied, 1, np.nan), **results[BOUNDS])
+    return as_evidence(pd.concat([observed, stated]).sort_index(kind="stable"))
 
 
-def by_composition(evidence: pd.DataFrame) -> pd.DataFrame:
-    """For each formula: the widest rod that was a glass, the thinnest that was not, and the verdicts."""
-    exact = evidence["dmax_low_mm"] == evidence["dmax_high_mm"]
-    return (
-        evidence.assign(failed_mm=evidence["dmax_high_mm"].mask(exact))
-        .groupby("formula", sort=False)
-        .agg(
-            passed_mm=("dmax_low_mm", "max"),
-            ceiling_mm=("dmax_high_mm", "min"),
-            failed_mm=("failed_mm", "min"),
-            ever_glass=("glass", "max"),
-            always_glass=("glass", "min"),
-        )
-    )
+def evidence_of_tests(tests: pd.DataFrame) -> pd.DataFrame:
+    """For a stand-in lab: the evidence in whether each `formula` has `passed`, in its `mould_mm` or as a ribbon."""
+    tests = tests.reset_index(drop=True)
+    mould_mm, passed = tests["mould_mm"], tests["passed"]
+    glass = np.select([passed, mould_mm.isna()], [1, 0], np.nan)
+    bounds = dict(zip(BOUNDS, (mould_mm.where(passed), mould_mm.mask(passed)), strict=True))
+    return as_evidence(tests[["formula"]].assign(sample=tests.index, glass=glass, **bounds))
 
 
 def contradictions(evidence: pd.DataFrame) -> list[str]:
     """Results of one composition that cannot both be right. The models keep both, as noisy evidence."""
-    found = by_composition(evidence)
-    diameters = (found["passed_mm"] > found["ceiling_mm"]) | (found["passed_mm"] == found["failed_mm"])
-    classes = found["ever_glass"] > found["always_glass"]
-    samples = evidence[evidence["formula"].isin(found.index[diameters | classes])].groupby("formula")[
-        "sample"
-    ]
+    found = findings(evidence, "formula")
+    diameters = (found["dmax_low_mm"] > found["dmax_high_mm"]) | (found["dmax_low_mm"] == found["failed_mm"])
+    classes = found["glass"] > found["always_glass"]
+    clashing = evidence[evidence["formula"].isin(found.index[diameters | classes])]
     return [
         f"Results for {formula} ({', '.join(ids.unique())}) contradict each other: "
         + (
-            "one puts Dmax at {passed_mm:g} mm or more, another no higher than {ceiling_mm:g} mm."
+            "one puts Dmax at {dmax_low_mm:g} mm or more, another no higher than {dmax_high_mm:g} mm."
             if diameters[formula]
             else "one says that it forms a glass, another that it does not."
         ).format(**found.loc[formula])
         + " Both are kept."
-        for formula, ids in samples
+        for formula, ids in clashing.groupby("formula")["sample"]
     ]
 
 

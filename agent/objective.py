@@ -9,6 +9,7 @@ import pandas as pd
 
 from agent.settings import Limit, Settings
 from glasschem.cost import cost_usd_kg
+from glasschem.evidence import findings
 from glasschem.properties import NOTATION
 from glasschem.systems import MaterialSystem
 
@@ -36,6 +37,9 @@ class Aim:
         return f"the {'highest' if self.sense > 0 else 'lowest'} {notation.label}"
 
 
+WIDEST_ROD = Aim("dmax_mm")
+
+
 @dataclass(frozen=True)
 class Objective:
     """With no aims, any glass former will do."""
@@ -60,9 +64,13 @@ class Objective:
         return list(dict.fromkeys([*(aim.name for aim in self.aims), *self.limits]))
 
     @property
-    def screen(self) -> str:
-        """The screen that a proposal must pass for its properties to be of use."""
-        return "bulk" if "dmax_mm" in self.names else "glass"
+    def needs_rods(self) -> bool:
+        """Whether a proposal is of use only as a bulk glass."""
+        return "dmax_mm" in self.names
+
+    @property
+    def is_widest_rod(self) -> bool:
+        return self.aims == (WIDEST_ROD,)
 
     @property
     def needs_dsc(self) -> bool:
@@ -79,7 +87,7 @@ class Objective:
         A sample counts once it has been a glass and has a value for every aim, unless it breaks a limit.
         Entries that the models set aside as `wild` do not count.
         """
-        rows = with_derived(evidence[~evidence["entry"].isin(wild)])
+        rows = with_derived(findings(evidence[~evidence["entry"].isin(wild)]))
         medians = {name: (name, "median") for name in ("tg_k", "tx_k", "tl_k", "delta_tx_k", "trg")}
         table = rows.groupby("sample", sort=False).agg(
             formula=("formula", "first"),
@@ -103,21 +111,23 @@ class Objective:
         order = np.lexsort(-self.merits(table).T[::-1]) if self.aims else np.arange(len(table))
         return table.iloc[order].reset_index(drop=True)
 
+    def on_front(self, achieved: pd.DataFrame) -> np.ndarray:
+        """Which samples no other beats on one aim while matching it on the rest."""
+        merits, front = self.merits(achieved), np.ones(len(achieved), bool)
+        for row in np.argsort(-merits.sum(1)):
+            if front[row]:
+                front &= ~((merits <= merits[row]).all(1) & (merits < merits[row]).any(1))
+        return front
+
     def merits(self, achieved: pd.DataFrame) -> np.ndarray:
         """(samples, aims) merits."""
         return np.array([aim.merit(achieved[aim.name].to_numpy(float)) for aim in self.aims]).T
 
 
 def with_derived(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of measurements, with the properties that follow from its temperatures."""
+    """A table of measurements, with the properties that follow from its temperatures.
+
+    A Tx that is not above its Tg measures no supercooled range.
+    """
     tg, tx, tl = table.reindex(columns=["tg_k", "tx_k", "tl_k"]).to_numpy(float).T
-    return table.assign(delta_tx_k=tx - tg, trg=tg / tl)
-
-
-def pareto_front(merits: np.ndarray) -> np.ndarray:
-    """Which rows no other row beats on one aim while matching it on the rest."""
-    front = np.ones(len(merits), bool)
-    for row in np.argsort(-merits.sum(1)):
-        if front[row]:
-            front &= ~((merits <= merits[row]).all(1) & (merits < merits[row]).any(1))
-    return front
+    return table.assign(delta_tx_k=np.where(tx > tg, tx - tg, np.nan), trg=tg / tl)

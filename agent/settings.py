@@ -15,7 +15,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from agent.constraints import Constraint, parse_constraint
+from agent.space.constraints import Constraint, parse_constraint
 from glasschem.errors import GlassloopError, did_you_mean
 from glasschem.limits import MAX_BATCH_SIZE, MAX_COMPONENTS, MAX_TEXT_LENGTH
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
@@ -40,6 +40,7 @@ class SpaceSettings(_Section):
     min_amount: Percent = 3
     grid: float = Field(1, ge=0.01, le=50)
     spacing: Percent = 2
+    meltable_only: bool = True
     constraints: Names = Field([], max_length=100)
     ranges: dict[str, Annotated[list[Percent], Field(min_length=2, max_length=2)]] = {}
 
@@ -53,6 +54,7 @@ class ObjectiveSettings(_Section):
     minimise: Names = Field(default=[], validation_alias=AliasChoices("minimise", "minimize"))
     target: dict[str, Annotated[float, Field(gt=0)]] = {}
     any_glass: bool = False
+    budget: int = Field(60, ge=1, le=100_000)
 
 
 class Limit(_Section):
@@ -61,7 +63,7 @@ class Limit(_Section):
 
 
 class ModelSettings(_Section):
-    acquisition: Acquisition = "greedy"
+    acquisition: Acquisition | None = None
     recipe: Recipe = "default"
 
 
@@ -88,6 +90,10 @@ class Settings(_Section):
     def components(self) -> tuple[str, ...]:
         """The shelf, in the order given."""
         return tuple(self.system.component(name) for key in SHELVES for name in getattr(self.space, key))
+
+    @property
+    def moulds_mm(self) -> list[float]:
+        return self.lab.moulds_mm if "cast" in self.system.processes else []
 
     @property
     def constraints(self) -> list[Constraint]:

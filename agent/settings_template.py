@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from agent.settings import LabSettings, ModelSettings, ScheduleSettings
+from agent.settings import LabSettings, ObjectiveSettings, ScheduleSettings
 from glasschem.systems import MaterialSystem
 
 # Examples for the comments, each shown where the material system has that goal.
@@ -44,13 +44,14 @@ constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{firs
 # {first} = [30, 70]
 {casting if "cast" in system.processes else ""}
 [objective]          # choose from {", ".join(system.goals)}
+budget = {ObjectiveSettings().budget}          # experiments planned: early batches explore, late ones go for the record
 maximise = "{system.goals[0]}"
 # or, in place of that line:
 {aims}
 [limits]
 {limits}
 [model]
-acquisition = "{ModelSettings().acquisition}"   # or, to explore more: log_ei, ucb, thompson, uncertain
+# acquisition = "ucb"   # one fixed rule in place of the default: greedy, log_ei, ucb, thompson or uncertain
 
 [schedule]           # when `glassloop serve` runs a round, in local time; "" for never
 cron = "{ScheduleSettings().cron}"   # minute hour day month weekday: this is every hour

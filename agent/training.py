@@ -1,22 +1,19 @@
 """Bring a campaign's models up to date with its log."""
 
-import hashlib
-from collections.abc import Callable
-from threading import Lock
+import sys
 from typing import TYPE_CHECKING, Any
 
 from agent.evidence import read_evidence
+from agent.settings import Settings
 from agent.workspace import Workspace
 from db.log import Log
+from glasschem.progress import Progress, silent
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from surrogates.literature.fitting import Design
     from surrogates.model import Surrogate
-
-# The web app asks for the same models again and again, from several threads.
-_latest: dict[str, "Surrogate"] = {}
-_training = Lock()
 
 
 def needs_training(workspace: Workspace) -> bool:
@@ -25,23 +22,21 @@ def needs_training(workspace: Workspace) -> bool:
         return _is_stale(log, log.revision(), workspace.settings.model.recipe)
 
 
-def train(workspace: Workspace, progress: Callable[[str], None] = lambda _: None) -> "Surrogate":
+def train(workspace: Workspace, progress: Progress = silent) -> "Surrogate":
     """`current_models`, noting the training and its flags in the log if it is a new one."""
     with workspace.log() as log, log.snapshot():
         revision, results = log.revision(), log.results()
     return train_on(workspace, revision, results, progress)
 
 
-def current_models(workspace: Workspace, progress: Callable[[str], None] = lambda _: None) -> "Surrogate":
+def current_models(workspace: Workspace, progress: Progress = silent) -> "Surrogate":
     """The models given every result so far. It writes nothing, so it works on a read-only campaign."""
     with workspace.log() as log:
         results = log.results()
     return _models_given(workspace, results, progress)
 
 
-def train_on(
-    workspace: Workspace, revision: int, results: "pd.DataFrame", progress: Callable[[str], None]
-) -> "Surrogate":
+def train_on(workspace: Workspace, revision: int, results: "pd.DataFrame", progress: Progress) -> "Surrogate":
     """`train`, on results that were read at a known revision."""
     surrogate = _models_given(workspace, results, progress)
     recipe = workspace.settings.model.recipe
@@ -51,31 +46,24 @@ def train_on(
     return surrogate
 
 
-def _models_given(
-    workspace: Workspace, results: "pd.DataFrame", progress: Callable[[str], None]
-) -> "Surrogate":
-    if not _latest:
+def design_of(settings: Settings) -> "Design":
+    """The models that the `recipe` setting names."""
+    if settings.model.recipe == "zhou2021":
+        from papers.zhou.campaign import PaperDesign
+
+        return PaperDesign()
+    from surrogates.literature.fitting import DESIGNS
+
+    return DESIGNS[settings.system.name]
+
+
+def _models_given(workspace: Workspace, results: "pd.DataFrame", progress: Progress) -> "Surrogate":
+    if "surrogates.model" not in sys.modules:
         progress("Loading the models")
-    from surrogates.cache import cached_fit
-    from surrogates.fitting import Design
-    from surrogates.model import Surrogate
+    from surrogates.model import models_of
 
-    system, design = workspace.system, Design(recipe=workspace.settings.model.recipe)
-    evidence = read_evidence(results, system)
-    key = hashlib.sha256(evidence.to_csv().encode()).hexdigest()
-    with _training:
-        literature = cached_fit(workspace.literature(), system, design, progress)
-        if key not in _latest or _latest[key].literature is not literature:
-            if len(evidence):
-                progress(f"Learning from this lab's {evidence['sample'].nunique():,} samples")
-            _latest.clear()
-            _latest[key] = Surrogate(system, literature, evidence)
-        return _latest[key]
-
-
-def wild_entries(surrogate: "Surrogate") -> list[int]:
-    """The log's entries that the models set aside, until another result bears them out."""
-    return [int(surrogate.evidence["entry"][each.row]) for each in surrogate.surprises if each.discounted]
+    evidence = read_evidence(results, workspace.system)
+    return models_of(workspace.system, workspace.literature(), evidence, design_of(workspace.settings), progress)
 
 
 def _is_stale(log: Log, revision: int, recipe: str) -> bool:
@@ -84,21 +72,24 @@ def _is_stale(log: Log, revision: int, recipe: str) -> bool:
 
 
 def _summary(surrogate: "Surrogate") -> dict[str, Any]:
-    flags = []
-    for surprise in surrogate.surprises:
-        row = surrogate.evidence.iloc[surprise.row]
-        flags.append(
-            f"The {surprise.measured} of {row['sample']} (entry {row['entry']}) is far from what was expected"
-            + (
-                ": check the number and its unit. The models leave it out until a nearby result agrees."
-                if surprise.discounted
-                else ", but a nearby result agrees, so the models use it. Check both."
-            )
+    from surrogates.quantities import FORMING, QUANTITIES
+
+    flags = [
+        f"The {QUANTITIES[name].label} of {row.sample} (entry {row.entry}) is far from what was expected"
+        + (
+            ": check the number and its unit. The models leave it out until a nearby result agrees, "
+            f"or you stand by it, on its page or with `glassloop correct {row.entry} --confirm`."
+            if row.wild
+            else ", but a nearby result agrees, so the models use it. Check both."
         )
+        for name, latent in surrogate.latents.items()
+        for row in latent.surprises.itertuples()
+    ]
     return {
-        "literature": len(surrogate.literature.table),
-        "results": len(surrogate.evidence),
+        "literature": len(surrogate.literature.found),
+        "results": surrogate.evidence["entry"].nunique(),
         "screen": surrogate.screen_name,
+        "trust": surrogate.latents[FORMING].trust,
         "flags": flags,
-        "wild": wild_entries(surrogate),
+        "wild": surrogate.wild_entries,
     }

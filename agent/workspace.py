@@ -168,6 +168,6 @@ def read_shelf(
 
 
 def _check(text: str, system: MaterialSystem) -> None:
-    from agent.space import SearchSpace
+    from agent.space.grid import SearchSpace
 
     SearchSpace(parse_settings(text, system))

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from agent.acquisition import DEFAULT_POLICY
-from agent.replay import Draw, SingleCasts, replay, tabulated
-from agent.replay_protocol import Family
+from agent.studies.replay import Draw, SingleCasts, replay, tabulated
+from agent.studies.replay_protocol import Family
 from benchmarks.prediction import cross_validate
 from benchmarks.replay import CASTS, DMAX, families
 from benchmarks.store import Store, Tables
-from surrogates.alloy_prior import AlloyPrior
-from surrogates.features import DEFAULT_FEATURES
-from surrogates.fitting import DEFAULT_DESIGN, Design, LiteratureModel, fit_literature
+from surrogates.literature.alloy_prior import AlloyPrior
+from surrogates.features.alloys import DEFAULT_FEATURES
+from surrogates.literature.fitting import DEFAULT_DESIGN, Design, LiteratureModel, fit_literature
 from surrogates.latent import Latent
 
 DRAWS = range(100, 120)

@@ -28,9 +28,9 @@ from typing import Any
 
 import numpy as np
 
-from agent.constraints import parse_constraint
+from agent.space.constraints import parse_constraint
 from agent.settings import parse_settings
-from agent.space import SearchSpace
+from agent.space.grid import SearchSpace
 from benchmarks.mutations import TABLES, mutate, seeds
 from benchmarks.over_limit import FILES
 from db.log import Log

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from agent.replay_protocol import BATCH, play
+from agent.studies.replay_protocol import BATCH, play
 from glasschem.systems import ALLOY
 
 

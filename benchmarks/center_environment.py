@@ -10,9 +10,9 @@ from ase import Atoms
 from sklearn.ensemble import RandomForestRegressor
 
 from glassloop.cli.common import print_table
-from surrogates.center_environment import FEATURES, neighbour_weights, site_features
-from surrogates.crystals import occupancies
-from surrogates.table_validation import validate_table
+from papers.sites.center_environment import FEATURES, neighbour_weights, site_features
+from papers.sites.crystals import occupancies
+from papers.sites.table_validation import validate_table
 
 CUTOFFS_A = {"alpha-Nb5Si3": 4.0, "bcc-Nb": 4.8}
 PARTNER = [f"{name}_2" for name in FEATURES]

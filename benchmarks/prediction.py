@@ -9,11 +9,11 @@ from glasschem.blends import Blends
 from glasschem.literature import BULK_MM
 from glasschem.systems import ALLOY
 from surrogates.cache import cached_fit
-from surrogates.fitting import DEFAULT_DESIGN, Design
+from surrogates.literature.fitting import DEFAULT_DESIGN, Design
 from surrogates.model import Surrogate
-from surrogates.prior import Points
+from surrogates.features.points import Points
 from surrogates.validation import SCREEN, Split, judge, literature_folds, predict_fold, scores
-from surrogates.zhou.recipe import fit_gp
+from papers.zhou.recipe import fit_gp
 
 Scores = dict[str, dict[str, float]]
 _PAPER = Design(recipe="zhou2021")

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from agent.objective import Aim
-from agent.replay import Draw, Lab, Replayed, SingleCasts, outcome, published, replay, summary
-from agent.replay_protocol import BATCH, Family, draw_pool, play, split_family
+from agent.studies.replay import Draw, Lab, Replayed, SingleCasts, outcome, published, replay, summary
+from agent.studies.replay_protocol import BATCH, Family, draw_pool, play, split_family
 from agent.settings import LabSettings
 from benchmarks import baybe_peer
 from benchmarks.store import Store, Tables
 from glasschem.blends import Blends
 from glasschem.systems import ALLOY
 from surrogates.model import Surrogate
-from surrogates.prior import Points
-from surrogates.zhou.recipe import fit_gp
+from surrogates.features.points import Points
+from papers.zhou.recipe import fit_gp
 
 DRAWS = range(10)
 DMAX = Aim("dmax_mm")

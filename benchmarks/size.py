@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from fastapi.testclient import TestClient
 
-from agent.space import SearchSpace
+from agent.space.grid import SearchSpace
 from agent.workspace import Workspace
 from benchmarks.commands import SHELF, shown, timed
 from benchmarks.store import Store, Tables

@@ -16,17 +16,17 @@ import pandas as pd
 
 import glassloop
 from agent.acquisition import DEFAULT_POLICY
-from agent.choosing import Chooser
+from agent.choosing.batch import Chooser
 from agent.objective import Aim, Objective
 from agent.settings import parse_settings
-from agent.space import SearchSpace
+from agent.space.grid import SearchSpace
 from benchmarks import baybe_peer
 from benchmarks.commands import SHELF, shown, timed
 from benchmarks.store import Store, Tables
 from glasschem.systems import ALLOY
-from surrogates.features import DEFAULT_FEATURES
+from surrogates.features.alloys import DEFAULT_FEATURES
 from surrogates.model import chunks, literature_model
-from surrogates.prior import Points
+from surrogates.features.points import Points
 
 _MEMORY_CAP_GB = 8
 _SMALL_GRIDS = {"Zr,Cu,Al,Ni": 1, "Fe,Co,B,Si,Y": 2, "Mg,Ca,Zn,Cu,Ag,Gd": 4}

@@ -10,7 +10,7 @@ import pandas as pd
 from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.systems import ALLOY
-from surrogates.descriptors import DESCRIPTORS, ElementData
+from surrogates.features.descriptors import DESCRIPTORS, ElementData
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.zhou_data import published_elements
 from benchmarks.zhou_paths import data_argument
 from glassloop.cli.common import print_table
-from surrogates.descriptors import DESCRIPTORS, ElementData, as_written_descriptors
+from surrogates.features.descriptors import DESCRIPTORS, ElementData, as_written_descriptors
 
 
 def matching_rows(table: pd.DataFrame, data: ElementData) -> np.ndarray:

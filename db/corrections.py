@@ -47,7 +47,8 @@ def corrected(ledger: Ledger, system: MaterialSystem, old: Logged, changes: Mapp
         raise GlassloopError(f"That would leave entry {old.number} without its {old.kind}. Void it instead.")
     if old.diameter_mm and new.process == "cast" and not new.diameter_mm:
         raise GlassloopError("A cast needs its diameter.")
-    if new.values() | {"confirmed": old.confirmed} == old.values():
+    # To stand by an entry is a change too.
+    if new.values() | {"confirmed": old.confirmed or new.confirmed} == old.values():
         raise GlassloopError(f"That changes nothing in entry {old.number}.")
     return replace(old, **new.values())
 

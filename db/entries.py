@@ -60,7 +60,7 @@ class Entry:
     notes: str | None = None
     # A table's unknown columns, by header.
     extras: Mapping[str, str] = field(default_factory=dict)
-    # A person was asked about an implausible value, and stood by it.
+    # A person stands by its values, however implausible, so the models never set them aside.
     confirmed: bool = False
 
     def __post_init__(self) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from agent.workspace import Workspace
 from flows.failures import plain_failure
 from flows.outcome import RoundOutcome
+from glasschem.progress import Progress, silent
 from flows.server import prefect_session
 
 
@@ -13,7 +14,7 @@ def run_round(
     folder: str | Path,
     pool: Sequence[str] | None = None,
     n: int | None = None,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: Progress = silent,
 ) -> RoundOutcome:
     """Read the inbox, retrain if the log changed, propose if the last batch is closed, and report."""
     workspace = Workspace.open(folder)

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from flows.failures import plain_failure
+from glasschem.progress import Progress, silent
 from flows.server import prefect_session
 from glasschem.errors import GlassloopError
 
@@ -23,7 +24,7 @@ def run_jobs(
     function: Callable[[Job], Result],
     jobs: Sequence[Job],
     dask_address: str | None = None,
-    progress: Callable[[str], None] = lambda _: None,
+    progress: Progress = silent,
 ) -> list[Result]:
     """Return `function(job)` for each job, in order.
 

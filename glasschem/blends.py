@@ -1,13 +1,16 @@
 """Many compositions at once, as the array that the models work on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from glasschem.composition import Composition, components_of, to_matrix
+
+_CHUNK = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +34,10 @@ class Blends:
     def over(self, components: Sequence[str]) -> np.ndarray:
         """The fractions of just these components, zero for those that are absent."""
         column = {name: index for index, name in enumerate(self.components)}
-        padded = np.column_stack([self.fractions, np.zeros(len(self))])
-        return padded[:, [column.get(name, -1) for name in components]]
+        places = np.array([column.get(name, -1) for name in components], int)
+        fractions = np.zeros((len(self), len(places)))
+        fractions[:, places >= 0] = self.fractions[:, places[places >= 0]]
+        return fractions
 
     @property
     def present(self) -> tuple[str, ...]:
@@ -50,6 +55,17 @@ class Blends:
         unshared = (1 - ours.sum(1))[:, None] + (1 - theirs.sum(1))
         within = cdist(ours, theirs, "cityblock") if shared else 0
         return 50 * np.maximum(within + unshared, 0)
+
+    def nearest(self, others: "Blends") -> np.ndarray:
+        """Each row's distance to the nearest of the others, which is infinite if there are none."""
+        theirs = others.over(self.present)
+        # All that these lack counts as one more component.
+        tree = KDTree(np.column_stack([theirs, 1 - theirs.sum(1)]), balanced_tree=False)
+        return 50 * tree.query(np.pad(self.over(self.present), ((0, 0), (0, 1))), p=1)[0]
+
+    def chunks(self) -> Iterator["Blends"]:
+        """Pieces small enough that their covariances with every known composition fit in memory."""
+        return (self[start : start + _CHUNK] for start in range(0, len(self), _CHUNK))
 
     def compositions(self) -> list[Composition]:
         return [

@@ -29,6 +29,8 @@ class MaterialSystem:
     plural: str
     component_noun: str
     unit: str
+    # Every element or oxide that a composition may hold.
+    components: tuple[str, ...]
     # How specimens are made. The last is the quickest cooling, which tests for any glass at all.
     processes: tuple[str, ...]
     # What the models predict, and what a campaign can aim at or limit. The first goal is the default.
@@ -103,6 +105,7 @@ ALLOY = MaterialSystem(
     plural="alloys",
     component_noun="element",
     unit="at%",
+    components=elements.ALLOY_ELEMENTS,
     processes=("cast", "melt_spin"),
     properties=("dmax_mm", "tg_k", "tx_k", "tl_k"),
     goals=("dmax_mm", "tg_k", "delta_tx_k", "trg", "tx_k", "tl_k", "cost_usd_kg"),
@@ -119,6 +122,7 @@ OXIDE = MaterialSystem(
     plural="glasses",
     component_noun="oxide",
     unit="mol%",
+    components=oxides.OXIDES,
     processes=("quench",),
     properties=("tg_k",),
     goals=("tg_k",),

@@ -20,6 +20,6 @@ def literature(system: Literal["alloy", "oxide"] = "alloy") -> "pd.DataFrame":
 
 def center_environment(structure: "AnyPath | ase.Atoms", cutoff_a: float = 4.0) -> "pd.DataFrame":
     """Center-Environment features, with a row for each site of a CIF or POSCAR file or of ASE atoms."""
-    from surrogates import center_environment as features
+    from papers.sites import center_environment as features
 
     return features.center_environment(structure, cutoff_a)

@@ -13,7 +13,7 @@ from glasschem.systems import MaterialSystem
 if TYPE_CHECKING:
     import pandas as pd
 
-    from agent.status import Status
+    from agent.standing.status import Status
     from glasschem.composition import Composition
     from lab_interface.tables.importing import ImportReport
 
@@ -95,7 +95,7 @@ class Campaign:
 
     def status(self) -> "Status":
         """The best so far, progress, what is waiting, and anything flagged."""
-        from agent.status import status
+        from agent.standing.status import status
 
         return status(self._workspace)
 

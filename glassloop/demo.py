@@ -1,19 +1,24 @@
-"""A campaign in which published results, hidden from the models, stand in for the lab."""
+"""A campaign with a stand-in for the lab: a simulation for alloys, and published results for oxides."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from agent.objective import Objective
-from agent.replay_protocol import best_tenth, random_best, split_family
+from agent.settings import parse_settings
+from agent.studies.replay_protocol import random_best, split_family
+from agent.studies.simulated_lab import SimulatedLab
+from agent.studies.simulation import Simulation, simulate
 from agent.workspace import Workspace
 from flows.round import run_round
 from flows.server import prefect_session
+from glasschem.progress import Progress
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 from glassloop.campaign import Campaign
 
@@ -21,98 +26,122 @@ REPLAYED = "Replayed: a published result, not measured in this lab"
 
 
 @dataclass(frozen=True)
-class Story:
-    system: MaterialSystem
-    # The family that is hidden, and those of its members that may be chosen, in words.
-    family: str
-    hidden: str
-    # The pool keeps to the shelf only if this is set.
-    on_shelf: bool
-    shelf: tuple[str, ...]
-    objective: str
-
-    def start(self, folder: Path, title: str, literature: pd.DataFrame | None = None) -> Workspace:
-        """A campaign with this shelf and objective, on the bundled literature unless one is given."""
-        shelf: dict[str, Any] = {f"{self.system.component_noun}s": self.shelf}
-        workspace = Workspace.create(
-            folder, literature="bundled" if literature is None else literature, **shelf
-        )
-        text = re.sub(r"(?m)^maximise = .*$", self.objective, workspace.settings_text())
-        workspace.save_settings(text.replace('title = ""', f'title = "{title}"'))
-        return workspace
-
-
-ALLOYS = Story(
-    ALLOY,
-    "Zr",
-    "every alloy that contains Zr",
-    False,
-    ("Zr", "Cu", "Al", "Ni", "Ti", "Co", "Hf", "Fe"),
-    'maximise = "dmax_mm"',
-)
-OXIDES = Story(
-    OXIDE,
-    "SiO2-B2O3",
-    "every glass that contains both SiO2 and B2O3",
-    True,
-    ("SiO2", "B2O3", "Na2O"),
-    "target = { tg_k = 800 }",
-)
-
-
-@dataclass(frozen=True)
 class Standing:
-    """After a round: the best so far and the count of the pool's best tenth, each beside random choice's."""
+    """After a round: the best so far, and what random choice typically has by then."""
 
     round: int
     made: int
-    formula: str
+    formula: str | None
     best: float
-    # The median over random orders of the pool.
     best_at_random: float
-    top_found: int
-    top_found_at_random: float
 
 
-class ReplayedCampaign:
-    def __init__(self, story: Story, folder: Path) -> None:
-        system, self.measured = story.system, story.system.goals[0]
-        literature = system.literature()
-        family = split_family(story.family, system, self.measured, literature, literature)
-        on_shelf = [
-            set(system.parse(text).components) <= set(story.shelf) for text in family.members["formula"]
-        ]
-        self.pool = (family.members[on_shelf] if story.on_shelf else family.members).set_index("formula")
-        self.workspace = story.start(
-            folder, f"Demo, replayed from published results, with {story.hidden} hidden", family.others
+class StandIn(Protocol):
+    system: MaterialSystem
+    # How its results came about, in a word and then in full.
+    kind: str
+    story: str
+    # The settings and the literature of its campaign.
+    settings_text: str
+    literature: pd.DataFrame
+    # For the real batch that follows.
+    real_shelf: tuple[str, ...]
+    real_objective: str
+
+    def pool(self, made: list[str]) -> list[str] | None: ...
+
+    def results(self, batch: pd.DataFrame) -> pd.DataFrame: ...
+
+    def at_random(self, made: int) -> float: ...
+
+
+class Simulated:
+    system, kind = ALLOY, "simulated"
+    real_shelf: tuple[str, ...] = ("Zr", "Cu", "Al", "Ni", "Ti", "Co", "Hf", "Fe")
+    real_objective = ""
+
+    def __init__(self, rounds: int) -> None:
+        self._lab = lab = SimulatedLab.of(("Fe", "Cr", "Mo", "C", "B", "Y"), "hills", ALLOY.literature())
+        self.story = (
+            f"This is a simulation. The lab's truth is built from the published glasses of {lab.name},\n"
+            f"whose record is {lab.record_mm:g} mm. The models start with every alloy of {lab.shelf[0]} hidden, "
+            "may propose any\ncomposition, and learn only whether each rod or ribbon was amorphous."
         )
-        self.aim = Objective.of(self.workspace.settings).aims[0]
+        self.settings_text = lab.settings_text(0) + f"\n[objective]\nbudget = {6 * rounds}\n"
+        self.literature, self._luck = lab.hide(ALLOY.literature()), lab.luck(0)
 
-    def play(self, rounds: int, progress: Callable[[str], None]) -> Iterator[Standing]:
-        """Run each round as a Prefect flow, and answer its batch from the pool."""
-        values, made = self.pool[self.measured], list[str]()
-        merit = self.aim.merit(values)
-        top, ranked = best_tenth(merit), values.iloc[np.argsort(-merit, kind="stable")]
-        progress("Starting Prefect")
-        with prefect_session():
-            for number in range(1, rounds + 1):
-                batch = run_round(
-                    self.workspace.folder, list(self.pool.index.drop(made)), progress=progress
-                ).batch
-                assert batch is not None  # every earlier proposal has its result
-                results = batch[["sample", "formula"]].join(
-                    self.pool[list(self.workspace.system.properties)], on="formula"
-                )
-                Campaign(self.workspace).import_table(results.assign(notes=REPLAYED), confirm=True)
-                made += list(batch["formula"])
-                best = merit[made].idxmax()
-                at_random = ranked.iloc[random_best(len(ranked), len(made))]
-                yield Standing(
-                    number,
-                    len(made),
-                    best,
-                    values[best],
-                    at_random,
-                    int(top[made].sum()),
-                    top.mean() * len(made),
-                )
+    def pool(self, made: list[str]) -> None:
+        return None
+
+    def results(self, batch: pd.DataFrame) -> pd.DataFrame:
+        return self._lab.report(batch, self._luck)
+
+    def at_random(self, made: int) -> float:
+        return float(self._random_mm[made])
+
+    @cached_property
+    def _random_mm(self) -> pd.Series:
+        draws = (parse_settings(self.settings_text).model_copy(update={"seed": seed}) for seed in range(3))
+        runs = [simulate(Simulation(self._lab, self.literature, each, at_random=True)) for each in draws]
+        return pd.concat(runs).groupby("made")["widest_mm"].median()
+
+
+class Replayed:
+    system, kind = OXIDE, "replayed"
+    real_shelf: tuple[str, ...] = ("SiO2", "B2O3", "Na2O")
+    real_objective = "target = { tg_k = 800 }"
+
+    def __init__(self) -> None:
+        family = split_family("SiO2-B2O3", OXIDE, "tg_k", OXIDE.literature(), OXIDE.literature())
+        on_shelf = np.isclose(OXIDE.blends(family.members["formula"]).over(self.real_shelf).sum(1), 1)
+        self._tg_k, self.literature = family.members[on_shelf].set_index("formula")["tg_k"], family.others
+        self.settings_text = (
+            'title = "Demo, replayed from published results"\n\n'
+            f"[space]\noxides = {list(self.real_shelf)}\n\n[objective]\n{self.real_objective}\n"
+        )
+        aim = Objective.of(parse_settings(self.settings_text)).aims[0]
+        self._ranked_k = self._tg_k.iloc[np.argsort(-aim.merit(self._tg_k), kind="stable")]
+        self.story = (
+            "This is a replay: published results stand in for the lab.\nThe models start with every glass that "
+            f"contains both SiO2 and B2O3 hidden,\nand choose among {len(self._tg_k)} of those, looking for {aim}."
+        )
+
+    def pool(self, made: list[str]) -> list[str]:
+        return list(self._tg_k.index.drop(made))
+
+    def results(self, batch: pd.DataFrame) -> pd.DataFrame:
+        return batch[["sample", "formula"]].join(self._tg_k, on="formula").assign(notes=REPLAYED)
+
+    def at_random(self, made: int) -> float:
+        return float(self._ranked_k.iloc[random_best(len(self._ranked_k), made)])
+
+
+def play(lab: StandIn, folder: Path, rounds: int, progress: Progress) -> Iterator[Standing]:
+    """Start a campaign, run each round as a Prefect flow, and let the stand-in answer its batch."""
+    workspace = _create(folder, lab.system, parse_settings(lab.settings_text).components, lab.literature)
+    workspace.save_settings(lab.settings_text)
+    campaign, made = Campaign(workspace), list[str]()
+    progress("Starting Prefect")
+    with prefect_session():
+        for number in range(1, rounds + 1):
+            batch = run_round(folder, lab.pool(made), progress=progress).batch
+            assert batch is not None  # every earlier proposal has its result
+            campaign.import_table(lab.results(batch), confirm=True)
+            made += list(batch["formula"])
+            status = campaign.status()
+            formula, best = status.best and status.best.formula, status.progress["best_so_far"].iloc[-1]
+            yield Standing(number, len(made), formula, best, lab.at_random(len(made)))
+
+
+def start_real(lab: StandIn, folder: Path) -> Workspace:
+    """A campaign on the whole literature, with nothing hidden."""
+    workspace = _create(folder, lab.system, lab.real_shelf, "bundled")
+    text = re.sub(r"(?m)^maximise = .*$", lab.real_objective or r"\g<0>", workspace.settings_text())
+    title = f"New {lab.system.plural} from {', '.join(lab.real_shelf)}"
+    workspace.save_settings(text.replace('title = ""', f'title = "{title}"'))
+    return workspace
+
+
+def _create(folder: Path, system: MaterialSystem, shelf: tuple[str, ...], literature: Any) -> Workspace:
+    named: dict[str, Any] = {f"{system.component_noun}s": shelf}
+    return Workspace.create(folder, literature=literature, **named)

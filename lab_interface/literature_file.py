@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from agent.evidence import BOUNDS, read_evidence
+from agent.evidence import read_evidence
+from glasschem.evidence import BOUNDS, findings
 from db.fields import clean_text
 from db.log import Log
 from glasschem.errors import GlassloopError
@@ -55,9 +56,9 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
         placeholders = _clear_placeholders(reader, classing)
         table = reader.read_all()
         classed = _classed(reader, table, classing, citing)
-        findings = _findings(table, system)
-    said = pd.concat([classed, findings]).filter([*CLASSES, *system.properties]).dropna(how="all")
-    bounded = findings.index[findings[BOUNDS].notna().any(axis=1) & ~findings["has_value"]]
+        found = _findings(table, system)
+    said = pd.concat([classed, found]).filter([*CLASSES, *system.properties]).dropna(how="all")
+    bounded = found.index[found[BOUNDS].notna().any(axis=1) & ~found["has_value"]]
     unsure = [n for n, entry in table.entries.items() if entry.diameter_mm and not entry.structure]
     notes: dict[str, Sequence[object]] = {
         "Columns that are not used": _filled_headers(layout, [*read, *classing, *citing]),
@@ -75,7 +76,7 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
         raise GlassloopError(
             "\n".join([f"{name} has no result that a literature can use ({usable}).", *lines])
         )
-    literature = tidy_literature(pd.concat([classed, findings]), system)
+    literature = tidy_literature(pd.concat([classed, found]), system)
     for line in lines:
         _LOG.warning("%s: %s", name, line)
     return literature
@@ -129,8 +130,8 @@ def _findings(table: Table, system: MaterialSystem) -> pd.DataFrame:
     # Published AM, AC and CR are the classes of ribbons, unless the table speaks of how things were made.
     if not {"process", "diameter_mm"} & {column.field for column in table.columns}:
         results["process"] = results["process"].mask(results["dmax_high_mm"].isna(), system.processes[-1])
-    evidence = read_evidence(results, system)
-    evidence.index = evidence["entry"].map(rows).to_numpy()
+    evidence = findings(read_evidence(results, system)).drop(columns="source")
+    evidence.index = evidence.index.map(rows).to_numpy()
     low, high = (evidence[name] for name in BOUNDS)
     exact = low.where(low == high)
     floor, ceiling, measured = (

@@ -53,7 +53,7 @@ def record(log: Log, entry: Entry, suggestion: int | None = None) -> Logged:
             )
         if found and not entry.confirmed:
             raise NeedsConfirmation(found)
-        plan.new[0] = replace(placed, confirmed=bool(found), suggestion=suggestion)
+        plan.new[0] = replace(placed, confirmed=entry.confirmed, suggestion=suggestion)
         return log.carry_out(plan)[0]
 
 
@@ -79,13 +79,13 @@ def record_table(
 def correct(
     log: Log, number: int, changes: Mapping[str, Any], who: str, why: str, confirmed: bool = False
 ) -> Logged:
-    """Change some fields of an entry, or clear them with None. Only new doubts are raised."""
+    """Change some fields of an entry, or clear them with None, or just stand by it. Only new doubts are raised."""
     with log.transaction():
         old = log.entry(number)
         found = doubts(Entry(**(old.values() | dict(changes))))
         if not confirmed and (fresh := [doubt for doubt in found if doubt not in doubts(old)]):
             raise NeedsConfirmation(fresh)
-        return log.correct(number, {**changes, "confirmed": bool(found)}, who, why)
+        return log.correct(number, {**changes, "confirmed": confirmed or bool(found)}, who, why)
 
 
 def _doubts(plan: Plan, index: int) -> list[str]:

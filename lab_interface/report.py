@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent.status import status
+from agent.standing.status import status
 from agent.workspace import Workspace
 from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
@@ -16,7 +16,7 @@ from lab_interface.plots.style import Panel
 from lab_interface.web.rendering import render_file, state_text
 
 if TYPE_CHECKING:
-    from surrogates.explain import Explanation
+    from surrogates.explain.explanation import Explanation
 
 
 def overview(workspace: Workspace) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from glasschem.errors import GlassloopError
 from lab_interface.files import decode, read_bytes
 from lab_interface.tables.reading import read_grid
 from lab_interface.tables.text import as_text, guarded
-from surrogates.center_environment import center_environment
-from surrogates.crystals import parse_structure
+from papers.sites.center_environment import center_environment
+from papers.sites.crystals import parse_structure
 
 
 def every_site(files: Sequence[Path], cutoff_a: float) -> pd.DataFrame:

@@ -1,6 +1,7 @@
-"""The literature does not change, so it is fitted once and kept in the user's cache under a content hash.
+"""Fitted models, kept under a hash of all that went into them.
 
-The entries are pickles, which only this user's own glassloop writes and reads, outside any campaign.
+The literature does not change, so its models are also kept in the user's cache folder. Those entries are
+pickles, which only this user's own glassloop writes and reads, outside any campaign.
 """
 
 import hashlib
@@ -9,77 +10,54 @@ import pickle
 import sys
 import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from threading import RLock
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from glasschem.elements import DATA
 from glasschem.folders import cache_folder
-from glasschem.systems import MaterialSystem
-from surrogates.fitting import DEFAULT_DESIGN, Design, LiteratureModel, Progress, fit_literature, silent
 
-_KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 3
-# The modules that a fit runs through. A change to any of them makes a new key.
-SOURCES = (
-    *(
-        "alloy_kernels",
-        "alloy_prior",
-        "descriptors",
-        "ep",
-        "features",
-        "fitting",
-        "forests",
-        "gp",
-        "latent",
-        "oxide_screen",
-        "oxide_tg",
-        "prior",
-    ),
-    *("quantities", "robust_gp", "screen", "zhou_campaign", "zhou/classifiers", "zhou/gp", "zhou/recipe"),
-)
-_loaded: dict[str, LiteratureModel] = {}
+Model = TypeVar("Model")
+_KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 4
+# The packages whose code and data a fit can run through.
+_PACKAGES = [Path(__file__).parent.parent / name for name in ("glasschem", "surrogates", "papers")]
+_loaded: dict[str, Any] = {}
+# The web app asks for the same models again and again, from several threads.
+_fitting = RLock()
 
 
-def cached_fit(
-    table: pd.DataFrame,
-    system: MaterialSystem,
-    design: Design = DEFAULT_DESIGN,
-    progress: Progress = silent,
-    only: Sequence[str] | None = None,
-) -> LiteratureModel:
-    """`fit_literature`, or its earlier result. A damaged or unwritable cache only costs the time to refit.
-
-    A study's fit of `only` some latents is kept in memory alone, so that it pushes out no campaign's.
-    """
-    content = f"{_code()} {system.name} {design} {only} {table.to_csv(index=False, float_format='%.8g')}"
-    key = hashlib.sha256(content.encode()).hexdigest()[:32]
-    if key not in _loaded:
-        path = cache_folder() / "literature" / f"{key}.model"
-        model = fit_literature(table, system, design, only) if table.empty or only else _read(path)
+def cached(fit: Callable[[], Model], *inputs: object, on_disk: bool = False) -> Model:
+    """`fit()`, or its earlier result for these inputs. A damaged or unwritable cache only costs a refit."""
+    texts = (each.to_csv(float_format="%.8g") if isinstance(each, pd.DataFrame) else repr(each) for each in inputs)
+    key = hashlib.sha256("\0".join([_code(), *texts]).encode()).hexdigest()[:32]
+    path = cache_folder() / "literature" / f"{key}.model"
+    with _fitting:
+        model = _loaded.pop(key, None) or (_read(path) if on_disk else None)
         if model is None:
-            model = fit_literature(table, system, design, progress=progress)
-            with suppress(OSError):
-                _write(path, model)
+            model = fit()
+            if on_disk:
+                with suppress(OSError):
+                    _write(path, model)
         for old in list(_loaded)[: 1 - _KEPT_IN_MEMORY]:
             del _loaded[old]
         _loaded[key] = model
-    return _loaded[key]
+        return model
 
 
 @cache
 def _code() -> str:
-    """A fingerprint of all else that a fit depends on."""
-    files = [Path(__file__).parent / f"{module}.py" for module in SOURCES]
-    files += [DATA / "elements.csv", DATA / "mixing_enthalpy_kj_mol.csv"]
-    libraries = [version(name) for name in ("numpy", "scipy", "pandas", "scikit-learn", "torch", "gpytorch")]
-    return f"{sys.version} {libraries} {hashlib.sha256(b''.join(map(Path.read_bytes, files))).hexdigest()}"
+    files = sorted(file for package in _PACKAGES for kind in ("py", "csv") for file in package.rglob(f"*.{kind}"))
+    names = ("numpy", "scipy", "pandas", "scikit-learn", "torch", "gpytorch", "botorch")
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
+    return f"{sys.version} {[version(name) for name in names]} {digest}"
 
 
-def _read(path: Path) -> LiteratureModel | None:
+def _read(path: Path) -> Any:
     try:
         with path.open("rb") as file:
             checksum, body = int.from_bytes(file.read(4)), file.read()
@@ -92,7 +70,7 @@ def _read(path: Path) -> LiteratureModel | None:
     return pickle.loads(body)
 
 
-def _write(path: Path, model: LiteratureModel) -> None:
+def _write(path: Path, model: object) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     body = pickle.dumps(model)
     with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:

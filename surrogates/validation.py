@@ -9,13 +9,13 @@ import pandas as pd
 from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold
 
+from glasschem.evidence import findings
 from glasschem.properties import interval_columns
 from glasschem.systems import MaterialSystem
-from surrogates.cache import cached_fit
-from surrogates.fitting import Design, fit_literature, screens_of
-from surrogates.model import Surrogate
-from surrogates.quantities import PROPERTIES
-from surrogates.screen import element_sets
+from surrogates.literature.fitting import Design
+from surrogates.model import Surrogate, models_of, screens_of
+from surrogates.quantities import FORMING, PROPERTIES
+from surrogates.literature.screen import element_sets
 
 Split = Literal["random", "grouped"]
 SPLITS: tuple[Split, ...] = ("random", "grouped")
@@ -73,7 +73,7 @@ def lab_folds(
 ) -> list[Fold]:
     """Folds of the lab's results, each predicted from the literature `table` and the lab's other results."""
     return [
-        Fold(system, design, split, targets, table, evidence.drop(evidence.index[test]), evidence.iloc[test])
+        Fold(system, design, split, targets, table, evidence.drop(evidence.index[test]), findings(evidence.iloc[test]))
         for test in _tests(_groups(evidence, system, split), split, count)
     ]
 
@@ -83,26 +83,24 @@ def predict_fold(fold: Fold) -> pd.DataFrame:
     screens = screens_of(fold.system) if SCREEN in fold.targets else []
     properties = [name for name in fold.targets if name != SCREEN]
     if fold.evidence is None:
-        latents = [*screens, *(latent for name in properties for latent in PROPERTIES[name].latents)]
-        literature = fit_literature(fold.literature, fold.system, fold.design, latents)
+        only = [*[FORMING] * bool(screens), *(each for name in properties for each in PROPERTIES[name].quantities)]
+        surrogate = models_of(fold.system, fold.literature, design=fold.design, only=only)
     else:
-        literature = cached_fit(fold.literature, fold.system, fold.design)
-    surrogate = Surrogate(fold.system, literature, fold.evidence)
+        surrogate = models_of(fold.system, fold.literature, fold.evidence, fold.design)
     return judge(surrogate, fold.held_out, [*properties, *screens]).assign(split=fold.split)
 
 
 def judge(surrogate: Surrogate, table: pd.DataFrame, targets: Sequence[str]) -> pd.DataFrame:
-    """Predictions beside what a table of literature or of evidence has for these targets."""
+    """Predictions beside what a table of literature or of `findings` has for these targets."""
     table = table.reset_index(drop=True)
     blends = surrogate.system.blends(table["formula"])
     estimates = surrogate.estimate(blends, [f"p_{name}" if name in CHANCES else name for name in targets])
     parts = []
     if "dmax_mm" in targets and "dmax_low_mm" in table:
         low, high = table["dmax_low_mm"], table["dmax_high_mm"]
-        table = table.assign(dmax_mm=low.where(low == high))
         rods = table[low.isna() != high.isna()].assign(target="rod", measured=low.notna() * 1.0)
-        widths_mm = low.fillna(high)[rods.index].to_numpy()[:, None]
-        parts.append(rods.assign(predicted=surrogate.pass_chances(blends[list(rods.index)], widths_mm)[:, 0]))
+        chances = surrogate.pass_chances(blends, low.fillna(high).to_numpy()[:, None])
+        parts.append(rods.assign(predicted=chances[rods.index, 0]))
     for name in targets:
         columns = [f"p_{name}"] if name in CHANCES else [name, *interval_columns(name)]
         predicted = estimates[columns].set_axis(_COLUMNS[3 : 3 + len(columns)], axis=1)

@@ -19,6 +19,7 @@ Shape = Literal["cones", "hills"]
 SHAPES: tuple[Shape, ...] = ("cones", "hills")
 SHELVES = ("Zr,Cu,Ag,Al,Ni", "Mg,Cu,Ag,Gd,Y", "Ca,Mg,Zn,Cu", "Fe,Cr,Mo,C,B,Y", "La,Al,Cu,Ni,Co")
 MOULDS_MM = (1, 2, 3, 5, 8, 10, 15, 20, 25, 30, 40, 50)
+SIMULATED = "Simulated: nobody made this"
 # Published series lose a factor of e in Dmax over 6 to 14 at%. A hill's top is rounded over a few at%.
 _FALL, _ROUNDING = 7, 5
 # One casting differs from the next by this much, in ln Dmax.
@@ -82,13 +83,16 @@ class SimulatedLab:
             away = np.hypot(_ROUNDING, cdist(percent, peaks) / np.sqrt(2)) - _ROUNDING
         return (self.peaks_mm * np.exp(-away / _FALL)).max(1)
 
-    def run(self, batch: pd.DataFrame, luck: np.random.Generator) -> pd.DataFrame:
-        """Make each `formula` in its `mould_mm`, or as a ribbon, and report what XRD would."""
-        true_mm = self.true_dmax_mm(ALLOY.blends(batch["formula"]))
-        mould_mm = batch["mould_mm"].astype(float)
-        passed = true_mm * luck.lognormal(0, _SCATTER, len(batch)) >= mould_mm.fillna(RIBBON_MM)
-        return batch[["sample", "formula"]].assign(
-            process=np.where(mould_mm.isna(), "melt_spin", "cast"),
-            diameter_mm=mould_mm,
-            structure=np.where(passed, "amorphous", "crystalline"),
+    def passes(self, tests: pd.DataFrame, luck: np.random.Generator) -> np.ndarray:
+        """Whether each `formula` comes out amorphous in its `mould_mm`, or as a ribbon where that is empty."""
+        true_mm = self.true_dmax_mm(ALLOY.blends(tests["formula"]))
+        size_mm = tests["mould_mm"].astype(float).fillna(RIBBON_MM).to_numpy()
+        return true_mm * luck.lognormal(0, _SCATTER, len(tests)) >= size_mm
+
+    def report(self, batch: pd.DataFrame, luck: np.random.Generator) -> pd.DataFrame:
+        """The results of a proposed batch, as a table to import."""
+        return batch[["sample", "formula", "process"]].assign(
+            diameter_mm=batch["mould_mm"],
+            structure=np.where(self.passes(batch, luck), "amorphous", "crystalline"),
+            notes=SIMULATED,
         )

@@ -84,9 +84,9 @@ def predict(folder: Path, formulas: tuple[str, ...], file: Path | None, as_json:
     with progress() as say:
         from agent.training import current_models
         from glassloop.cli.showing import show_predictions
-        from surrogates.model import literature_model
+        from surrogates.model import models_of
 
-        surrogate = current_models(workspace, say) if workspace else literature_model(system, say)
+        surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)
         predictions = surrogate.predict(compositions).assign(formula=texts)
     if as_json:
         print_json(predictions)
@@ -103,7 +103,7 @@ def status(folder: Path, as_json: bool) -> None:
     \b
     glassloop status
     """
-    from agent.status import status as read_status
+    from agent.standing.status import status as read_status
     from agent.workspace import Workspace
     from glassloop.cli.showing import show_status
 

@@ -1,4 +1,4 @@
-"""`glassloop demo`: the whole loop on real data."""
+"""`glassloop demo`: the whole loop, from the real literature."""
 
 from itertools import count
 from pathlib import Path
@@ -12,54 +12,48 @@ from glassloop.cli.common import json_option, print_json, print_table, progress
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.option("--oxide", is_flag=True, help="Search sodium borosilicates for a target Tg.")
-@click.option("--rounds", default=5, show_default=True, type=click.IntRange(1, 20), help="Rounds to replay.")
+@click.option("--rounds", type=click.IntRange(1, 20), help="Rounds to play (default: 10, or 5 with --oxide).")
 @json_option
-def demo(folder: Path | None, oxide: bool, rounds: int, as_json: bool) -> None:
-    """Replay a campaign on published results, then propose a real batch.
+def demo(folder: Path | None, oxide: bool, rounds: int | None, as_json: bool) -> None:
+    """Run a campaign against a simulated lab, then propose a real batch.
 
-    DIR becomes the replayed campaign (default: glassloop-demo).
+    DIR becomes that campaign (default: glassloop-demo). With --oxide, published results stand in for the lab.
 
     \b
     glassloop demo
     """
     from agent.rounds import propose
+    from glassloop import demo as demos
     from glassloop.cli.showing import show_batch
-    from glassloop.demo import ALLOYS, OXIDES, ReplayedCampaign
 
-    story = OXIDES if oxide else ALLOYS
     names = (Path("glassloop-demo" + f"-{number}" * (number > 1)) for number in count(1))
-    folder = folder or next(name for name in names if not name.exists())
-    replayed = ReplayedCampaign(story, folder)
-    plural, notation = story.system.plural, NOTATION[replayed.measured]
-    click.echo(
-        f"This is a replay: published results stand in for the lab.\nThe models start with {story.hidden} "
-        f"hidden,\nand choose among {len(replayed.pool)} of those {plural}, looking for {replayed.aim}.\n",
-        err=as_json,
-    )
+    folder, rounds = folder or next(name for name in names if not name.exists()), rounds or (5 if oxide else 10)
+    lab: demos.StandIn = demos.Replayed() if oxide else demos.Simulated(rounds)
+    notation = NOTATION[lab.system.goals[0]]
+    click.echo(f"{lab.story}\n", err=as_json)
     with progress() as say:
-        standings = list(replayed.play(rounds, say))
+        standings = list(demos.play(lab, folder, rounds, say))
     if not as_json:
         print_table(
-            ["Round", "Made", "Best so far", notation.label, "At random", "Best tenth", "At random"],
+            ["Round", "Made", "Best so far", notation.label if oxide else "Widest rod", "At random"],
             [
                 [
                     *(each.round, each.made, each.formula),
-                    *map(notation.quantity, (each.best, each.best_at_random)),
-                    *(each.top_found, f"{each.top_found_at_random:.1f}"),
+                    *(notation.quantity(value) if value > 0 else "none" for value in (each.best, each.best_at_random)),
                 ]
                 for each in standings
             ],
         )
         click.echo(
-            f'\n"Best tenth" counts the {plural} found that are in the best tenth of the pool. "At random"'
-            f'\nis what random choice typically has by then. To see more:  glassloop -C "{folder}" serve\n'
-            f"\nNow a real batch of new {plural} from {', '.join(story.shelf)}, with the whole literature.\n"
+            f'\n"At random" is what random choice typically has by then. To see more:  glassloop -C "{folder}" serve\n'
+            f"\nNow a real batch of new {lab.system.plural} from {', '.join(lab.real_shelf)}, with the whole "
+            "literature.\n"
         )
-    real = story.start(folder / "real", f"New {plural} from {', '.join(story.shelf)}")
+    real = demos.start_real(lab, folder / "real")
     with progress() as say:
         batch = propose(real, progress=say)
     if as_json:
-        print_json({"replayed": standings, "batch": batch})
+        print_json({lab.kind: standings, "batch": batch})
     else:
         show_batch(batch, real)
         click.echo(f"These are predictions: nobody has made them. Their campaign is in {folder / 'real'}.")

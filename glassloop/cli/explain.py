@@ -8,7 +8,7 @@ import click
 from glassloop.cli.common import folder_option, json_option, print_json, print_table, progress
 
 if TYPE_CHECKING:
-    from surrogates.explain import Explanation
+    from surrogates.explain.explanation import Explanation
 
 
 @click.command()
@@ -46,10 +46,10 @@ def explain(folder: Path, formula: str, name: str | None, plot: Path | None, as_
         from agent.training import current_models
         from lab_interface.plots.explain import explanation_panels
         from lab_interface.report import explanation_html, write_page
-        from surrogates.explain import explain
-        from surrogates.model import literature_model
+        from surrogates.explain.explanation import explain
+        from surrogates.model import models_of
 
-        surrogate = current_models(workspace, say) if workspace else literature_model(system, say)
+        surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)
         explanation = explain(surrogate, composition, name)
         summary = explanation.summary()
     if as_json:

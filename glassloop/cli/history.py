@@ -65,6 +65,7 @@ def correct(
     \b
     Examples:
         glassloop correct 12 --structure partial --why "peak at 38 degrees on a slower scan"
+        glassloop correct 12 --confirm --why "measured again, and it is right"
         glassloop correct 12 --void --why "entered twice"
         glassloop correct A-01 --formula Zr55Cu30Al10Ni5 --why "Ni and Al were swapped"
     """
@@ -73,8 +74,8 @@ def correct(
     from lab_interface.entry_text import headline
 
     changes = given(texts)
-    if sum(map(bool, (void, formula, changes))) != 1:
-        raise GlassloopError("Give one of these: the values to change, --void, or --formula.")
+    if sum(map(bool, (void, formula, changes))) > 1 or not (void or formula or changes or confirm):
+        raise GlassloopError("Give one of these: the values to change, --confirm, --void, or --formula.")
     if (target is None) == (number is None) or (formula and not target):
         raise GlassloopError("Name one entry by its number or, for --formula, the sample by its id.")
     with Workspace.open(folder).log() as log:

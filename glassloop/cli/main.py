@@ -32,6 +32,7 @@ COMMANDS = {
     "deploy": "flows:deploy",
     "validate": "validate:validate",
     "replay": "replay:replay",
+    "simulate": "simulate:simulate",
     "sites": "sites:sites",
     "backup": "upkeep:backup",
     "check": "upkeep:check",

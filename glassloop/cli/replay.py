@@ -7,10 +7,10 @@ import click
 
 from glasschem.errors import GlassloopError
 from glassloop.cli.common import print_json, print_table, progress
-from glassloop.cli.study_options import Subject, save_plots, study_options
+from glassloop.cli.study_options import Subject, oxide_option, save_plots, study_options
 
 if TYPE_CHECKING:
-    from agent.replay import Draw
+    from agent.studies.replay import Draw
 
 
 @click.command()
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     "--draws", default=10, show_default=True, type=click.IntRange(1, 1000), help="Pools for each family."
 )
 @click.option("--casts", is_flag=True, help="Each experiment is one rod, and gives only a bound.")
+@oxide_option
 @study_options(plot="replay.html")
 def replay(
     families: tuple[str, ...],
@@ -44,7 +45,7 @@ def replay(
     plural = subject.settings.system.plural
     with progress() as say:
         say("Loading the models")
-        from agent import replay as replaying
+        from agent.studies import replay as replaying
         from flows.studies import run_jobs
         from lab_interface.plots.studies import discovery_plot
 
@@ -73,24 +74,15 @@ def replay(
 def _draws(
     subject: Subject, table: Path | None, names: tuple[str, ...], count: int, casts: bool
 ) -> list["Draw"]:
-    import pandas as pd
-
-    from agent.acquisition import Policy
     from agent.objective import COST, Aim, Objective
-    from agent.replay import Draw, SingleCasts, published
-    from agent.replay_protocol import LEAST_MEMBERS, families_in, split_family
-    from glasschem.literature import tidy_literature
-    from lab_interface.literature_file import read_literature
-    from surrogates.fitting import Design
+    from agent.studies.replay import Draw, published, single_casts
+    from agent.studies.replay_protocol import LEAST_MEMBERS, families_in, split_family
 
     settings, system = subject.settings, subject.settings.system
     aim = next((aim for aim in Objective.of(settings).aims if aim.name != COST), Aim(system.goals[0]))
     if casts and (aim.name != "dmax_mm" or not settings.lab.moulds_mm):
         raise GlassloopError("--casts needs a search for Dmax, and a lab with moulds.")
-    rows = literature = subject.literature
-    if table:
-        rows = read_literature(table, system)
-        literature = tidy_literature(pd.concat([literature, rows]), system)
+    rows, literature = subject.with_table(table)
     if not names:
         names = (
             system.families
@@ -105,10 +97,8 @@ def _draws(
         family.name: family
         for family in (split_family(name, system, aim.name, rows, literature) for name in names)
     }
-    design, policy = Design(recipe=settings.model.recipe), Policy(settings.model.acquisition)
-    lab = SingleCasts(settings.lab.moulds_mm) if casts else published
     return [
-        Draw(family, number, aim, design, policy, lab)
+        Draw(family, subject.aiming_at(aim, number), single_casts if casts else published)
         for family in families.values()
         for number in range(count)
     ]

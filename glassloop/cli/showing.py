@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 import pandas as pd
 
-from agent.status import Status, status
+from agent.standing.checks import agreement
+from agent.standing.status import Status, status
 from agent.workspace import Workspace
 from glasschem.properties import NOTATION, percent, with_interval
 from glassloop.cli.common import print_table
@@ -22,6 +23,7 @@ def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
         click.echo(f"       {row['reason']}")
     standing = status(workspace)
     click.echo(f"\nBrackets are 90% intervals. The screen is {standing.screen}.\n{standing.prospect}")
+    _show_advice(standing)
     _show_flags(standing.flags)
 
 
@@ -51,15 +53,20 @@ def show_status(standing: Status, workspace: Workspace) -> None:
     click.echo(
         f"Log          samples: {standing.samples}, results: {standing.results}, batches: {standing.rounds}"
     )
+    click.echo(f"Budget       {standing.spent} of {standing.budget} experiments proposed")
     if standing.trained_at:
         when = pd.Timestamp(standing.trained_at).to_pydatetime().astimezone().strftime("%Y-%m-%d %H:%M")
         click.echo(
             f"Trained      {when}{'; the next batch will learn what is new' if standing.stale else ''}"
         )
         click.echo(f"Screen       {standing.screen}")
-    if len(checks := standing.checks):
-        click.echo(f"Predictions  {checks['agrees'].sum()} of {len(checks)} agreed with their 90% intervals")
+    if standing.trust not in (None, 1):
+        click.echo(f"Trust        {standing.trust:.2f} in the literature's glass forming, where 1 is full trust")
+    for name, sentence in (("Odds", standing.passes), ("Predictions", agreement(standing.checks))):
+        if sentence:
+            click.echo(f"{name:12} {sentence}")
     click.echo(f"Prospect     {standing.prospect}")
+    _show_advice(standing)
 
     if len(standing.progress) and standing.aims:
         notation = NOTATION[standing.aims[0]]
@@ -103,6 +110,12 @@ def show_status(standing: Status, workspace: Workspace) -> None:
         )
     with workspace.log() as log:
         _show_flags([*standing.flags, *(f"{notice.subject}: {notice.message}" for notice in log.notices())])
+
+
+def _show_advice(standing: Status) -> None:
+    for text in (" ".join(standing.advice), standing.offer):
+        if text:
+            click.echo(f"\nAdvice: {text}")
 
 
 def _show_flags(flags: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""What `validate` and `replay` share: their options, and the data and settings that they study."""
+"""What `validate`, `replay` and `simulate` share: their options, and the data and settings that they study."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
+    from agent.objective import Aim
     from agent.settings import Settings
     from agent.workspace import Workspace
 
@@ -24,12 +25,14 @@ def _html_name(_: click.Context, __: click.Parameter, path: Path) -> Path:
     return path
 
 
+oxide_option = click.option("--oxide", is_flag=True, help="Outside a campaign: oxide glasses, not alloys.")
+
+
 def study_options(plot: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     file: dict[str, Any] = {"type": click.Path(path_type=Path, dir_okay=False), "metavar": "FILE"}
     options = [
         folder_option,
         click.option("--table", help="Study your own table of results.", **file),
-        click.option("--oxide", is_flag=True, help="Outside a campaign: oxide glasses, not alloys."),
         click.option("--dask", metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://host:8786."),
         click.option(
             "--plot", default=plot, show_default=True, callback=_html_name, help="The plots.", **file
@@ -66,6 +69,27 @@ class Subject:
             return cls(workspace, workspace.settings, workspace.literature())
         system, shelf = (OXIDE, ["SiO2", "B2O3"]) if oxide else (ALLOY, ["Zr", "Cu"])
         return cls(None, parse_settings(settings_text(system, shelf, 0)), system.literature())
+
+    def with_table(self, table: Path | None) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        """The rows to study, and the literature with them in it."""
+        import pandas as pd
+
+        from glasschem.literature import tidy_literature
+        from lab_interface.literature_file import read_literature
+
+        if not table:
+            return self.literature, self.literature
+        rows = read_literature(table, self.settings.system)
+        return rows, tidy_literature(pd.concat([self.literature, rows]), self.settings.system)
+
+    def aiming_at(self, aim: "Aim", seed: int) -> "Settings":
+        """The settings for one draw of a study, with this one aim and no limits."""
+        from agent.settings import ObjectiveSettings
+
+        wish: dict[str, Any] = {"maximise" if aim.sense > 0 else "minimise": [aim.name]}
+        wish = wish if aim.target is None else {"target": {aim.name: aim.target}}
+        objective = ObjectiveSettings(budget=self.settings.objective.budget, **wish)
+        return self.settings.model_copy(update={"objective": objective, "limits": {}, "seed": seed})
 
 
 def save_plots(path: Path, title: str, plots: Iterable[tuple["go.Figure", Sequence[str]]]) -> None:

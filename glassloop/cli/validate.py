@@ -8,7 +8,7 @@ import click
 from glasschem.errors import GlassloopError
 from glasschem.properties import NOTATION
 from glassloop.cli.common import print_json, print_table, progress
-from glassloop.cli.study_options import Subject, save_plots, study_options
+from glassloop.cli.study_options import Subject, oxide_option, save_plots, study_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +29,7 @@ _LITERATURE_TARGETS = ("dmax_mm", "tg_k", "screen")
 )
 @click.option("--group", metavar="COLUMN", help="For a table from `sites`: rows that must share a fold.")
 @click.option("--folds", default=5, show_default=True, type=click.IntRange(2, 50), help="How many folds.")
+@oxide_option
 @study_options(plot="validation.html")
 def validate(
     literature: bool,
@@ -82,11 +83,11 @@ def _folds(
 ) -> tuple[str, list["Fold"]]:
     """What is judged, in words, and its folds."""
     from agent.evidence import read_evidence
+    from agent.training import design_of
     from lab_interface.literature_file import read_literature
-    from surrogates.fitting import Design
     from surrogates.validation import SPLITS, lab_folds, literature_folds
 
-    system, design = subject.settings.system, Design(recipe=subject.settings.model.recipe)
+    system, design = subject.settings.system, design_of(subject.settings)
     if subject.workspace and not literature and not table:
         with subject.workspace.log() as log:
             evidence = read_evidence(log.results(), system)
@@ -127,7 +128,7 @@ def _validate_features(
 ) -> None:
     from lab_interface.plots.studies import table_parity
     from lab_interface.tables.reading import read_grid
-    from surrogates.table_validation import validate_table
+    from papers.sites.table_validation import validate_table
 
     with progress() as say:
         say(f"Fitting {folds} folds")

@@ -8,7 +8,7 @@ import pandas as pd
 from glasschem.blends import Blends
 from glasschem.composition import Composition
 from lab_interface.plots.style import AMBER, GREY, INK, RULE, TEAL, Panel, new_figure
-from surrogates.features import alloy_features
+from surrogates.features.alloys import alloy_features
 from surrogates.model import Surrogate
 
 _NAMES = {

@@ -12,7 +12,7 @@ from lab_interface.plots.labels import axis_title, prediction_text
 from lab_interface.plots.maps import add_star, corners_around, map_panels
 from lab_interface.plots.style import AMBER, GREY, INK, TEAL, Panel, label, new_figure
 from lab_interface.plots.units import NO_UNITS, unit_panels
-from surrogates.explain import Explanation
+from surrogates.explain.explanation import Explanation
 
 # These fill the empty corners of the maps of a glass that has fewer than three oxides.
 _SPARE_OXIDES = ("SiO2", "B2O3", "Na2O")

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from agent.objective import COST
-from agent.status import Status
+from agent.standing.checks import agreement
+from agent.standing.status import Status
 from db.fields import dmax_text
 from glasschem.properties import NOTATION, interval_columns
 from lab_interface.plots.labels import axis_title, known, prediction_text
@@ -24,6 +25,8 @@ _BOUND = "A cast shows that Dmax is at least its diameter."
 def overview_panels(status: Status, targets: Mapping[str, float]) -> list[Panel]:
     """Every plot that the campaign has results for. `targets` are the values that its aims should hit."""
     panels = [_progress(status, targets)] if len(status.progress) else []
+    if len(status.tests):
+        panels.append(_passes(status))
     if len(status.pareto):
         panels += [_pareto(status, *pair, targets) for pair in combinations(status.aims, 2)]
     return panels + [_checks(str(name), rows) for name, rows in status.checks.groupby("property", sort=False)]
@@ -67,6 +70,16 @@ def _progress(status: Status, targets: Mapping[str, float]) -> Panel:
             figure.update_yaxes(autorangeoptions_include=table["best"].median() * np.array([0.98, 1.02]))
     figure.update_xaxes(type="category", showgrid=False)
     return Panel("Progress by round", caption, figure)
+
+
+def _passes(status: Status) -> Panel:
+    totals = status.tests.groupby("round")[["p_pass", "passed"]].sum().cumsum()
+    figure, rounds = new_figure("Round", "Tests passed so far", _HEIGHT), totals.index.astype(str)
+    expected = {"name": "Expected", "line": {"color": GREY, "dash": "dot"}, "marker_symbol": "circle-open"}
+    figure.add_scatter(x=rounds, y=totals["p_pass"].round(1), mode="lines+markers", **expected)
+    figure.add_scatter(x=rounds, y=totals["passed"], mode="lines+markers", name="Got", line_color=TEAL)
+    figure.update_xaxes(type="category", showgrid=False).update_yaxes(rangemode="tozero")
+    return Panel("Passes: expected, then got", status.passes, figure)
 
 
 def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float]) -> Panel:
@@ -127,11 +140,11 @@ def _checks(name: str, checks: pd.DataFrame) -> Panel:
         hoverinfo="text",
     )
     figure.update_layout(showlegend=False)
-    caption = f"{checks['agrees'].sum()} of {len(checks)} agree with the 90% interval given beforehand."
+    caption = agreement(checks)
     if (low.isna() | high.isna()).any():
-        caption += " ▲ at least this; ▼ less than this. A bound agrees more easily than a value."
+        caption += " ▲ at least this; ▼ less than this."
     caption += f" The latest {len(rows)} are drawn." * (len(rows) < len(checks))
-    return Panel(f"{NOTATION[name].label}: predicted, then measured", caption, figure)
+    return Panel(f"{NOTATION[name].label}: predicted, then measured", caption.strip(), figure)
 
 
 def _check_text(name: str, row: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_curve
 
-from agent.replay import Replayed
+from agent.studies.replay import Replayed
 from glasschem.properties import NOTATION
 from lab_interface.plots.labels import axis_title
 from lab_interface.plots.style import GREY, TEAL, TEMPLATE, label, new_figure

@@ -79,7 +79,7 @@ def show_explanation(visit: ThisVisit, formula: str = "") -> Response:
 @router.get("/explain/part")
 def explanation(visit: ThisVisit, formula: str) -> Response:
     from lab_interface.plots.explain import explanation_panels
-    from surrogates.explain import explain
+    from surrogates.explain.explanation import explain
 
     composition, name = visit.workspace.system.parse(formula), _shown(visit)
     explained = explain(_models(visit.workspace), composition, name)

@@ -72,6 +72,9 @@ def correct_entry(visit: ThisVisit, number: int) -> Response:
         if visit.text("action") == "void":
             log.void(number, who, why)
             return f"Entry {number} is void. It stays in the history, and no longer counts."
+        if visit.text("action") == "confirm":
+            recording.correct(log, number, {}, who, why, confirmed=True)
+            return f"You stand by entry {number}, so the models learn it as it is."
         fields, before = forms.correction_form(old)
         changed = [
             item for item in fields if visit.typed.get(item.name, before[item.name]) != before[item.name]

@@ -1,6 +1,7 @@
 """campaign.toml, edited in the browser."""
 
 import hashlib
+import re
 
 from fastapi import APIRouter, Response
 
@@ -30,6 +31,15 @@ def save(visit: ThisVisit) -> Response:
     except GlassloopError as error:
         return visit.page("settings.html", error, text=text, seen=_digest(current), theirs=theirs)
     return visit.go("/settings", "Saved. The next batch follows these settings.")
+
+
+@router.post("/settings/default-acquisition")
+def use_default_acquisition(visit: ThisVisit) -> Response:
+    workspace = visit.workspace
+    workspace.save_settings(re.sub(r"(?m)^[ \t]*(model\.)?acquisition[ \t]*=", r"# \g<0>", workspace.settings_text()))
+    if workspace.settings.model.acquisition:
+        return visit.go("/settings", "Remove `acquisition` below, and save.")
+    return visit.go("/", "The next batch follows the default.")
 
 
 def _on_disk(visit: Visit) -> str:

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from agent.objective import Aim
-from agent.replay import Draw, SingleCasts, outcome, replay
-from agent.replay_protocol import (
+from agent.studies.replay import Draw, SingleCasts, outcome, replay
+from agent.studies.replay_protocol import (
     BATCH,
     best_tenth,
     draw_pool,

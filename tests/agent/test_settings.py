@@ -2,7 +2,7 @@ import pytest
 
 from agent.settings import parse_settings
 from agent.settings_template import settings_text
-from agent.space import SearchSpace
+from agent.space.grid import SearchSpace
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY
 

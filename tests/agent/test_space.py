@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent import search
+from agent.space import search
 from agent.settings import parse_settings
-from agent.space import SearchSpace
+from agent.space.grid import SearchSpace
 from glasschem.errors import GlassloopError
 
 SHELF = '[space]\nelements = ["Zr", "Hf", "Cu", "Al"]\n'

@@ -12,7 +12,7 @@ from glasschem.systems import OXIDE
 from glassloop import Campaign
 from glassloop.cli.main import main
 from lab_interface.plots.explain import explanation_panels
-from surrogates.explain import explain
+from surrogates.explain.explanation import explain
 
 LAB_BOOK = Path(__file__).parent.parent / "data" / "lab-book.csv"
 ALLOY, GLASS = "Zr55Cu30Al10Ni5", "70SiO2-15B2O3-15Na2O"

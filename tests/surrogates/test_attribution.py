@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from glasschem.blends import Blends
-from surrogates.attribution import partial_dependence, shap_values, with_amounts
+from surrogates.explain.attribution import partial_dependence, shap_values, with_amounts
 
 NAMES = ("A", "B", "C", "D", "E")
 

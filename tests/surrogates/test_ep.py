@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, norm
 
-from surrogates.ep import Observations, Posterior, fit_sites
+from surrogates.gp.pseudo import Observations, Posterior, fit_sites
 
 MEAN = np.array([0.5, 1.0, 0.2])
 COVARIANCE = 0.6 * np.array([[1, 0.7, 0.4], [0.7, 1, 0.6], [0.4, 0.6, 1]])

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from glasschem.elements import ALLOY_ELEMENTS
-from surrogates.descriptors import DESCRIPTORS, ElementData, descriptors
-from surrogates.features import FEATURE_SETS, alloy_features
+from surrogates.features.descriptors import DESCRIPTORS, ElementData, descriptors
+from surrogates.features.alloys import FEATURE_SETS, alloy_features
 
 SETS = list(FEATURE_SETS)
 

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from surrogates.forests import forest_mean
+from surrogates.literature.forests import forest_mean
 
 
 def test_it_gives_what_scikit_learn_does():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from glasschem.systems import ALLOY
-from surrogates.fitting import DEFAULT_DESIGN
+from surrogates.literature.fitting import DEFAULT_DESIGN
 from surrogates.validation import lab_folds, literature_folds, predict_fold, scores
 
 

@@ -1,0 +1,64 @@
+"""BoTorch's joint acquisitions: what a candidate adds to the samples that are pending or already picked."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from botorch.acquisition.logei import qLogExpectedImprovement
+from botorch.acquisition.monte_carlo import qSimpleRegret, qUpperConfidenceBound
+from botorch.acquisition.objective import GenericMCObjective
+
+from agent.choosing.plan import Plan
+from agent.choosing.worth import Worth
+from glasschem.blends import Blends
+
+# A joint draw costs the cube of its size, so only the latest of very many pending samples are counted.
+_PENDING_ROWS = 40
+_SCREENING_SAMPLES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Acquirer:
+    worth: Worth
+    plan: Plan
+    # What the samples have shown so far, as `Objective.achieved` gives it.
+    achieved: pd.DataFrame
+
+    def alone(self, blends: Blends) -> np.ndarray:
+        """(candidates, rankings) scores for a search, each candidate taken by itself.
+
+        Under each trade-off, one ranking is as bold as the plan, one more cautious and one bolder.
+        """
+        parts, optimism = [], torch.tensor([self.plan.optimism, self.plan.optimism / 3, self.plan.optimism + 1])
+        for part in blends.chunks():
+            X = self.worth.rows(part)[:, None]
+            samples = self.worth.sample(X, _SCREENING_SAMPLES)
+            utilities = torch.cat([self.worth.utility(each, samples, X) for each in self.worth.trade_offs], -1)
+            parts.append((utilities.mean(0)[:, None] + utilities.std(0)[:, None] * optimism[:, None]).flatten(1))
+        return torch.cat(parts).numpy() if parts else np.zeros((0, 3 * len(self.worth.trade_offs)))
+
+    @torch.no_grad()
+    def jointly(self, X: torch.Tensor, pending: torch.Tensor, place: int, for_record: bool) -> np.ndarray:
+        """The score of each row of X for one place in the batch. Each place has its own trade-off."""
+        worth, weights = self.worth, self.worth.trade_offs[place % len(self.worth.trade_offs)]
+        utility = partial(worth.utility, weights)
+        if self.plan.acquisition == "thompson":
+            return utility(worth.sample(X), X)[place % _SCREENING_SAMPLES].numpy()
+        if for_record and worth.objective.is_widest_rod:
+            utility = partial(worth.widening_mm, self.achieved["dmax_mm"].to_numpy().max(initial=0))
+        shared: dict[str, Any] = {
+            "model": worth.model,
+            "objective": GenericMCObjective(utility),
+            "sampler": worth.sampler(),
+            "X_pending": pending[-_PENDING_ROWS:] if len(pending) else None,
+        }
+        if self.plan.acquisition == "log_ei":
+            acquisition = qLogExpectedImprovement(best_f=worth.best(weights, self.achieved), **shared)
+        elif for_record or self.plan.acquisition == "greedy":
+            acquisition = qSimpleRegret(**shared)
+        else:
+            acquisition = qUpperConfidenceBound(beta=self.plan.optimism**2, **shared)
+        return acquisition(X[:, None]).numpy()

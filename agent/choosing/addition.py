@@ -1,0 +1,43 @@
+"""The one component that would help most, if it were added to the shelf."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from agent.choosing.batch import Batch, Chooser
+from agent.space import search
+from agent.space.grid import SearchSpace
+from glasschem.blends import Blends
+
+# Only what this many published glasses hold is suggested.
+_LEAST_GLASSES = 20
+# Each newcomer is tried at these fractions, in the best few of the shortlist and a few from all over the space.
+_FRACTIONS, _BASES = (0.05, 0.12, 0.22), 4
+
+
+def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[str, Any] | None:
+    """Its `component`, and the `formula` that shows it; or None if the models expect nothing better of any."""
+    published, system = chooser.surrogate.literature, chooser.surrogate.system
+    glasses = published.blends[(published.found["glass"] != 0).to_numpy()]
+    common = np.array(glasses.components, str)[(glasses.fractions > 0).sum(0) >= _LEAST_GLASSES]
+    newcomers = [str(name) for name in common if name not in space.components]
+    if not newcomers:
+        return None
+    anywhere = space.blends(space.sample(300, chooser.rng))
+    corners = search.fill(anywhere.fractions, np.full(len(anywhere), np.inf), 2 * _BASES)
+    bases = batch.candidates[:_BASES].join(anywhere[corners]).over(space.components)
+    base, newcomer, share = (each.ravel() for each in np.meshgrid(range(len(bases)), range(len(newcomers)), _FRACTIONS))
+    base, newcomer = base.astype(int), newcomer.astype(int)
+    # In whole percent, with the newcomer taking what rounding leaves.
+    kept = (bases[base] * (1 - share[:, None])).round(2)
+    added = np.eye(len(newcomers))[newcomer] * (1 - kept.sum(1, keepdims=True)).clip(0)
+    probes = Blends((*space.components, *newcomers), np.hstack([kept, added]))
+
+    acquirer = chooser.acquirer(anywhere)
+    expected = replace(acquirer, plan=replace(acquirer.plan, acquisition="greedy")).alone
+    scores = np.where(space.makeable(probes), expected(probes)[:, 0], -np.inf)
+    best = int(np.argmax(scores))
+    if scores[best] <= expected(batch.candidates)[:, 0].max():
+        return None
+    return {"component": newcomers[newcomer[best]], "formula": system.format(probes[[best]].compositions()[0])}

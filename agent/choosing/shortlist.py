@@ -1,0 +1,58 @@
+"""The few hundred candidates that a batch is picked from: the best, and others farther and farther apart."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from agent.space import search
+from agent.space.grid import SearchSpace
+from glasschem.blends import Blends
+from surrogates.model import Surrogate
+
+SIZE = 160
+# Nearer than this to a published composition, in percent, is that composition again.
+_NEW_DISTANCE = 0.501
+# The last of a shortlist are this much farther apart than the first, in percent.
+_WIDENING = 10
+Score = Callable[[Blends], np.ndarray]
+
+
+def from_space(
+    space: SearchSpace,
+    surrogate: Surrogate,
+    score: Score | None,
+    count: int,
+    taken: Blends,
+    rng: np.random.Generator,
+) -> Blends:
+    """Compositions that are legal, can be melted, are not published, and keep their spacing from those `taken`.
+
+    With nothing to `score` them by, they are `count` that spread over the space.
+    """
+    published = surrogate.literature.blends
+    published = published[published.over(space.components).sum(1) >= 1 - _NEW_DISTANCE / 100 - 1e-9]
+
+    def is_free(blends: Blends) -> np.ndarray:
+        return is_apart(blends, taken, space) & (blends.nearest(published) > _NEW_DISTANCE) & space.makeable(blends)
+
+    sample = space.sample(max(search.SAMPLE, 20 * count), rng)
+    if score is None:
+        free = space.blends(sample[is_free(space.blends(sample))])
+        spread = search.fill(free.fractions, free.nearest(taken), count)
+        return free[search.spaced(free.fractions, spread, np.full(count, space.spacing))]
+
+    def score_points(points: np.ndarray) -> np.ndarray:
+        blends = space.blends(points)
+        return np.where(is_free(blends)[:, None], score(blends), -np.inf)
+
+    known = rng.permutation(space.snap(surrogate.known_blends))[:500]
+    around_known = space.move(np.repeat(known, 2, axis=0), rng)
+    starts = np.vstack([sample, known, around_known[space.legal(around_known)]])
+    points, scores = search.climb(space, starts, score_points, rng)
+    order = search.ranked(scores)
+    spacings = space.spacing + np.pad(np.linspace(0, _WIDENING, SIZE), (count, 0))
+    return space.blends(points[search.spaced(points / space.total, order[np.isfinite(scores[order, 0])], spacings)])
+
+
+def is_apart(blends: Blends, others: Blends, space: SearchSpace) -> np.ndarray:
+    return blends.nearest(others) >= max(space.spacing, 1e-3) - 1e-6

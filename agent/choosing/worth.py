@@ -1,0 +1,114 @@
+"""What a candidate is worth to the campaign, as BoTorch sees it.
+
+A candidate is a row: its fractions, the size of its test, its cost, and a lean that is added to its worth.
+Worth is on a logarithmic scale, so adding the log of a chance multiplies by that chance.
+"""
+
+import numpy as np
+import pandas as pd
+import torch
+from botorch.models.model import ModelList
+from botorch.sampling import ListSampler, SobolQMCNormalSampler
+from torch.special import log_ndtr, ndtr
+
+from agent.objective import COST, WIDEST_ROD, Objective
+from glasschem.blends import Blends
+from glasschem.cost import cost_usd_kg
+from glasschem.literature import BULK_MM, RIBBON_MM
+from surrogates.model import Surrogate
+from surrogates.quantities import FORMING, PROPERTIES
+
+SIZE, _COST, _LEAN = -3, -2, -1
+_SAMPLES = 256
+# A candidate that is expected to break a limit ranks below all that are not.
+_BROKEN_LIMIT = 1000
+_TRADE_OFFS = 5
+
+
+class Worth:
+    """Several aims are joined by Chebyshev scalarisation (ParEGO; Knowles 2006), which needs no compiler.
+
+    Methods take `samples` of shape (samples, ..., quantities) of the `model` at the candidates `X`.
+    """
+
+    def __init__(
+        self, surrogate: Surrogate, objective: Objective, typical: Blends, rng: np.random.Generator
+    ) -> None:
+        """`typical` candidates set each aim's scale."""
+        self.surrogate, self.objective, self._rng = surrogate, objective, rng
+        needed = (each for name in objective.names if name != COST for each in PROPERTIES[name].quantities)
+        self.latents = {name: surrogate.latents[name] for name in (FORMING, *needed)}
+        self.model, self._seed = ModelList(*self.latents.values()), int(rng.integers(2**30))
+
+        X = self.rows(typical)[:, None]
+        samples = self.sample(X)
+        merits, screen = self.merits(samples, X)[:, :, 0], self._log_screen(samples)[:, 0]
+        expected = merits.mean(0)
+        # A miss of a target counts against how well it can be aimed; a gain, against how candidates differ.
+        doubt = merits.std(0).quantile(0.05, dim=0).clamp_min(1e-4)
+        open_ended = torch.tensor([aim.target is None for aim in objective.aims] or [True])
+        spread = torch.maximum(expected.std(0, correction=0) * open_ended, doubt)
+        self._scale = torch.where(torch.tensor([aim == WIDEST_ROD for aim in objective.aims] or [True]), 1, spread)
+        self._ideal = expected[screen >= screen.quantile(0.8)].amax(0)
+        count, first = len(self._scale), np.array([0.5, 0.9, 0.1, 0.7, 0.3])
+        shares = {1: np.ones((1, 1)), 2: np.column_stack([first, 1 - first])}
+        self.trade_offs = torch.tensor(count * shares.get(count, rng.dirichlet(np.ones(count), _TRADE_OFFS)))
+
+    def rows(self, blends: Blends, size_mm: np.ndarray | float = RIBBON_MM, lean: np.ndarray | float = 0) -> torch.Tensor:
+        cost = cost_usd_kg(blends) if COST in self.objective.names else 1
+        fractions = blends.over(self.surrogate.system.components)
+        return torch.from_numpy(np.column_stack([fractions, *np.broadcast_arrays(size_mm, cost, lean, fractions[:, 0])[:3]]))
+
+    def sampler(self, count: int = _SAMPLES) -> ListSampler:
+        seeds = range(self._seed, self._seed + len(self.latents))
+        return ListSampler(*(SobolQMCNormalSampler(torch.Size([count]), seed) for seed in seeds))
+
+    def sample(self, X: torch.Tensor, count: int = _SAMPLES) -> torch.Tensor:
+        return self.sampler(count)(self.model.posterior(X))
+
+    def values(self, name: str, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
+        if name == COST:
+            return X[..., _COST].expand(samples.shape[:-1])
+        return PROPERTIES[name].of(dict(zip(self.latents, samples.unbind(-1), strict=True)))
+
+    def merits(self, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
+        """The merit of each aim, in the last dimension. With no aims it is glass forming itself."""
+        each = [aim.merit(self.values(aim.name, samples, X), torch.log) for aim in self.objective.aims]
+        return torch.stack(each or [samples[..., 0]], dim=-1)
+
+    def utility(self, weights: torch.Tensor, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
+        """The merits under one trade-off, weighted by the chances of a glass and of keeping the limits."""
+        lean = X[..., _LEAN] + self._log_limits(samples, X)
+        # A search for the widest rod, or for any glass, has the screen in its merit already.
+        if self.objective.aims and not self.objective.is_widest_rod:
+            lean = lean + self._log_screen(samples)
+        return self._joined(weights, self.merits(samples, X)) + lean
+
+    def best(self, weights: torch.Tensor, achieved: pd.DataFrame) -> float:
+        """The utility to improve on: of the best sample so far or, with none, of the best that is expected."""
+        merits = self.objective.merits(achieved)
+        return float(self._joined(weights, torch.from_numpy(merits)).max()) if merits.size else 0
+
+    def widening_mm(self, best_mm: float, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
+        """By how much each candidate's own test can be expected to widen the widest rod."""
+        passes = ndtr((samples[..., 0] - X[..., SIZE].log()) / self.latents[FORMING].noise ** 0.5)
+        return (X[..., SIZE] - best_mm).clamp_min(0) * passes * self._log_limits(samples, X).exp()
+
+    def _joined(self, weights: torch.Tensor, merits: torch.Tensor) -> torch.Tensor:
+        behind = weights * (merits - self._ideal) / self._scale
+        return 0.95 * behind.amin(-1) + 0.05 * behind.mean(-1)
+
+    def _log_screen(self, samples: torch.Tensor) -> torch.Tensor:
+        forming = samples[..., 0] - np.log(BULK_MM if self.objective.needs_rods else RIBBON_MM)
+        return log_ndtr(forming.mean(0) / (forming.var(0) + self.latents[FORMING].noise).sqrt())
+
+    def _log_limits(self, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
+        """The log chance of keeping every limit, taking each property as log-normal."""
+        total = torch.zeros(samples.shape[1:-1], dtype=samples.dtype)
+        for name, limit in self.objective.limits.items():
+            logs = self.values(name, samples, X).log()
+            for sign, edge in ((1, limit.min), (-1, limit.max)):
+                if edge:
+                    margin = sign * (logs.mean(0) - np.log(edge)) / (logs.std(0) + 1e-6)
+                    total += log_ndtr(margin) - _BROKEN_LIMIT * (margin < -1e-3)
+        return total

@@ -1,0 +1,1 @@
+"""Which compositions may be proposed, and how they are searched."""

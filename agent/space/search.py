@@ -1,0 +1,79 @@
+"""Find the best points of a space too large to list: sample it, score, and climb."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from agent.space.grid import SearchSpace
+
+SAMPLE = 2000
+_GENERATIONS, _CLIMBERS, _MOVES = 7, 48, 12
+# Climbers share out among element sets, or the first good set would take them all.
+_CLIMBERS_IN_A_SET = 8
+_POLISHED, _POLISH_STEPS, _JUMPERS = 30, 8, 4
+
+
+def climb(
+    space: SearchSpace,
+    starts: np.ndarray,
+    score: Callable[[np.ndarray], np.ndarray],
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every point that was tried, and its (points, rankings) scores."""
+    seen: set[bytes] = set()
+
+    def unseen(candidates: np.ndarray) -> np.ndarray:
+        rows = {row.tobytes(): row for row in candidates if row.tobytes() not in seen}
+        seen.update(rows)
+        return np.array(list(rows.values()), int).reshape(-1, starts.shape[1])
+
+    points = unseen(starts)
+    scores = score(points)
+    for step in range(_GENERATIONS + _POLISH_STEPS):
+        if step < _GENERATIONS:
+            moved = space.move(np.repeat(points[_leaders(points, scores)], _MOVES, axis=0), rng)
+            # A second move gets round equality constraints and ridges.
+            moved[::3] = space.move(moved[::3], rng)
+            fresh = unseen(moved[space.legal(moved)])
+        else:
+            best = points[ranked(scores)[:_POLISHED]]
+            fresh = unseen(np.vstack([space.neighbours(best), space.jumps(best[:_JUMPERS])]))
+        if len(fresh):
+            points, scores = np.vstack([points, fresh]), np.vstack([scores, score(fresh)])
+    return points, scores
+
+
+def ranked(scores: np.ndarray) -> np.ndarray:
+    """Rows from best to worst, taking each ranking's best in turn."""
+    interleaved = np.argsort(-scores, axis=0, kind="stable").ravel()
+    return interleaved[np.sort(np.unique(interleaved, return_index=True)[1])]
+
+
+def _leaders(points: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    order = ranked(scores)
+    sets = pd.Series((points[order] > 0) @ (1 << np.arange(points.shape[1])))
+    place = sets.groupby(sets).cumcount().to_numpy()
+    return order[np.argsort(place >= _CLIMBERS_IN_A_SET, kind="stable")[:_CLIMBERS]]
+
+
+def spaced(fractions: np.ndarray, order: np.ndarray, spacings: np.ndarray) -> np.ndarray:
+    """A row for each of the `spacings`, taken in `order`. Each keeps later ones that many percent away."""
+    taken: list[int] = []
+    while len(order) and len(taken) < len(spacings):
+        apart = 50 * np.abs(fractions[order[1:]] - fractions[order[0]]).sum(1)
+        taken.append(order[0])
+        order = order[1:][apart >= spacings[len(taken) - 1] - 1e-6]
+    return np.array(taken, int)
+
+
+def fill(fractions: np.ndarray, gaps: np.ndarray, count: int) -> np.ndarray:
+    """Rows that spread over the space: the most central, then each the farthest from all before it.
+
+    `gaps` is each row's distance to what is already taken, infinite where nothing is.
+    """
+    taken, central = [], -np.abs(fractions - fractions.sum(0) / max(len(fractions), 1)).sum(1)
+    for _ in range(min(count, len(fractions))):
+        taken.append(np.argmax(central if np.isinf(gaps).all() else gaps))
+        gaps = np.minimum(gaps, 50 * np.abs(fractions - fractions[taken[-1]]).sum(1))
+    return np.array(taken, int)

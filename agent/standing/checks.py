@@ -1,0 +1,53 @@
+"""What was predicted before each experiment, beside what came of it."""
+
+import numpy as np
+import pandas as pd
+
+from glasschem.evidence import BOUNDS
+from glasschem.properties import interval_columns
+
+_COLUMNS = ["round", "sample", "formula", "property", "predicted", "low", "high", "p_bulk"]
+# Passes that are this many standard deviations from what was expected are more than bad or good luck.
+_BEYOND_LUCK = 2.5
+
+
+def intervals(found: pd.DataFrame, proposals: pd.DataFrame, properties: tuple[str, ...]) -> pd.DataFrame:
+    """From the `findings` of each sample. A bound `agrees` if any of the interval is within it."""
+    parts = []
+    for name in properties:
+        measured = found[BOUNDS if name == "dmax_mm" else [name, name]]
+        measured = measured.set_axis(["measured_low", "measured_high"], axis=1).dropna(how="all")
+        named = dict(zip((name, *interval_columns(name)), ("predicted", "low", "high"), strict=True))
+        part = proposals.rename(columns=named).assign(property=name).reindex(columns=_COLUMNS)
+        parts.append(part.join(measured, on="sample", how="inner"))
+    checks = pd.concat(parts, ignore_index=True).dropna(subset="predicted")
+    outside = (checks["measured_low"] > checks["high"]) | (checks["measured_high"] < checks["low"])
+    return checks.assign(agrees=np.logical_not(outside))
+
+
+def agreement(checks: pd.DataFrame) -> str:
+    """How many measured values fell in their intervals. Bounds are not counted, as nearly any would agree."""
+    values = checks[checks["measured_low"] == checks["measured_high"]]
+    if values.empty:
+        return ""
+    return f"{values['agrees'].sum()} of {len(values)} measured values were within their 90% intervals."
+
+
+def tests(found: pd.DataFrame, proposals: pd.DataFrame) -> pd.DataFrame:
+    """Each proposed test whose outcome the results settle: `round`, `sample`, `p_pass` and `passed`."""
+    rows = proposals.reindex(columns=["round", "sample", "mould_mm", "p_pass"]).join(found, on="sample")
+    mould_mm, ribbon = rows["mould_mm"], rows["mould_mm"].isna()
+    passed = (rows["dmax_low_mm"] >= mould_mm) | (ribbon & (rows["glass"] == 1))
+    failed = (rows["failed_mm"] <= mould_mm) | (rows["dmax_high_mm"] < mould_mm) | (rows["glass"] == 0)
+    settled = rows.assign(passed=passed)[(passed | failed) & rows["p_pass"].notna()]
+    return settled[["round", "sample", "p_pass", "passed"]]
+
+
+def passes(tested: pd.DataFrame) -> str:
+    """The passes got, beside the passes expected."""
+    if tested.empty:
+        return ""
+    chances, got = tested["p_pass"], tested["passed"].sum()
+    off = (got - chances.sum()) / np.sqrt((chances * (1 - chances)).sum() + 0.25)
+    verdict = f" The odds have been too {'gloomy' if off > 0 else 'hopeful'}." * bool(abs(off) > _BEYOND_LUCK)
+    return f"{got} of {len(tested)} tests passed, where {chances.sum():.1f} were expected.{verdict}"

@@ -1,0 +1,176 @@
+"""The best so far, progress, what is waiting, and how the predictions have fared."""
+
+import tomllib
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from agent.evidence import contradictions, read_evidence, unusable
+from agent.objective import Objective
+from agent.standing import checks
+from agent.standing.advice import LITTLE_ROOM, Adviser
+from agent.workspace import Workspace
+from glasschem.evidence import findings
+from glasschem.properties import NOTATION, percent
+
+# Who or what a proposal in each open state is waiting for.
+WAITING_FOR = {
+    "to_melt": "melting",
+    "to_make": "casting, spinning or quenching",
+    "to_xrd": "XRD",
+    "to_accept": "someone to accept an XRD or DSC analysis",
+    "to_dsc": "DSC",
+}
+NEW_DEFAULT = (
+    'This campaign has acquisition = "greedy", which keeps to its best guess. The default explores first, '
+    "and then goes for the record. To use it, remove that line from campaign.toml."
+)
+
+
+@dataclass(frozen=True)
+class Best:
+    sample: str
+    formula: str
+    # What it showed, such as "Dmax at least 5 mm".
+    shown: str
+
+
+@dataclass(frozen=True, eq=False)
+class Status:
+    title: str
+    # In words, and the properties aimed at: none where any glass former will do.
+    objective: str
+    aims: list[str]
+    samples: int
+    results: int
+    rounds: int
+    # Experiments that were proposed and not cancelled, and those planned.
+    spent: int
+    budget: int
+    best: Best | None
+    # round (0 for samples that were not proposed), samples, glasses, best (the first aim), best_so_far.
+    progress: pd.DataFrame
+    # Each prediction as it stood before its experiment: round, sample, formula, property, predicted, low,
+    # high, p_bulk, measured_low, measured_high (equal for a value, NaN on an open side), agrees.
+    checks: pd.DataFrame
+    # Each proposed test with an outcome: round, sample, p_pass, passed. And a sentence that sums them up.
+    tests: pd.DataFrame
+    passes: str
+    # The open proposals: round, sample, formula, process, mould_mm, state, waiting_for.
+    waiting: pd.DataFrame
+    # sample, formula, a column for each aim, and on_front. Empty unless there are several aims.
+    pareto: pd.DataFrame
+    trained_at: str | None
+    # Whether results have come in since that training.
+    stale: bool
+    screen: str | None
+    # How much of the literature's promise held in this lab at that training: 1 is all of it.
+    trust: float | None
+    flags: list[str]
+    # Why the campaign has stalled or is close to its best, and what might help. Empty while it makes progress.
+    advice: list[str]
+    # An offer of the default acquisition, to a campaign that has `greedy`.
+    offer: str | None
+    # The latest batch's chance of beating the best, as it stood when proposed; and a sentence that says so.
+    chance_to_beat: float | None
+    prospect: str
+
+
+def status(workspace: Workspace) -> Status:
+    settings = workspace.settings
+    system, objective = settings.system, Objective.of(settings)
+    with workspace.log() as log, log.snapshot():
+        revision, results, proposals = log.revision(), log.results(), log.proposals()
+        rounds, training = log.rounds(), log.last_training()
+    learnt = training.summary if training else {}
+    evidence = read_evidence(results, system)
+
+    def with_rounds(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(round=table["sample"].map(proposals.set_index("sample")["round"]).fillna(0).astype(int))
+
+    found = findings(evidence, "sample")
+    samples = with_rounds(found.reset_index())
+    achieved = with_rounds(objective.achieved(evidence, system, learnt.get("wild", ())))
+    space = tomllib.loads(workspace.settings_text())["space"]
+    elsewhere = rounds["round"][[tomllib.loads(text).get("space") != space for text in rounds["settings"]]]
+    latest = rounds["summary"].iloc[-1] if len(rounds) else {}
+    current = latest.get("objective") == str(objective) and len(rounds) not in elsewhere.to_numpy()
+    adviser = Adviser(settings, samples[~samples["round"].isin(elsewhere)], achieved, latest if current else {})
+    tests = checks.tests(found, proposals)
+    waiting = proposals.loc[proposals["open"], ["round", "sample", "formula", "process", "mould_mm", "state"]]
+    aims = [aim.name for aim in objective.aims]
+    pareto = achieved[["sample", "formula", *aims]][: len(achieved) if len(aims) > 1 else 0]
+    chance, prospect = _prospect(len(rounds), latest, waiting, objective)
+    return Status(
+        title=settings.title,
+        objective=str(objective),
+        aims=aims,
+        samples=results["sample"].nunique(),
+        results=int(results["entry"].isin(evidence["entry"]).sum()),
+        rounds=len(rounds),
+        spent=int((proposals["state"] != "cancelled").sum()),
+        budget=settings.objective.budget,
+        best=_best(achieved.iloc[0], aims) if len(achieved) else None,
+        progress=_progress(samples, achieved, aims),
+        checks=checks.intervals(found, proposals, system.properties),
+        tests=tests,
+        passes=checks.passes(tests),
+        waiting=waiting.assign(waiting_for=waiting["state"].map(WAITING_FOR)),
+        pareto=pareto.assign(on_front=objective.on_front(pareto) if len(pareto) else False),
+        trained_at=training.trained_at if training else None,
+        stale=training is None or training.revision < revision,
+        screen=learnt.get("screen"),
+        trust=learnt.get("trust"),
+        flags=[*learnt.get("flags", []), *contradictions(evidence), *unusable(results, system)],
+        advice=adviser.advice(),
+        offer=NEW_DEFAULT if settings.model.acquisition == "greedy" else None,
+        chance_to_beat=chance,
+        prospect=prospect,
+    )
+
+
+def _best(row: pd.Series, aims: list[str]) -> Best:
+    parts = []
+    for name in aims:
+        notation = NOTATION[name]
+        if name != "dmax_mm":
+            parts.append(f"{notation.label} {notation.quantity(row[name])}")
+        else:
+            parts.append(f"Dmax {'' if row[name] == row['dmax_high_mm'] else 'at least '}{row[name]:g} mm")
+    return Best(row["sample"], row["formula"], ", ".join(parts) or "forms a glass")
+
+
+def _progress(samples: pd.DataFrame, achieved: pd.DataFrame, aims: list[str]) -> pd.DataFrame:
+    table = samples.groupby("round").agg(samples=("sample", "size"), glasses=("glass", "sum"))
+    # `achieved` is sorted best first, so the best of any set of rows is the one with the lowest index.
+    place = achieved.index.to_series().groupby(achieved["round"]).min().reindex(table.index)
+    values = achieved[aims[0]] if aims else pd.Series(dtype=float)
+    table = table.assign(best=place.map(values), best_so_far=place.cummin().ffill().map(values))
+    return table.astype({"glasses": int}).reset_index()
+
+
+def _prospect(number: int, summary: dict[str, Any], waiting: pd.DataFrame, objective: Objective) -> tuple[float | None, str]:
+    if not number:
+        return None, "No batch has been proposed yet."
+    if summary.get("objective") != str(objective):
+        return (
+            None,
+            "The objective has changed since the last batch. The next batch will say how promising it is.",
+        )
+    chance, is_open = summary.get("chance_to_beat"), (waiting["round"] == number).any()
+    if chance is None:
+        return None, f"Batch {number} was proposed before there was a best to beat."
+    feat = {0: "contain a new glass former", 1: "beat the best so far"}.get(
+        len(objective.aims), "add to the Pareto front"
+    )
+    if is_open:
+        advice = " Consider stopping, or widening the space." if summary.get("room", chance) < LITTLE_ROOM else ""
+        return (
+            chance,
+            f"Batch {number} is {percent(chance)} likely to {feat}, as judged when proposed.{advice}",
+        )
+    return (
+        chance,
+        f"Batch {number} was {percent(chance)} likely to {feat}. Propose again to see the next one's chance.",
+    )

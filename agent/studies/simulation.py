@@ -1,0 +1,84 @@
+"""A campaign against the simulated lab, with the models and the choice of a real one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from agent.choosing.batch import Chooser, History
+from agent.evidence import evidence_of_tests
+from agent.settings import Settings
+from agent.space.grid import SearchSpace
+from agent.studies.simulated_lab import SimulatedLab
+from agent.training import design_of
+from glasschem.blends import Blends
+from glasschem.evidence import NO_EVIDENCE
+from glasschem.systems import ALLOY
+from surrogates.model import Surrogate, models_of
+from surrogates.quantities import FORMING
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """`at_random` picks the alloys by chance, and leaves only their tests to the models."""
+
+    lab: SimulatedLab
+    literature: pd.DataFrame
+    settings: Settings
+    at_random: bool = False
+
+
+def simulate(simulation: Simulation) -> pd.DataFrame:
+    """Spend the budget. Gives each experiment's `round`, `formula`, `mould_mm`, `p_pass`, and `passed`."""
+    lab, settings = simulation.lab, simulation.settings
+    hidden = lab.hide(simulation.literature)
+    literature = models_of(ALLOY, hidden, design=design_of(settings), only=[FORMING]).literature
+    space, luck, budget = SearchSpace(settings), lab.luck(settings.seed), settings.objective.budget
+    made, evidence = list[pd.DataFrame](), NO_EVIDENCE
+    while (spent := sum(map(len, made))) < budget:
+        chooser = Chooser(Surrogate(ALLOY, literature, evidence), settings, History(len(made), spent))
+        count = min(settings.batch_size, budget - spent)
+        if simulation.at_random:
+            batch = chooser.from_pool(space.blends(space.sample(count, chooser.rng)), count)[0]
+        else:
+            batch = chooser.from_space(space, count)
+        tests = pd.DataFrame({"round": len(made) + 1, "formula": _formulas(batch.blends), "mould_mm": batch.mould_mm})
+        made.append(tests.assign(p_pass=batch.p_pass, passed=lab.passes(tests, luck)))
+        evidence = evidence_of_tests(pd.concat(made))
+    return scored(pd.concat(made), lab).assign(draw=settings.seed, method="Random choice" if simulation.at_random else "glassloop")
+
+
+def scored(tests: pd.DataFrame, lab: SimulatedLab) -> pd.DataFrame:
+    """A campaign's tests in order, with the widest amorphous rod so far and the best true Dmax made."""
+    tests = tests.reset_index(drop=True)
+    return tests.assign(
+        shelf=lab.name,
+        shape=lab.shape,
+        record_mm=lab.record_mm,
+        made=tests.index + 1,
+        widest_mm=tests["mould_mm"].astype(float).where(tests["passed"]).fillna(0).cummax(),
+        truest_mm=np.maximum.accumulate(lab.true_dmax_mm(ALLOY.blends(tests["formula"]))),
+    )
+
+
+def summary(tests: pd.DataFrame) -> pd.DataFrame:
+    """For each shelf and method: the mean widest rod halfway and at the end, and the shares of passes."""
+    last = tests.groupby("shelf")["made"].transform("max")
+    stages = tests.assign(
+        halfway_mm=tests["widest_mm"].where(tests["made"] == (last + 1) // 2),
+        widest_mm=tests["widest_mm"].where(tests["made"] == last),
+        expected=tests["p_pass"],
+    )
+    figures = ["halfway_mm", "widest_mm", "record_mm", "passed", "expected"]
+    return stages.groupby(["shelf", "shape", "method"], sort=False, as_index=False)[figures].mean()
+
+
+def odds_by_fifth(tests: pd.DataFrame) -> pd.DataFrame:
+    """After each campaign's first round: the share `expected` to pass and that `passed`, by fifths of `p_pass`."""
+    later = tests[tests["round"] > 1].sort_values("p_pass", kind="stable")
+    fifths = later.groupby(np.arange(len(later)) * 5 // max(len(later), 1))
+    return fifths.agg(tests=("passed", "size"), expected=("p_pass", "mean"), passed=("passed", "mean"))
+
+
+def _formulas(blends: Blends) -> list[str]:
+    return [ALLOY.format(each) for each in blends.compositions()]

@@ -1,0 +1,1 @@
+"""Tg of sodium borosilicates from their structural units."""

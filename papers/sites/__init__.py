@@ -1,0 +1,1 @@
+"""Center-Environment features for the sites of a crystal."""

@@ -1,0 +1,54 @@
+"""Teach the literature's models the lab's results, each as bounds on one quantity."""
+
+import numpy as np
+import pandas as pd
+
+from glasschem.literature import RIBBON_MM
+from glasschem.systems import MaterialSystem
+from surrogates.campaign.latent import Latent
+from surrogates.features.points import Points
+from surrogates.literature.prior import Prior
+from surrogates.quantities import FORMING, QUANTITIES
+
+# A Tx that is not above its Tg says that the supercooled range is narrower than this.
+_UNSEEN_GAP_K = 10
+
+
+def condition(priors: dict[str, Prior], evidence: pd.DataFrame, system: MaterialSystem) -> dict[str, Latent]:
+    """Each quantity that has a prior, given the lab's evidence."""
+    latents: dict[str, Latent] = {}
+
+    def learn(name: str, *parts: pd.DataFrame) -> None:
+        """Each part bounds the quantity's property by `low` and `high`, in the property's own unit."""
+        if name in priors:
+            seen = pd.concat(parts).sort_index(kind="stable").reindex(columns=[*evidence, "extra"])
+            seen[["low", "high"]] = np.log(seen[["low", "high"]].astype(float))
+            seen = seen.fillna({"low": -np.inf, "high": np.inf, "extra": 0})
+            latents[name] = Latent(priors[name], QUANTITIES[name].leeway, system, seen)
+
+    glass, rods, tg, tx, tl = (
+        evidence[evidence["property"] == name] for name in ("glass", "dmax_mm", "tg_k", "tx_k", "tl_k")
+    )
+    # The quickest cooling is the thinnest rod. One that a wider rod of the same entry implies counts once.
+    ribbons = glass[~glass["entry"].isin(rods["entry"][rods["low"].notna()])]
+    size_mm, passed = pd.Series(RIBBON_MM, ribbons.index), ribbons["low"] == 1
+    learn(FORMING, rods, ribbons.assign(low=size_mm.where(passed), high=size_mm.mask(passed)))
+
+    paired = tx["entry"].isin(tg["entry"])
+    learn("ln_tg", tg, _tg_from_tx(tx[~paired], priors.get("ln_tx_gap"), system))
+    if "ln_tg" in latents:
+        paired &= ~tx["entry"].isin(latents["ln_tg"].surprises.query("wild")["entry"])
+    gap_k = (tx["low"] - tx["entry"].map(tg.groupby("entry")["low"].first()))[paired]
+    learn("ln_tx_gap", tx[paired].assign(low=gap_k.where(gap_k > 0), high=gap_k.where(gap_k > 0, _UNSEEN_GAP_K)))
+    learn("ln_tl", tl)
+    return latents
+
+
+def _tg_from_tx(tx: pd.DataFrame, gap: Prior | None, system: MaterialSystem) -> pd.DataFrame:
+    """A Tx with no Tg beside it counts as a less certain Tg, through the gap that the literature expects."""
+    if gap is None or tx.empty:
+        return tx[:0]
+    belief = gap.at(Points(system.blends(tx["formula"])))
+    tg_k = tx["low"] - np.exp(belief.mean)
+    extra = (np.exp(belief.mean) / tg_k) ** 2 * (belief.variance + belief.doubt**2 + gap.noise)
+    return tx.assign(low=tg_k, high=tg_k, extra=extra)[tg_k > 0]

@@ -1,0 +1,1 @@
+"""Why the models predict what they do."""

@@ -1,0 +1,156 @@
+"""Why a campaign's models predict what they do for one composition."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasschem.blends import Blends
+from glasschem.composition import Composition
+from glasschem.errors import GlassloopError
+from surrogates.explain.attribution import partial_dependence, shap_values, with_amounts
+from surrogates.model import Surrogate
+from surrogates.explain.neighbours import nearest_known
+from surrogates.quantities import PROPERTIES
+
+# The model is asked once for each peer and each subset of the components, so both are kept few.
+_PEERS, _SUMMARISED, _MOST_COMPONENTS = 16, 48, 6
+# Each amount is varied this far either way, in percent, in this many steps.
+_REACH, _STEPS = 15, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The prediction of the property `name` for one composition. Each part is worked out when first read."""
+
+    surrogate: Surrogate
+    composition: Composition
+    name: str
+
+    @cached_property
+    def prediction(self) -> dict[str, Any]:
+        names = list(dict.fromkeys(["p_glass", *self.surrogate.system.properties, self.name]))
+        return self.surrogate.predict([self.composition], names).to_dict("records")[0]
+
+    @property
+    def outputs(self) -> list[str]:
+        """What is explained. A diameter means little without the chance of being bulk at all."""
+        return [self.name, "p_bulk"] if self.name == "dmax_mm" else [self.name]
+
+    @cached_property
+    def blend(self) -> Blends:
+        return Blends.of([self.composition])
+
+    @cached_property
+    def nearest(self) -> pd.DataFrame:
+        distances = self.blend.distances(self.surrogate.known_blends)[0]
+        return nearest_known(self._known, distances, self.surrogate.system.properties)
+
+    @cached_property
+    def peers(self) -> tuple[str, Blends]:
+        """The known glasses to compare with, in a random order, and what they have in common."""
+        components = self.composition.components
+        glasses = self._known[self._known["glass"] == 1].drop_duplicates("formula")
+        known = self.surrogate.known_blends[glasses.index.to_numpy()]
+        main, largest = known.over(components[:1])[:, 0], known.fractions.max(1, initial=0)
+        having = (main > 0) & (largest < 1)
+        kinds = {
+            f"glasses within {'-'.join(components)}": having & np.isclose(known.over(components).sum(1), 1),
+            f"{components[0]}-based glasses": having & (main == largest),
+            f"glasses with {components[0]}": having,
+        }
+        kind = next((kind for kind, rows in kinds.items() if rows.sum() >= _PEERS), list(kinds)[-1])
+        return kind, known[np.random.default_rng(0).permutation(np.flatnonzero(kinds[kind]))]
+
+    @cached_property
+    def shap(self) -> tuple[pd.DataFrame, dict[str, float]]:
+        """Each component's `amount`, its range in the peers, and its effect on each output; and the start.
+
+        The start is the peers' mean prediction. Effects add to it, but those on Dmax are factors.
+        """
+        columns = ["component", "amount", "peers_least", "peers_most", *self.outputs]
+        if not len(self._sample):
+            return pd.DataFrame(columns=columns), {}
+        values, start = shap_values(self._model, self.blend, self._sample, self._players)
+        amounts = self._amounts(self._sample)
+        table = self._effects(self.blend, values).assign(
+            peers_least=amounts.min(0), peers_most=amounts.max(0)
+        )
+        present = table["amount"] + table["peers_most"] > 0
+        return table.loc[present, columns], self._unscaled(start[None]).iloc[0].to_dict()
+
+    @cached_property
+    def shap_summary(self) -> pd.DataFrame:
+        """The `amount` and effect of each component in many of the peers, with their `formula`."""
+        glasses = self.peers[1][:_SUMMARISED]
+        table = self._effects(glasses, shap_values(self._model, glasses, self._sample, self._players)[0])
+        formulas = [self.surrogate.system.format(each) for each in glasses.compositions()]
+        return table.assign(formula=np.repeat(formulas, len(self._players) + 1))
+
+    @cached_property
+    def dependence(self) -> dict[str, pd.DataFrame]:
+        """For each component, predictions as its `amount` varies; and the peers' mean, as `peers_NAME`."""
+        curves = {}
+        for component in self._players if len(self.composition.amounts) > 1 else ():
+            amounts = self.composition.as_dict()[component] + np.linspace(-_REACH, _REACH, 2 * _STEPS + 1)
+            amounts = np.unique(amounts.clip(0, 100))
+            curve = self.surrogate.estimate(with_amounts(self.blend, component, amounts / 100), self.outputs)
+            curve.insert(0, "amount", amounts)
+            if len(self._sample):
+                means = partial_dependence(self._model, self._sample, component, amounts / 100)
+                curve = curve.join(self._unscaled(means).add_prefix("peers_"))
+            curves[component] = curve
+        return curves
+
+    def summary(self) -> dict[str, Any]:
+        """The figures behind the plots, for other programs."""
+        effects, start = self.shap
+        return {
+            "property": self.name,
+            "prediction": self.prediction,
+            "shap": {"peers": self.peers[0], "start": start, "effects": effects},
+            "dependence": self.dependence,
+            "nearest": self.nearest,
+        }
+
+    @cached_property
+    def _known(self) -> pd.DataFrame:
+        """What was published with a Tg is a glass, though its table may not say so."""
+        table = self.surrogate.known
+        implied = table["glass"].isna() & table["tg_k"].notna() & table["sample"].isna()
+        return table.assign(glass=table["glass"].mask(implied, 1))
+
+    @property
+    def _players(self) -> tuple[str, ...]:
+        return self.composition.components[:_MOST_COMPONENTS]
+
+    @property
+    def _sample(self) -> Blends:
+        return self.peers[1][:_PEERS]
+
+    def _model(self, blends: Blends) -> np.ndarray:
+        table = self.surrogate.estimate(blends, self.outputs)[self.outputs]
+        return table.assign(**np.log(table.filter(["dmax_mm"]))).to_numpy()
+
+    def _unscaled(self, values: np.ndarray) -> pd.DataFrame:
+        table = pd.DataFrame(values, columns=self.outputs)
+        return table.assign(**np.exp(table.filter(["dmax_mm"])))
+
+    def _amounts(self, blends: Blends) -> np.ndarray:
+        own = blends.over(self._players)
+        return (100 * np.column_stack([own, 1 - own.sum(1)])).round(6).clip(0)
+
+    def _effects(self, blends: Blends, values: np.ndarray) -> pd.DataFrame:
+        return self._unscaled(values.reshape(-1, len(self.outputs))).assign(
+            component=[*self._players, "Others"] * len(blends), amount=self._amounts(blends).ravel()
+        )
+
+
+def explain(surrogate: Surrogate, composition: Composition, name: str | None = None) -> Explanation:
+    """Explain the predicted property `name`: by default, Dmax for an alloy and Tg for an oxide glass."""
+    choices = [goal for goal in surrogate.system.goals if goal in PROPERTIES]
+    if name not in (None, *choices):
+        raise GlassloopError(f"There is no prediction of '{name}'; the choices are {', '.join(choices)}.")
+    return Explanation(surrogate, composition, name or choices[0])

@@ -1,0 +1,1 @@
+"""What the models are told of a composition."""

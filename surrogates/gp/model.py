@@ -1,0 +1,102 @@
+"""The Gaussian process behind every prediction: a GPyTorch model that BoTorch takes as it is."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from botorch.models.gpytorch import GPyTorchModel
+from botorch.optim.closures import ForwardBackwardClosure
+from botorch.optim.core import scipy_minimize
+from gpytorch.constraints import GreaterThan
+from gpytorch.distributions import MultivariateNormal
+from gpytorch.kernels import Kernel
+from gpytorch.likelihoods import FixedNoiseGaussianLikelihood
+from gpytorch.models import ExactGP
+from gpytorch.models.exact_prediction_strategies import DefaultPredictionStrategy
+from gpytorch.priors import LogNormalPrior
+
+from surrogates.gp.pseudo import precision_of
+
+_LEAST_NOISE = 1e-5
+
+
+class GP(ExactGP, GPyTorchModel):
+    """A function with a zero mean, given `targets` that each have a noise variance of their own.
+
+    Bounds and heavy-tailed noise reach it as such targets too: see `pseudo`.
+    """
+
+    _num_outputs = 1
+
+    def __init__(
+        self, kernel: Kernel, inputs: np.ndarray, targets: np.ndarray, noise: np.ndarray | float, **learnt: Any
+    ) -> None:
+        noises = torch.from_numpy(np.maximum(noise * np.ones(len(targets)), _LEAST_NOISE))
+        rows = (torch.from_numpy(inputs), torch.from_numpy(targets)) if len(targets) else (None, None)
+        super().__init__(*rows, FixedNoiseGaussianLikelihood(noises, bool(learnt), **learnt))
+        self.covar_module = kernel
+        self.double().eval()
+
+    def forward(self, x: torch.Tensor) -> MultivariateNormal:
+        return MultivariateNormal(torch.zeros(len(x), dtype=x.dtype), self.covar_module(x))
+
+    @torch.no_grad()
+    def at(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The posterior's mean and variance, and the traits from which `covariance` follows later.
+
+        Calling the model would work out every covariance among the inputs, which a search cannot afford. So
+        this reads GPyTorch's caches. The traits are the inputs, then the row e in the covariance k - e·e'.
+        """
+        x = torch.from_numpy(inputs)
+        mean, explained = x.new_zeros(len(x)), x[:, :0]
+        if self.train_inputs:
+            cross = self.covar_module(x, self.train_inputs[0]).to_dense()
+            mean, explained = cross @ self.caches.mean_cache, cross @ self.caches.covar_cache
+        variance = (self.covar_module(x, diag=True) - explained.square().sum(1)).clamp_min(1e-12)
+        return mean.numpy(), variance.numpy(), torch.hstack([x, explained]).numpy()
+
+    def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        width = self.train_inputs[0].shape[1] if self.train_inputs else left.shape[1]
+        before = evaluate(self.covar_module, left[:, :width], right[:, :width])
+        return before - left[:, width:] @ right[:, width:].T
+
+    @property
+    @torch.no_grad()
+    def caches(self) -> DefaultPredictionStrategy:
+        if self.prediction_strategy is None:
+            GPyTorchModel.posterior(self, self.train_inputs[0][:1])
+        return self.prediction_strategy
+
+    def __getstate__(self) -> dict[str, Any]:
+        """GPyTorch's cache is large, and quick to make again."""
+        return super().__getstate__() | {"prediction_strategy": None}
+
+
+@torch.no_grad()
+def evaluate(kernel: Kernel, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return kernel.eval()(torch.from_numpy(left), torch.from_numpy(right)).to_dense().numpy()
+
+
+def tune(
+    kernel: Kernel, inputs: np.ndarray, targets: np.ndarray, noise: float, steps: int, extra: np.ndarray | float = 0
+) -> float:
+    """Fit a kernel in place, by marginal likelihood under its priors. Returns the noise variance.
+
+    `noise` is both the start and the centre of a log-normal prior. Each row has its `extra` noise on top.
+    """
+    priors = {"noise_prior": LogNormalPrior(np.log(noise), 1), "noise_constraint": GreaterThan(_LEAST_NOISE)}
+    model = GP(kernel, inputs, targets, extra, **priors).train()
+    model.likelihood.second_noise = noise
+
+    def loss() -> torch.Tensor:
+        covariance = model.likelihood(model(*model.train_inputs)).covariance_matrix
+        # The likelihood's slope in the covariance is known: far cheaper than tracing the factorisation.
+        precision, log_root = precision_of(covariance.detach().numpy(), np.zeros(len(targets)))
+        weights = precision @ targets
+        sloped = (covariance * torch.from_numpy(precision - np.outer(weights, weights))).sum() / 2
+        log_prior = sum(prior.log_prob(value(part)).sum() for _, part, prior, value, _ in model.named_priors())
+        return targets @ weights / 2 - float(log_root) + sloped - sloped.detach() - log_prior
+
+    parameters = {name: each for name, each in model.named_parameters() if each.requires_grad}
+    scipy_minimize(ForwardBackwardClosure(loss, parameters), parameters, options={"maxfun": steps})
+    return float(model.eval().likelihood.second_noise.detach())

@@ -1,0 +1,1 @@
+"""What published results say, before any result of the lab's."""

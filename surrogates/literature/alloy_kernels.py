@@ -1,0 +1,65 @@
+"""The two kernels for alloys: a rough one for glass forming, and a smooth one for temperatures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import torch
+from gpytorch.kernels import ConstantKernel, Kernel, PolynomialKernel
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler
+
+from surrogates.features.points import Points
+from surrogates.gp.matern import Matern, Shape, distances, scaled
+
+# The sets in which a temperature is close to a straight line, as in a rule of mixtures.
+_LINEAR_SETS = ("means", "fractions")
+# Sets that the trees use, but that only blur a kernel.
+_UNUSED = {"rough": ("means", "spreads", "extremes", "compounds"), "smooth": ("spreads", "extremes", "ratios")}
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Scales each set of features, so that the typical distance between training rows is 1 in each."""
+
+    shape: Shape
+    scalers: dict[str, Any]
+    typical: dict[str, float]
+
+    @classmethod
+    def fit(cls, points: Points, sets: Sequence[str], shape: Shape) -> Self:
+        sets = [name for name in sets if name not in _UNUSED[shape]]
+        scalers = {name: _scaler(name, shape, len(points)).fit(points.features(name)) for name in sets}
+        samples = {name: torch.tensor(each.transform(points.features(name)[:300])) for name, each in scalers.items()}
+        typical = {name: float(distances(rows, rows, shape).mean()) or 1 for name, rows in samples.items()}
+        return cls(shape, scalers, {name: d if shape == "rough" else d**0.5 for name, d in typical.items()})
+
+    def __call__(self, points: Points) -> np.ndarray:
+        sets = self.scalers.items()
+        return np.hstack([each.transform(points.features(name)) / self.typical[name] for name, each in sets])
+
+    def kernel(self) -> Kernel:
+        """A new kernel over these inputs, with priors for standardised targets."""
+        edges = np.cumsum([0, *(scaler.n_features_in_ for scaler in self.scalers.values())]).tolist()
+        if self.shape == "rough":
+            # The plain mean leans towards the most studied systems, so the level is learnt too.
+            level = ConstantKernel().double().requires_grad_(False)
+            return scaled(Matern(edges, "rough", 2 / len(self.scalers)), 1.4) + level
+        kernel = scaled(Matern(edges, "smooth", 0.4 / len(self.scalers)), 0.4)
+        for name, columns in zip(self.scalers, pairwise(edges), strict=True):
+            if name in _LINEAR_SETS:
+                # LinearKernel would do, but each sum with it costs a singular value decomposition.
+                line = PolynomialKernel(1, active_dims=tuple(range(*columns))).requires_grad_(False)
+                kernel = kernel + scaled(line, 0.35)
+        return kernel
+
+
+def _scaler(name: str, shape: Shape, rows: int) -> Any:
+    if name == "fractions":
+        # These share one unit already. To glass forming, the first few percent of an element matter most.
+        return FunctionTransformer(np.sqrt if shape == "rough" else None)
+    if shape == "rough":
+        return QuantileTransformer(n_quantiles=min(rows, 200))
+    return make_pipeline(StandardScaler(), FunctionTransformer(np.clip, kw_args={"a_min": -4, "a_max": 4}))

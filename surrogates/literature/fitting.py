@@ -1,0 +1,105 @@
+"""Fit the models of a material system to the literature's evidence."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from glasschem.blends import Blends
+from glasschem.evidence import findings
+from glasschem.progress import Progress, silent
+from glasschem.systems import MaterialSystem
+from surrogates.features.alloys import DEFAULT_FEATURES
+from surrogates.features.points import Points
+from surrogates.literature.alloy_prior import fit_alloy_prior
+from surrogates.literature.forming import FormingPrior
+from surrogates.literature.liquidus import LiquidusPrior
+from surrogates.literature.oxide_screen import OxideScreen
+from surrogates.literature.oxide_tg import fit_oxide_tg
+from surrogates.literature.prior import Prior
+from surrogates.literature.screen import Screen, fit_screen
+from surrogates.quantities import FORMING, QUANTITIES
+
+# Fewer published values than this cannot set a GP's hyperparameters.
+_LEAST_ROWS = 10
+
+
+class Design(Protocol):
+    """Which models stand for the literature. Its `repr` names it in the cache."""
+
+    def screen(self, points: Points, found: pd.DataFrame) -> Screen: ...
+
+    def prior(self, name: str, points: Points, values: np.ndarray) -> Prior: ...
+
+
+@dataclass(frozen=True)
+class AlloyDesign:
+    """Campaigns use the defaults, which the ablations chose."""
+
+    features: tuple[str, ...] = DEFAULT_FEATURES
+    # The quantities that take the smooth kernel. The others take the rough one, and give trees this share.
+    smooth: tuple[str, ...] = ("ln_tg", "ln_tl")
+    tree_share: float = 0.2
+
+    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
+        return fit_screen(points, found, self.features)
+
+    def prior(self, name: str, points: Points, values: np.ndarray) -> Prior:
+        least_sd = QUANTITIES[name].flat.doubt / 2
+        if name in self.smooth:
+            return fit_alloy_prior(points, values, least_sd, self.features, "smooth", tree_share=0)
+        return fit_alloy_prior(points, values, least_sd, self.features, "rough", self.tree_share)
+
+
+@dataclass(frozen=True)
+class OxideDesign:
+    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
+        return OxideScreen(points.blends[(found["glass"] != 0).to_numpy()])
+
+    def prior(self, name: str, points: Points, values: np.ndarray) -> Prior:
+        return fit_oxide_tg(points.blends, np.exp(values))
+
+
+DESIGNS: dict[str, Design] = {"alloy": AlloyDesign(), "oxide": OxideDesign()}
+
+
+@dataclass(frozen=True, eq=False)
+class LiteratureModel:
+    # The literature's `findings`, and their compositions.
+    found: pd.DataFrame
+    blends: Blends
+    priors: dict[str, Prior]
+    screen_name: str
+
+
+def fit_literature(
+    evidence: pd.DataFrame,
+    system: MaterialSystem,
+    design: Design,
+    only: Sequence[str] | None = None,
+    progress: Progress = silent,
+) -> LiteratureModel:
+    """Fit every quantity of the system, or `only` some, to this evidence and nothing else."""
+    found = findings(evidence).reset_index(drop=True)
+    points = Points(system.blends(found["formula"]))
+    names = only or [FORMING, *(name for name, each in QUANTITIES.items() if each.needs in system.properties)]
+
+    def prior(name: str) -> Prior:
+        quantity = QUANTITIES[name]
+        progress(f"Learning {quantity.label} from {len(found):,} published {system.plural}")
+        values = quantity.measure(found).to_numpy(float)
+        rows = np.flatnonzero(np.isfinite(values))
+        return design.prior(name, points[rows], values[rows]) if len(rows) >= _LEAST_ROWS else quantity.flat
+
+    screened = {name: wrap for name, wrap in ((FORMING, FormingPrior), ("ln_tl", LiquidusPrior)) if name in names}
+    # The screen's trees grow on one core while the GPs are tuned on another.
+    with ThreadPoolExecutor(1) as beside:
+        screen = beside.submit(design.screen, Points(points.blends), found) if screened else None
+        priors = {name: prior(name) for name in dict.fromkeys(names)}
+    if screen is None:
+        return LiteratureModel(found, points.blends, priors, "")
+    priors |= {name: wrap(priors[name], screen.result()) for name, wrap in screened.items()}
+    return LiteratureModel(found, points.blends, priors, screen.result().name)

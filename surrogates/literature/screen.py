@@ -1,0 +1,141 @@
+"""The pre-screen as the literature has it: the chance of a glass, and of a bulk glass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
+
+from glasschem.blends import Blends
+from surrogates.features.points import Points
+from surrogates.literature.forests import forest_mean
+
+_LEVELS = ("glass", "bulk")
+# At this distance from the nearest known glass, in percent, nearness gives even odds.
+_EVEN_ODDS_DISTANCE = 10
+_CALIBRATION_FOLDS = 4
+# The weight of a failure that is only implied: an alloy published as a ribbon may never have been cast,
+# and one published as a crystalline casting may never have been spun.
+_WEAK = 0.25
+# Few alloys are glasses, and few failures are published. So the trees also see this many random alloys for
+# each published one, as crystals of this weight. They decide only where nothing published is near.
+_RANDOM_SHARE, _RANDOM_WEIGHT = 0.1, 0.5
+# Far from any known glass, a chance loses this much of its lead over even odds; half of it at this distance.
+_FAR_LOSS, _FAR_DISTANCE = 0.6, 15
+
+
+class Screen(Protocol):
+    @property
+    def name(self) -> str:
+        """What the screen goes by, in words for the user."""
+
+    def chances(self, points: Points) -> np.ndarray:
+        """(n, 2): of a glass, and of a bulk glass."""
+
+
+@dataclass(frozen=True, eq=False)
+class AlloyScreen:
+    """Extra trees that sort alloys into crystal, ribbon and bulk, held down by what physics forbids.
+
+    Each level has Platt's calibration, fitted on element sets that the trees had not seen; or, where the
+    literature has too few failures or successes for that, goes by nearness.
+    """
+
+    sets: tuple[str, ...]
+    trees: ExtraTreesClassifier | None
+    calibrations: dict[str, LogisticRegression]
+    glasses: dict[str, Blends]
+
+    @property
+    def name(self) -> str:
+        if self.calibrations:
+            return "a classifier trained on published glasses and failures"
+        return nearness_name(self.glasses["glass"])
+
+    def chances(self, points: Points) -> np.ndarray:
+        votes = _log_odds(self.trees, points.features(*self.sets)) if self.trees else np.zeros(0)
+        distance = points.blends.nearest(self.glasses["glass"]).clip(max=100)
+        loss = _FAR_LOSS * distance**2 / (distance**2 + _FAR_DISTANCE**2)
+        chances = np.column_stack(
+            [
+                self.calibrations[level].predict_proba(votes[:, [column]])[:, 1]
+                if level in self.calibrations
+                else nearness(points.blends, self.glasses[level])
+                for column, level in enumerate(_LEVELS)
+            ]
+        )
+        return (chances - loss[:, None] * (chances - 0.5).clip(0)) * points.alloys.plausibility[:, None]
+
+
+def nearness(blends: Blends, glasses: Blends) -> np.ndarray:
+    """A chance for a literature with no failures in it. It is a rule of thumb, and not calibrated."""
+    if not len(glasses):
+        return np.full(len(blends), 0.5)
+    return 0.02 + 0.93 / (1 + (blends.nearest(glasses) / _EVEN_ODDS_DISTANCE) ** 3)
+
+
+def nearness_name(glasses: Blends) -> str:
+    if not len(glasses):
+        return "even odds, as there is no literature to go by"
+    return "nearness to known glasses, which is a rule of thumb and not a measured chance"
+
+
+def element_sets(blends: Blends) -> np.ndarray:
+    """A number for each row, shared by the rows that have the same components."""
+    return np.unique(blends.fractions > 0, axis=0, return_inverse=True)[1].ravel()
+
+
+def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Screen:
+    """From the literature's `findings`."""
+    rows = np.flatnonzero(found[list(_LEVELS)].notna().any(axis=1))
+    points, found = points[rows], found.iloc[rows]
+    glass, bulk, groups = found["glass"], found["bulk"], element_sets(points.blends)
+    labels = {level: (found[level] == 1).to_numpy() for level in _LEVELS}
+    weights = {
+        "glass": np.where(glass.isna(), _WEAK, 1),
+        "bulk": np.where((bulk == 0) & (glass == 1) & found["dmax_mm"].isna(), _WEAK, 1) * bulk.notna(),
+    }
+    glasses = {level: points.blends[labels[level]] for level in _LEVELS}
+    learnable = [
+        level
+        for level in _LEVELS
+        if min(len(set(groups[found[level] == label])) for label in (0, 1)) >= 2 * _CALIBRATION_FOLDS
+    ]
+    if not learnable:
+        return AlloyScreen(tuple(sets), None, {}, glasses)
+    features, grades = points.features(*sets).astype(np.float32), sum(each * 1 for each in labels.values())
+    random = Points(_random_alloys(points.blends)).features(*sets).astype(np.float32)
+
+    def forest(count: int, rows: np.ndarray | slice) -> ExtraTreesClassifier:
+        trees = ExtraTreesClassifier(count, max_features=0.08, min_samples_leaf=2, random_state=0)
+        published = np.where(labels["bulk"][rows], 1 / _WEAK, 1)
+        published = np.pad(published, (0, len(random)), constant_values=_RANDOM_WEIGHT)
+        return trees.fit(np.vstack([features[rows], random]), np.pad(grades[rows], (0, len(random))), published)
+
+    unseen = np.zeros((len(points), len(_LEVELS)))
+    for train, test in GroupKFold(_CALIBRATION_FOLDS).split(features, groups=groups):
+        unseen[test] = _log_odds(forest(30, train), features[test])
+    calibrations = {
+        level: LogisticRegression().fit(unseen[:, [_LEVELS.index(level)]], labels[level], weights[level])
+        for level in learnable
+    }
+    return AlloyScreen(tuple(sets), forest(200, slice(None)), calibrations, glasses)
+
+
+def _random_alloys(published: Blends) -> Blends:
+    """Of two to five of the elements that the literature has."""
+    rng, elements = np.random.default_rng(0), published.present
+    shape = (round(_RANDOM_SHARE * len(published)), len(elements))
+    present = rng.random(shape).argsort(1) < rng.choice([2, 2, 3, 3, 4, 5], (shape[0], 1))
+    amounts = present * rng.exponential(size=shape)
+    return Blends(elements, amounts / amounts.sum(1, keepdims=True))
+
+
+def _log_odds(trees: ExtraTreesClassifier, features: np.ndarray) -> np.ndarray:
+    """(n, levels): the trees' vote for reaching each level."""
+    return logit(0.01 + 0.98 * forest_mean(trees, features) @ (trees.classes_[:, None] > np.arange(len(_LEVELS))))
