@@ -88,7 +88,9 @@ def _history(results: pd.DataFrame, earlier: pd.DataFrame, evidence: pd.DataFram
     made = results.assign(mould_mm=results["diameter_mm"].fillna(proposed_mm))
     # Made but not yet measured counts as pending, whether or not it was proposed.
     unmeasured = made[~made["failed"] & ~made["sample"].isin(evidence["sample"])]
-    pending = pd.concat([each[["sample", "formula", "mould_mm"]] for each in (unmeasured, earlier[earlier["open"]])])
+    pending = pd.concat(
+        [each[["sample", "formula", "mould_mm"]] for each in (unmeasured, earlier[earlier["open"]])]
+    )
     cancelled = earlier["state"] == "cancelled"
     return History(
         rounds=earlier["round"].nunique(),

@@ -63,7 +63,9 @@ def _models_given(workspace: Workspace, results: "pd.DataFrame", progress: Progr
     from surrogates.model import models_of
 
     evidence = read_evidence(results, workspace.system)
-    return models_of(workspace.system, workspace.literature(), evidence, design_of(workspace.settings), progress)
+    return models_of(
+        workspace.system, workspace.literature(), evidence, design_of(workspace.settings), progress
+    )
 
 
 def _is_stale(log: Log, revision: int, recipe: str) -> bool:

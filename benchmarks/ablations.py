@@ -1,89 +1,58 @@
-"""The defaults against their alternatives, on grouped folds and on replay draws that are not reported."""
+"""The defaults against their alternatives, on grouped folds and on draws that are not reported."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from agent.acquisition import DEFAULT_POLICY
-from agent.studies.replay import Draw, SingleCasts, replay, tabulated
+from agent.settings import parse_settings
+from agent.studies.replay import replay
 from agent.studies.replay_protocol import Family
+from agent.studies.simulated_lab import SHELVES, SimulatedLab
+from agent.studies.simulation import Simulation, simulate
+from benchmarks import simulation
 from benchmarks.prediction import cross_validate
-from benchmarks.replay import CASTS, DMAX, families
+from benchmarks.replay import draw_of, families
 from benchmarks.store import Store, Tables
-from surrogates.literature.alloy_prior import AlloyPrior
+from glasschem.systems import ALLOY
 from surrogates.features.alloys import DEFAULT_FEATURES
-from surrogates.literature.fitting import DEFAULT_DESIGN, Design, LiteratureModel, fit_literature
-from surrogates.latent import Latent
+from surrogates.literature.fitting import AlloyDesign
 
-DRAWS = range(100, 120)
+REPLAY_DRAWS, SIMULATION_DRAWS = range(100, 105), range(100, 103)
 
 
-def _without(*sets: str) -> Design:
-    return Design(features=tuple(name for name in DEFAULT_FEATURES if name not in sets))
+def _without(*sets: str) -> AlloyDesign:
+    return AlloyDesign(features=tuple(name for name in DEFAULT_FEATURES if name not in sets))
 
 
 _DESIGNS = {
-    "**The default**": DEFAULT_DESIGN,
-    "The eight descriptors alone": Design(features=("zhou",)),
+    "**The default**": AlloyDesign(),
+    "The eight descriptors alone": AlloyDesign(features=("zhou",)),
     "Without the eight descriptors": _without("zhou"),
     "Without the spectra of sizes and size ratios": _without("sizes", "ratios"),
-    "Without means, spreads and extremes": _without("means", "spreads", "extremes"),
+    "Without compounds and bonding": _without("compounds", "bonding"),
     "Without the fractions": _without("fractions"),
-    "With lattice-free Center-Environment features": Design(features=(*DEFAULT_FEATURES, "environment")),
-    "The kernels swapped": Design(smooth=("ln_dmax",)),
-    "The GP as the whole mean": Design(tree_share=0),
-    "Trees as the whole mean": Design(tree_share=1, smooth=()),
+    "With lattice-free Center-Environment features": AlloyDesign(features=(*DEFAULT_FEATURES, "environment")),
+    "The kernels swapped": AlloyDesign(smooth=("ln_dmax",)),
+}
+_ACQUISITIONS = {"**The default**": ""} | {
+    f"`{name}`": f'[model]\nacquisition = "{name}"' for name in ("greedy", "log_ei", "ucb", "thompson", "uncertain")
+}
+# Each is an edit to the simulated campaign's settings. The same limits, as constraints, have no middle.
+_EDITS = {
+    "**The default**": ("", ""),
+    "No lean to the middle of the range": ("ranges = {{ {0} = [20, 90] }}", 'constraints = ["20 <= {0} <= 90"]'),
+    "`greedy`": ("[lab]", '[model]\nacquisition = "greedy"\n[lab]'),
 }
 
 
-@dataclass(frozen=True)
-class Variant:
-    """What differs from the default in a replay."""
-
-    tree_share: float = DEFAULT_DESIGN.tree_share
-    local_factor: float = 1
-    policy: tuple[tuple[str, Any], ...] = ()
-    casts: SingleCasts | None = None
+def _made(family: Family, settings: str) -> list[int]:
+    return [replay(draw_of(family, number, settings=settings)).made for number in REPLAY_DRAWS]
 
 
-def _policy(**changes: Any) -> Variant:
-    return Variant(policy=tuple(changes.items()))
-
-
-_VARIANTS = {
-    "**The default**": Variant(),
-    "Mean: the GP alone": Variant(tree_share=0),
-    "Mean: trees alone": Variant(tree_share=1),
-    "No local term": Variant(local_factor=0),
-    "Local term doubled": Variant(local_factor=2),
-    "Screen's weight 0": _policy(screen_weight=0),
-    "Screen's weight 2": _policy(screen_weight=2),
-    "No caution within a batch": _policy(caution=0),
-    "Caution of 1 SD": _policy(caution=1),
-    **{
-        f"Acquisition `{name}`": _policy(acquisition=name)
-        for name in ("log_ei", "ucb", "thompson", "uncertain")
-    },
-    "Single casts: the most telling mould (default)": Variant(casts=CASTS),
-    "Single casts: always 3 mm": Variant(casts=SingleCasts([3])),
-    "Single casts: always 8 mm": Variant(casts=SingleCasts([8])),
-}
-
-
-def _made(family: Family, fitted: Callable[[], LiteratureModel], variant: Variant) -> list[int]:
-    model = fitted()
-    dmax = model.latents["ln_dmax"]
-    assert isinstance(dmax.prior, AlloyPrior)
-    term = replace(dmax.term, local_sd=dmax.term.local_sd * variant.local_factor)
-    varied = Latent(replace(dmax.prior, tree_share=variant.tree_share), term)
-    model = tabulated(replace(model, latents=model.latents | {"ln_dmax": varied}), family)
-    draw = Draw(family, 0, DMAX, policy=replace(DEFAULT_POLICY, **dict(variant.policy)))
-    draw = replace(draw, lab=variant.casts or draw.lab)
-    return [replay(replace(draw, number=number), model).made for number in DRAWS]
+def _simulated(edit: tuple[str, str], lab: SimulatedLab, draw: int) -> pd.DataFrame:
+    text = lab.settings_text(draw).replace(*(part.format(lab.shelf[0]) for part in edit))
+    return simulate(Simulation(lab, ALLOY.literature(), parse_settings(text)))
 
 
 def tables(store: Store) -> Tables:
@@ -97,11 +66,10 @@ def tables(store: Store) -> Tables:
         )
         folds.append([name, f"{dmax['r2']:.3f}", f"{tg['mae']:.1f}"])
 
-    sums = pd.DataFrame(0, DRAWS, list(_VARIANTS))
+    sums = pd.DataFrame(0, REPLAY_DRAWS, list(_ACQUISITIONS))
     for family in families():
-        fitted = cache(partial(fit_literature, family.others, family.system, only=["bulk", "ln_dmax"]))
-        for index, (name, variant) in enumerate(_VARIANTS.items()):
-            sums[name] += store.kept(f"ablation-replay{index}-{family.name}", _made, family, fitted, variant)
+        for index, (name, settings) in enumerate(_ACQUISITIONS.items()):
+            sums[name] += store.kept(f"ablation-replay{index}-{family.name}", _made, family, settings)
     changes = sums.sub(sums.iloc[:, 0], axis=0)
     replays = [
         [
@@ -111,4 +79,13 @@ def tables(store: Store) -> Tables:
         ]
         for name, change in changes.items()
     ]
-    return {"ablation-folds": folds, "ablation-replay": [["", "Alloys made", "Change ± SE"], *replays]}
+    labs = simulation.labs(store.data, SHELVES)
+    campaigns = [
+        [name, *simulation.cells(simulation.measured(store, f"edit{index}", partial(_simulated, edit), labs, SIMULATION_DRAWS))]
+        for index, (name, edit) in enumerate(_EDITS.items())
+    ]
+    return {
+        "ablation-folds": folds,
+        "ablation-replay": [["", "Alloys made", "Change ± SE"], *replays],
+        "ablation-simulation": [["", *simulation.HEADERS], *campaigns],
+    }

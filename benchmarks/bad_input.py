@@ -28,8 +28,8 @@ from typing import Any
 
 import numpy as np
 
-from agent.space.constraints import parse_constraint
 from agent.settings import parse_settings
+from agent.space.constraints import parse_constraint
 from agent.space.grid import SearchSpace
 from benchmarks.mutations import TABLES, mutate, seeds
 from benchmarks.over_limit import FILES

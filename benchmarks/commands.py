@@ -6,18 +6,22 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 SHELF = "Zr,Cu,Al,Ni,Ti,Co,Hf,Fe"
 
 
-def timed(*arguments: object, cache: object = None) -> dict[str, float]:
-    """Wall-clock `seconds` of a glassloop command, and the peak `gb` of it and its children together."""
+def timed(*arguments: object, cache: object = None, tree: Path | None = None) -> dict[str, float]:
+    """Wall-clock `seconds` of a glassloop command, and the peak `gb` of it and its children together.
+
+    It runs the code in `tree`, if one is given.
+    """
     environment = os.environ | ({"GLASSLOOP_CACHE": str(cache)} if cache else {})
     command, peak, began = [sys.executable, "-m", "glassloop", *map(str, arguments)], 0, time.perf_counter()
     with tempfile.TemporaryFile("w+") as output:
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=environment)
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT, env=environment, cwd=tree)
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(True)]))

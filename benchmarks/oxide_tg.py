@@ -10,12 +10,13 @@ from sklearn.ensemble import RandomForestRegressor
 
 from benchmarks.borosilicate import Prediction, predict_tg_k, report, scores
 from glasschem.blends import Blends
+from glasschem.evidence import as_evidence
 from glasschem.oxides import OXIDES
 from glasschem.systems import OXIDE
 from glassloop.cli.common import print_table
 from scripts.oxide_data import BUNDLED, reports
 from scripts.releases import GLASSPY
-from surrogates.model import Surrogate, literature_model
+from surrogates.model import Surrogate, models_of
 
 OUTSIDE_REPORTS = 8000
 NEW_OXIDE_BINS_MOL = [0, 5, 20, 50, 100]
@@ -64,7 +65,7 @@ def as_a_lab_learns(model: Surrogate, outside: pd.DataFrame) -> None:
     rows = []
     for count in REVEALED:
         parts = [
-            _predicted(Surrogate(OXIDE, model.literature, lab[HELD_OUT:][:count]), lab[:HELD_OUT])
+            _predicted(Surrogate(OXIDE, model.literature, as_evidence(lab[HELD_OUT:][:count])), lab[:HELD_OUT])
             for lab in labs
         ]
         rows.append([count, len(labs) * HELD_OUT, *_figures(pd.concat(parts))])
@@ -83,7 +84,7 @@ def main(downloads: Path, only: str | None) -> None:
         # The guess for new oxides was tuned on the sample that seed 0 draws, so that is not scored.
         rest = every.drop(every.sample(OUTSIDE_REPORTS, random_state=0).index)
         rest = rest.assign(other_mol=(100 - 100 * _blends(rest).over(BUNDLED).sum(1)).round(3))
-        model, outside = literature_model(OXIDE), rest[rest["other_mol"] > 0]
+        model, outside = models_of(OXIDE), rest[rest["other_mol"] > 0]
         before_any_result(model, outside)
         as_a_lab_learns(model, outside)
 

@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 
 COMMIT = "28278c9"
+NAME = f"Commit {COMMIT}"
 
 
 def unpack(folder: Path) -> Path:
@@ -36,6 +37,11 @@ class Release:
         return self._process.submit(function, *arguments).result()
 
 
+def today(function: Callable[..., Any], *arguments: object) -> Any:
+    """Stands in for a `Release`, with today's packages."""
+    return function(*arguments)
+
+
 def _prefer(tree: Path) -> None:
     sys.path.insert(0, str(tree))
     import agent
@@ -44,7 +50,7 @@ def _prefer(tree: Path) -> None:
     assert all(Path(package.__file__ or "").is_relative_to(tree) for package in (agent, glassloop))
 
 
-def start(folder: Path, shelf: list[str], literature: pd.DataFrame, settings: str) -> None:
+def start(folder: Path, shelf: list[str], literature: Any, settings: str) -> None:
     from glassloop import Campaign
 
     Campaign.create(folder, shelf, literature=literature)

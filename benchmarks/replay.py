@@ -6,33 +6,26 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from agent.objective import Aim
-from agent.studies.replay import Draw, Lab, Replayed, SingleCasts, outcome, published, replay, summary
+from agent.settings import parse_settings
+from agent.studies.replay import Draw, Lab, Replayed, outcome, published, replay, single_casts, summary
 from agent.studies.replay_protocol import BATCH, Family, draw_pool, play, split_family
-from agent.settings import LabSettings
 from benchmarks import baybe_peer
 from benchmarks.store import Store, Tables
-from glasschem.blends import Blends
 from glasschem.systems import ALLOY
-from surrogates.model import Surrogate
-from surrogates.features.points import Points
 from papers.zhou.recipe import fit_gp
+from surrogates.features.points import Points
 
 DRAWS = range(10)
-DMAX = Aim("dmax_mm")
-CASTS = SingleCasts(LabSettings().moulds_mm)
 
 
-def bounds_as_values(surrogate: Surrogate, rows: pd.DataFrame, blends: Blends) -> pd.DataFrame:
-    """Single casts for an optimiser that knows no bounds: the rod's diameter is the result."""
-    found = CASTS(surrogate, rows, blends)
-    value_mm = found["dmax_low_mm"].fillna(found["dmax_high_mm"])
-    return found.assign(dmax_low_mm=value_mm, dmax_high_mm=value_mm)
+def draw_of(family: Family, number: int, lab: Lab = published, settings: str = "") -> Draw:
+    """With the default settings, but for those given. A pool waives the shelf."""
+    return Draw(family, parse_settings(f'seed = {number}\n[space]\nelements = ["Zr", "Cu"]\n{settings}'), lab)
 
 
 def families() -> list[Family]:
     literature = ALLOY.literature()
-    return [split_family(name, ALLOY, DMAX.name, literature, literature) for name in ALLOY.families]
+    return [split_family(name, ALLOY, "dmax_mm", literature, literature) for name in ALLOY.families]
 
 
 def paper(family: Family, draw: int) -> list[int]:
@@ -54,12 +47,7 @@ def baybe(family: Family, draw: int) -> list[int]:
 
 
 def tables(store: Store) -> Tables:
-    labs: dict[str, Lab | None] = {
-        "**glassloop**": published,
-        "glassloop, never retrained": None,
-        "glassloop, single casts, learnt as bounds": CASTS,
-        "glassloop, single casts, taken as values": bounds_as_values,
-    }
+    labs = {"**glassloop**": published, "glassloop, told only pass or fail": single_casts}
     peers: dict[str, Callable[[Family, int], list[int]]] = {
         "BayBE 0.15: defaults, fractions, no literature": baybe,
         "The paper's GP: greedy, retrained each round": paper,
@@ -72,7 +60,7 @@ def tables(store: Store) -> Tables:
                 made = store.kept(f"replay-{peer.__name__}-{family.name}-{number}", peer, family, number)
                 replays[name].append(outcome(family.name, number, merit, made))
             for index, (name, lab) in enumerate(labs.items()):
-                draw = Draw(family, number, DMAX, lab=lab)
+                draw = draw_of(family, number, lab)
                 ours = store.kept(
                     f"replay-ours{index}-{family.name}-{number}", lambda each: asdict(replay(each)), draw
                 )

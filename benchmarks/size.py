@@ -14,7 +14,7 @@ from benchmarks.commands import SHELF, shown, timed
 from benchmarks.store import Store, Tables
 from glasschem.systems import ALLOY
 from lab_interface.web.app import create_app
-from surrogates.model import literature_model
+from surrogates.model import models_of
 
 _SIZES = {"Usual": (300, SHELF, 6), "Large": (3000, f"{SHELF},Ag,Nb,Y,La,Mg,Ca,Zn,Pd,Si,B,Sn,Mo", 60)}
 _ALLOY = "formula=Zr55Cu30Al10Ni5"
@@ -34,7 +34,7 @@ def simulated_book(workspace: Workspace, count: int) -> pd.DataFrame:
     """One rod of each alloy, with DSC on the glassy ones, drawn about the literature's own predictions."""
     rng, space = np.random.default_rng(0), SearchSpace(workspace.settings)
     blends = space.blends(space.sample(4 * count, rng))
-    expected = literature_model(ALLOY).predict(blends.compositions()).nlargest(count, "p_bulk")
+    expected = models_of(ALLOY).predict(blends.compositions()).nlargest(count, "p_bulk")
     rod_mm = rng.choice([1, 2, 3, 5], count)
     glassy = expected["dmax_mm"] * rng.lognormal(0, 0.4, count) >= rod_mm
     temperatures = expected[["tg_k", "tx_k", "tl_k"]].add(rng.normal(0, 4, count), axis=0).round()

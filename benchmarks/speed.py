@@ -1,4 +1,4 @@
-"""Retraining and search: their cost beside BayBE's, and how near the search comes to the best."""
+"""Retraining and search: their cost beside the released commit's and BayBE's, and how near the search comes to the best."""
 
 import multiprocessing
 import os
@@ -7,38 +7,34 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-
-import glassloop
-from agent.acquisition import DEFAULT_POLICY
-from agent.choosing.batch import Chooser
-from agent.objective import Aim, Objective
-from agent.settings import parse_settings
+from agent.choosing import shortlist
+from agent.choosing.batch import Chooser, History
+from agent.settings import Settings, parse_settings
 from agent.space.grid import SearchSpace
-from benchmarks import baybe_peer
+from benchmarks import baybe_peer, released
 from benchmarks.commands import SHELF, shown, timed
 from benchmarks.store import Store, Tables
 from glasschem.systems import ALLOY
-from surrogates.features.alloys import DEFAULT_FEATURES
-from surrogates.model import chunks, literature_model
-from surrogates.features.points import Points
+from surrogates.model import models_of
 
 _MEMORY_CAP_GB = 8
 _SMALL_GRIDS = {"Zr,Cu,Al,Ni": 1, "Fe,Co,B,Si,Y": 2, "Mg,Ca,Zn,Cu,Ag,Gd": 4}
 _RUNS = 20
 
 
-def _space(shelf: str, settings: str = "") -> SearchSpace:
-    return SearchSpace(parse_settings(f"[space]\nelements = {shelf.split(',')}\n{settings}"))
+def _settings(shelf: str, more: str = "") -> Settings:
+    return parse_settings(f"[space]\nelements = {shelf.split(',')}\n{more}")
 
 
 def _pool() -> list[str]:
-    space = _space(SHELF, "min_components = 4")
+    space = SearchSpace(_settings(SHELF, "min_components = 4"))
     return list(
         map(ALLOY.format, space.blends(space.sample(10_000, np.random.default_rng(0))).compositions())
     )
@@ -86,56 +82,42 @@ def baybe_grid() -> str:
         return f"out of memory at {_MEMORY_CAP_GB} GB"
 
 
-def our_grid() -> dict[str, dict[str, float]]:
+def propose_on_grid(tree: Path | None) -> list[dict[str, float]]:
+    """The first `propose`, and one after a result."""
     with tempfile.TemporaryDirectory() as temporary:
-        folder, cache = Path(temporary, "campaign"), Path(temporary, "cache")
-        timed("init", folder, "--elements", SHELF)
-        first = timed("-C", folder, "propose", "-n", 6, cache=cache)
-        glassloop.Campaign.open(folder).import_table(pd.DataFrame({"sample": ["R1-01"], "dmax_mm": [">3"]}))
-        return {"first": first, "later": timed("-C", folder, "propose", "-n", 6, cache=cache)}
+        folder = Path(temporary, "campaign")
+        run = partial(timed, cache=Path(temporary, "cache"), tree=tree)
+        run("init", folder, "--elements", SHELF)
+        first = run("-C", folder, "propose", "-n", 6)
+        run("-C", folder, "record", "cast", "R1-01", "--diameter", 3, "--structure", "amorphous")
+        return [first, run("-C", folder, "propose", "-n", 6)]
 
 
-def _chooser(seed: int) -> Chooser:
-    surrogate, rng = literature_model(ALLOY), np.random.default_rng(seed)
-    objective = Objective((Aim("dmax_mm"),))
-    return Chooser(
-        surrogate, objective, DEFAULT_POLICY, pd.DataFrame({"dmax_mm": []}), surrogate.lab_blends, rng
-    )
+def beside_the_release(store: Store) -> list[list[dict[str, float]]]:
+    """The release's costs, then today's: the medians of three turns each, taken in alternation."""
+    turns = [[propose_on_grid(tree) for tree in (released.unpack(store.folder), None)] for _ in range(3)]
+    return [[pd.DataFrame(costs).median().to_dict() for costs in zip(*each, strict=True)] for each in zip(*turns, strict=True)]
 
 
 def search_quality(shelf: str, grid: int) -> dict[str, Any]:
-    """The share of the best new alloy's acquisition value that each run's first pick has."""
-    space, judge = _space(shelf, f"grid = {grid}"), _chooser(0)
+    """The share of the best new alloy's acquisition value that the head of each run's shortlist has."""
+    space = SearchSpace(_settings(shelf, f"grid = {grid}"))
     free = np.array(list(product(range(space.total + 1), repeat=len(space.components) - 1)), np.int16)
     points = np.column_stack([free, space.total - free.sum(1)])
     everything = space.blends(points[space.legal(points)])
-    scorer = judge.scorer(everything[:: len(everything) // 1000])
-    scores = judge.scores(scorer, everything)[:, 0]
-    top = np.argsort(-scores)[:2000]
-    best = scores[top][everything[top].distances(judge.surrogate.known_blends).min(1) > 0.501].max()
-    picks = (_chooser(seed).from_space(space, 1, 2, everything[:0], everything[:0]) for seed in range(_RUNS))
-    return {
-        "size": len(everything),
-        "shares": [float(np.exp(judge.scores(scorer, pick)[0, 0] - best)) for pick in picks],
-    }
-
-
-def rates() -> dict[str, float]:
-    chooser, space = _chooser(0), _space(SHELF)
-    blends = space.blends(space.sample(20_000, chooser.rng))
-    scorer = chooser.scorer(blends[:500])
-    steps: dict[str, Callable[[], object]] = {
-        "Featurised": lambda: [Points(part).features(*DEFAULT_FEATURES) for part in chunks(blends)],
-        "Featurised and screened": lambda: [
-            chooser.surrogate.chance("bulk", Points(part)) for part in chunks(blends)
-        ],
-        "Featurised, screened and scored": lambda: chooser.scores(scorer, blends),
-    }
-    return {name: len(blends) / _cpu_seconds(step) for name, step in steps.items()}
+    judge = Chooser(models_of(ALLOY), _settings(shelf), History())
+    acquirer = judge.acquirer(everything[:: len(everything) // 300])
+    new = space.makeable(everything) & (everything.nearest(judge.surrogate.known_blends) > 0.501)
+    best = acquirer.alone(everything)[new, 0].max()
+    picks = (
+        shortlist.from_space(space, judge.surrogate, acquirer.alone, 1, everything[:0], np.random.default_rng(seed))[:1]
+        for seed in range(_RUNS)
+    )
+    return {"size": len(everything), "shares": [float(np.exp(acquirer.alone(pick)[0, 0] - best)) for pick in picks]}
 
 
 def tables(store: Store) -> Tables:
-    pool, grid = store.kept("speed-pools", pools), store.kept("speed-grid", our_grid)
+    pool, grid = store.kept("speed-pools", pools), store.kept("speed-grid", beside_the_release, store)
     theirs = pool["baybe"]
 
     def against(seconds: float) -> list[str]:
@@ -150,13 +132,12 @@ def tables(store: Store) -> Tables:
             ["", "BayBE 0.15", "glassloop", "Target"],
             ["Retrain and pick 6 of 10,000 (CPU time)", *against(pool["later"]), "10 times faster"],
             ["The same, the first time, fitting the literature", *against(pool["first"]), ""],
-            [
-                "`propose -n 6` on the grid, the first time",
-                store.kept("speed-baybe-grid", _in_new_process, baybe_grid),
-                shown(grid["first"]),
-                "90 s, 2 GB",
-            ],
-            ["`propose -n 6` on the grid, after a new result", "", shown(grid["later"]), "15 s, 2 GB"],
+            ["The whole grid", store.kept("speed-baybe-grid", _in_new_process, baybe_grid), "as above", ""],
+        ],
+        "propose": [
+            ["`propose -n 6` on eight elements", released.NAME, "glassloop", "Target"],
+            ["The first time, fitting the literature", *(shown(each[0]) for each in grid), "half, 2 GB"],
+            ["After a new result", *(shown(each[1]) for each in grid), "no slower, 2 GB"],
         ],
         "search": [
             ["Elements", "Grid (at%)", "Alloys", f"Runs of {_RUNS} that reached 99%", "Worst run"],
@@ -170,9 +151,5 @@ def tables(store: Store) -> Tables:
                 ]
                 for shelf, found in searches.items()
             ),
-        ],
-        "rates": [
-            ["", "Alloys a CPU second"],
-            *([name, f"{round(rate, -2):,.0f}"] for name, rate in store.kept("speed-rates", rates).items()),
         ],
     }

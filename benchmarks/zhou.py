@@ -14,12 +14,12 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.zhou_data import PublishedAlloys, published_elements
 from benchmarks.zhou_paths import data_argument, images_option, save
 from glassloop.cli.common import print_table
-from surrogates.features.descriptors import DESCRIPTORS, ElementData, descriptors
-from surrogates.literature.screen import element_sets
 from papers.zhou.classifiers import CLASSIFIERS, oversample
 from papers.zhou.network import OPTIMISERS, fit_network
 from papers.zhou.regressors import REGRESSORS
 from papers.zhou.rule import passes_rule
+from surrogates.features.descriptors import DESCRIPTORS, ElementData, descriptors
+from surrogates.literature.screen import element_sets
 
 SEED, FOLDS, NETWORK_SPLITS = 0, 10, 10
 # Thinner than this, a "diameter" in the paper's table is mostly the thickness of a ribbon.

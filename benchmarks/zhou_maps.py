@@ -20,8 +20,8 @@ from benchmarks.zhou_paths import data_argument, images_option, save
 from glasschem.blends import Blends
 from glassloop.cli.common import print_table
 from lab_interface.plots.ternary import triangle_grid
-from surrogates.features.descriptors import ElementData, as_written_descriptors
 from papers.zhou.recipe import fit_gp
+from surrogates.features.descriptors import ElementData, as_written_descriptors
 
 # Each system's elements in the order they are written, with their shares of the left, right and top corners.
 # The paper's text gives no ratio of Ag to Al; most known alloys of the four have equal parts.

@@ -1,13 +1,13 @@
 """One round, run now, as a Prefect flow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from agent.workspace import Workspace
 from flows.failures import plain_failure
 from flows.outcome import RoundOutcome
-from glasschem.progress import Progress, silent
 from flows.server import prefect_session
+from glasschem.progress import Progress, silent
 
 
 def run_round(

@@ -16,8 +16,8 @@ from prefect.states import Completed, Failed
 from agent.workspace import RoundInProgress, Workspace
 from flows.failures import ROUND_FAILED, leave_notice, plain_failure, withdraw_notices
 from flows.outcome import RoundOutcome
-from glasschem.progress import Progress
 from glasschem.errors import GlassloopError
+from glasschem.progress import Progress
 from lab_interface.inbox import InboxReport, read_inbox
 from lab_interface.report import write_report
 

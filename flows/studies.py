@@ -7,9 +7,9 @@ from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from flows.failures import plain_failure
-from glasschem.progress import Progress, silent
 from flows.server import prefect_session
 from glasschem.errors import GlassloopError
+from glasschem.progress import Progress, silent
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

@@ -50,7 +50,9 @@ def findings(evidence: pd.DataFrame, by: str = "entry") -> pd.DataFrame:
         "failed_mm": (high.where(is_["dmax_mm"] & ~exact), "min"),
         **{name: (low.where(is_[name] & exact), "median") for name in ("dmax_mm", *TEMPERATURES)},
     }
-    groups = pd.DataFrame({name: cells for name, (cells, _) in columns.items()}).groupby(evidence[by], sort=False)
+    groups = pd.DataFrame({name: cells for name, (cells, _) in columns.items()}).groupby(
+        evidence[by], sort=False
+    )
     table = groups.agg({name: how for name, (_, how) in columns.items()})
     not_bulk = (table["dmax_high_mm"] <= BULK_MM) | (table["glass"] == 0)
     return table.assign(bulk=np.select([table["dmax_low_mm"] >= BULK_MM, not_bulk], [1, 0], np.nan))

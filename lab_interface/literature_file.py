@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 
 from agent.evidence import read_evidence
-from glasschem.evidence import BOUNDS, findings
 from db.fields import clean_text
 from db.log import Log
 from glasschem.errors import GlassloopError
+from glasschem.evidence import BOUNDS, findings
 from glasschem.literature import BULK_MM, CLASSES, tidy_literature
 from glasschem.systems import MaterialSystem
 from lab_interface.plausibility import doubts

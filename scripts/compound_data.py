@@ -25,5 +25,7 @@ def build(energies: BinaryIO, elements: Collection[str]) -> pd.DataFrame:
 
 
 def _on_hull(pair: pd.DataFrame) -> pd.DataFrame:
-    corners = ConvexHull(np.vstack([pair[["share_of_second", "formation_kj_mol"]], [[0, 0], [1, 0]]])).vertices
+    corners = ConvexHull(
+        np.vstack([pair[["share_of_second", "formation_kj_mol"]], [[0, 0], [1, 0]]])
+    ).vertices
     return pair.iloc[corners[corners < len(pair)]].sort_values("share_of_second")

@@ -33,7 +33,9 @@ _fitting = RLock()
 
 def cached(fit: Callable[[], Model], *inputs: object, on_disk: bool = False) -> Model:
     """`fit()`, or its earlier result for these inputs. A damaged or unwritable cache only costs a refit."""
-    texts = (each.to_csv(float_format="%.8g") if isinstance(each, pd.DataFrame) else repr(each) for each in inputs)
+    texts = (
+        each.to_csv(float_format="%.8g") if isinstance(each, pd.DataFrame) else repr(each) for each in inputs
+    )
     key = hashlib.sha256("\0".join([_code(), *texts]).encode()).hexdigest()[:32]
     path = cache_folder() / "literature" / f"{key}.model"
     with _fitting:
@@ -51,7 +53,9 @@ def cached(fit: Callable[[], Model], *inputs: object, on_disk: bool = False) -> 
 
 @cache
 def _code() -> str:
-    files = sorted(file for package in _PACKAGES for kind in ("py", "csv") for file in package.rglob(f"*.{kind}"))
+    files = sorted(
+        file for package in _PACKAGES for kind in ("py", "csv") for file in package.rglob(f"*.{kind}")
+    )
     names = ("numpy", "scipy", "pandas", "scikit-learn", "torch", "gpytorch", "botorch")
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
     return f"{sys.version} {[version(name) for name in names]} {digest}"

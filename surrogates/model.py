@@ -47,7 +47,12 @@ class Surrogate:
     @property
     def wild_entries(self) -> list[int]:
         """The log's entries that are set aside, until a result bears them out or a person stands by them."""
-        return [int(row.entry) for each in self.latents.values() for row in each.surprises.itertuples() if row.wild]
+        return [
+            int(row.entry)
+            for each in self.latents.values()
+            for row in each.surprises.itertuples()
+            if row.wild
+        ]
 
     @cached_property
     def known(self) -> pd.DataFrame:
@@ -87,7 +92,9 @@ class Surrogate:
     def _estimate(self, points: Points, names: Sequence[str]) -> pd.DataFrame:
         wanted = [name for name in names if name in PROPERTIES]
         screened = bool(_SCREENS_MM.keys() & set(names))
-        needed = {each for name in wanted for each in PROPERTIES[name].quantities} | ({FORMING} if screened else set())
+        needed = {each for name in wanted for each in PROPERTIES[name].quantities} | (
+            {FORMING} if screened else set()
+        )
         estimates = {name: self.latents[name].estimate(points) for name in needed}
         columns: dict[str, np.ndarray] = {}
         if screened:
@@ -155,5 +162,10 @@ def models_of(
 def _normal_draws() -> dict[str, np.ndarray]:
     """Fixed draws for each quantity: exactly the normal's quantiles, in a Sobol order."""
     count = 1024
-    ranks = torch.quasirandom.SobolEngine(len(QUANTITIES), scramble=True, seed=0).draw(count).argsort(0).argsort(0)
+    ranks = (
+        torch.quasirandom.SobolEngine(len(QUANTITIES), scramble=True, seed=0)
+        .draw(count)
+        .argsort(0)
+        .argsort(0)
+    )
     return dict(zip(QUANTITIES, ndtri((ranks.numpy() + 0.5) / count).T, strict=True))

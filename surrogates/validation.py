@@ -13,9 +13,9 @@ from glasschem.evidence import findings
 from glasschem.properties import interval_columns
 from glasschem.systems import MaterialSystem
 from surrogates.literature.fitting import Design
+from surrogates.literature.screen import element_sets
 from surrogates.model import Surrogate, models_of, screens_of
 from surrogates.quantities import FORMING, PROPERTIES
-from surrogates.literature.screen import element_sets
 
 Split = Literal["random", "grouped"]
 SPLITS: tuple[Split, ...] = ("random", "grouped")
@@ -73,7 +73,15 @@ def lab_folds(
 ) -> list[Fold]:
     """Folds of the lab's results, each predicted from the literature `table` and the lab's other results."""
     return [
-        Fold(system, design, split, targets, table, evidence.drop(evidence.index[test]), findings(evidence.iloc[test]))
+        Fold(
+            system,
+            design,
+            split,
+            targets,
+            table,
+            evidence.drop(evidence.index[test]),
+            findings(evidence.iloc[test]),
+        )
         for test in _tests(_groups(evidence, system, split), split, count)
     ]
 
@@ -83,7 +91,10 @@ def predict_fold(fold: Fold) -> pd.DataFrame:
     screens = screens_of(fold.system) if SCREEN in fold.targets else []
     properties = [name for name in fold.targets if name != SCREEN]
     if fold.evidence is None:
-        only = [*[FORMING] * bool(screens), *(each for name in properties for each in PROPERTIES[name].quantities)]
+        only = [
+            *[FORMING] * bool(screens),
+            *(each for name in properties for each in PROPERTIES[name].quantities),
+        ]
         surrogate = models_of(fold.system, fold.literature, design=fold.design, only=only)
     else:
         surrogate = models_of(fold.system, fold.literature, fold.evidence, fold.design)

@@ -32,12 +32,19 @@ class Acquirer:
 
         Under each trade-off, one ranking is as bold as the plan, one more cautious and one bolder.
         """
-        parts, optimism = [], torch.tensor([self.plan.optimism, self.plan.optimism / 3, self.plan.optimism + 1])
+        parts, optimism = (
+            [],
+            torch.tensor([self.plan.optimism, self.plan.optimism / 3, self.plan.optimism + 1]),
+        )
         for part in blends.chunks():
             X = self.worth.rows(part)[:, None]
             samples = self.worth.sample(X, _SCREENING_SAMPLES)
-            utilities = torch.cat([self.worth.utility(each, samples, X) for each in self.worth.trade_offs], -1)
-            parts.append((utilities.mean(0)[:, None] + utilities.std(0)[:, None] * optimism[:, None]).flatten(1))
+            utilities = torch.cat(
+                [self.worth.utility(each, samples, X) for each in self.worth.trade_offs], -1
+            )
+            parts.append(
+                (utilities.mean(0)[:, None] + utilities.std(0)[:, None] * optimism[:, None]).flatten(1)
+            )
         return torch.cat(parts).numpy() if parts else np.zeros((0, 3 * len(self.worth.trade_offs)))
 
     @torch.no_grad()

@@ -27,7 +27,9 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
     anywhere = space.blends(space.sample(300, chooser.rng))
     corners = search.fill(anywhere.fractions, np.full(len(anywhere), np.inf), 2 * _BASES)
     bases = batch.candidates[:_BASES].join(anywhere[corners]).over(space.components)
-    base, newcomer, share = (each.ravel() for each in np.meshgrid(range(len(bases)), range(len(newcomers)), _FRACTIONS))
+    base, newcomer, share = (
+        each.ravel() for each in np.meshgrid(range(len(bases)), range(len(newcomers)), _FRACTIONS)
+    )
     base, newcomer = base.astype(int), newcomer.astype(int)
     # In whole percent, with the newcomer taking what rounding leaves.
     kept = (bases[base] * (1 - share[:, None])).round(2)
@@ -40,4 +42,7 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
     best = int(np.argmax(scores))
     if scores[best] <= expected(batch.candidates)[:, 0].max():
         return None
-    return {"component": newcomers[newcomer[best]], "formula": system.format(probes[[best]].compositions()[0])}
+    return {
+        "component": newcomers[newcomer[best]],
+        "formula": system.format(probes[[best]].compositions()[0]),
+    }

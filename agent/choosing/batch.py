@@ -68,11 +68,18 @@ class Batch:
 class Chooser:
     def __init__(self, surrogate: Surrogate, settings: Settings, history: History) -> None:
         self.surrogate, self.settings, self.history = surrogate, settings, history
-        self.objective, self.rng = Objective.of(settings), np.random.default_rng([settings.seed, history.rounds])
+        self.objective, self.rng = (
+            Objective.of(settings),
+            np.random.default_rng([settings.seed, history.rounds]),
+        )
         self.achieved = self.objective.achieved(surrogate.evidence, surrogate.system, surrogate.wild_entries)
         best_mm = float(np.nanmax([0, *self.achieved["dmax_mm"]]))
-        self.trials = Trials(surrogate, self.objective, np.unique(settings.moulds_mm), history.unfilled, best_mm)
-        self.plan = Plan(settings.model.acquisition, settings.objective.budget, history.spent, self.trials.failing)
+        self.trials = Trials(
+            surrogate, self.objective, np.unique(settings.moulds_mm), history.unfilled, best_mm
+        )
+        self.plan = Plan(
+            settings.model.acquisition, settings.objective.budget, history.spent, self.trials.failing
+        )
 
     @property
     def blind(self) -> bool:
@@ -108,17 +115,23 @@ class Chooser:
         def score(blends: Blends) -> np.ndarray:
             return acquirer.alone(blends) + lean(blends)[:, None]
 
-        new = shortlist.from_space(space, self.surrogate, None if self.blind else score, count, closed.join(tried), self.rng)
+        new = shortlist.from_space(
+            space, self.surrogate, None if self.blind else score, count, closed.join(tried), self.rng
+        )
         again = tried[(tests["passed_mm"] > 0).to_numpy() & self.objective.needs_rods & space.holds(tried)]
         again = again[shortlist.is_apart(again, closed, space) & self.trials.open_to(again).any(1)]
-        again = again[search.spaced(again.fractions, search.ranked(score(again)), np.full(count + 20, space.spacing))]
+        again = again[
+            search.spaced(again.fractions, search.ranked(score(again)), np.full(count + 20, space.spacing))
+        ]
         candidates = new.join(again)
         recast = np.arange(len(candidates)) >= len(new)
         if not len(candidates):
             raise space.used_up()
         return self._fill(acquirer, candidates, lean(candidates) + _RECAST * recast, count, self.plan.apart)
 
-    def _fill(self, acquirer: Acquirer, candidates: Blends, lean: np.ndarray, count: int, apart: float) -> Batch:
+    def _fill(
+        self, acquirer: Acquirer, candidates: Blends, lean: np.ndarray, count: int, apart: float
+    ) -> Batch:
         """Each place takes the pair of a composition and a test that adds most to those before it.
 
         A place that explores has each candidate with its most telling test, and keeps `apart` from the
@@ -129,14 +142,18 @@ class Chooser:
         chances, usable = self.surrogate.pass_chances(candidates, trials.sizes_mm), trials.open_to(candidates)
         telling = np.arange(len(trials.sizes_mm)) == trials.choose(chances, usable)[:, None]
         prizes = usable & trials.prizes & (chances > 0.01) & self.objective.is_widest_rod
-        pending = worth.rows(self.pending, self.history.pending["mould_mm"].astype(float).fillna(RIBBON_MM).to_numpy())
+        pending = worth.rows(
+            self.pending, self.history.pending["mould_mm"].astype(float).fillna(RIBBON_MM).to_numpy()
+        )
         free, picks, exploring = np.ones(len(candidates), bool), [], count - self.plan.for_record(count)
         distant = free.copy()
         for place in range(count):
             considered = np.flatnonzero(distant if place < exploring and distant.any() else free)
             considered = considered[:1] if self.blind else considered[:: 1 + len(considered) // _CONSIDERED]
             for_record = place >= exploring and (prizes[considered].any() or not self.objective.is_widest_rod)
-            which, tests = (prizes if for_record and self.objective.is_widest_rod else telling)[considered].nonzero()
+            which, tests = (prizes if for_record and self.objective.is_widest_rod else telling)[
+                considered
+            ].nonzero()
             rows = considered[which]
             X = worth.rows(candidates[rows], trials.sizes_mm[tests], lean[rows])
             best = np.argmax(acquirer.jointly(X, pending, place, for_record))

@@ -42,7 +42,11 @@ def room_left(chooser: Chooser, batch: Batch) -> float:
     """The chance that a batch spent wholly on beating the best would do so."""
     trials, candidates = chooser.trials, batch.candidates[:300]
     usable, chances = trials.open_to(candidates), batch.chances[:300]
-    tests = np.argmax(usable & trials.prizes, 1) if chooser.objective.is_widest_rod else trials.choose(chances, usable)
+    tests = (
+        np.argmax(usable & trials.prizes, 1)
+        if chooser.objective.is_widest_rod
+        else trials.choose(chances, usable)
+    )
     won = wins(chooser, candidates, trials.sizes_mm[tests], chances[np.arange(len(tests)), tests])
     beaten = np.zeros(_DRAWS, bool)
     for _ in range(_ATTEMPTS):

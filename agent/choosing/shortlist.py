@@ -33,7 +33,11 @@ def from_space(
     published = published[published.over(space.components).sum(1) >= 1 - _NEW_DISTANCE / 100 - 1e-9]
 
     def is_free(blends: Blends) -> np.ndarray:
-        return is_apart(blends, taken, space) & (blends.nearest(published) > _NEW_DISTANCE) & space.makeable(blends)
+        return (
+            is_apart(blends, taken, space)
+            & (blends.nearest(published) > _NEW_DISTANCE)
+            & space.makeable(blends)
+        )
 
     sample = space.sample(max(search.SAMPLE, 20 * count), rng)
     if score is None:
@@ -51,7 +55,9 @@ def from_space(
     points, scores = search.climb(space, starts, score_points, rng)
     order = search.ranked(scores)
     spacings = space.spacing + np.pad(np.linspace(0, _WIDENING, SIZE), (count, 0))
-    return space.blends(points[search.spaced(points / space.total, order[np.isfinite(scores[order, 0])], spacings)])
+    return space.blends(
+        points[search.spaced(points / space.total, order[np.isfinite(scores[order, 0])], spacings)]
+    )
 
 
 def is_apart(blends: Blends, others: Blends, space: SearchSpace) -> np.ndarray:

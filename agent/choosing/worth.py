@@ -48,16 +48,22 @@ class Worth:
         doubt = merits.std(0).quantile(0.05, dim=0).clamp_min(1e-4)
         open_ended = torch.tensor([aim.target is None for aim in objective.aims] or [True])
         spread = torch.maximum(expected.std(0, correction=0) * open_ended, doubt)
-        self._scale = torch.where(torch.tensor([aim == WIDEST_ROD for aim in objective.aims] or [True]), 1, spread)
+        self._scale = torch.where(
+            torch.tensor([aim == WIDEST_ROD for aim in objective.aims] or [True]), 1, spread
+        )
         self._ideal = expected[screen >= screen.quantile(0.8)].amax(0)
         count, first = len(self._scale), np.array([0.5, 0.9, 0.1, 0.7, 0.3])
         shares = {1: np.ones((1, 1)), 2: np.column_stack([first, 1 - first])}
         self.trade_offs = torch.tensor(count * shares.get(count, rng.dirichlet(np.ones(count), _TRADE_OFFS)))
 
-    def rows(self, blends: Blends, size_mm: np.ndarray | float = RIBBON_MM, lean: np.ndarray | float = 0) -> torch.Tensor:
+    def rows(
+        self, blends: Blends, size_mm: np.ndarray | float = RIBBON_MM, lean: np.ndarray | float = 0
+    ) -> torch.Tensor:
         cost = cost_usd_kg(blends) if COST in self.objective.names else 1
         fractions = blends.over(self.surrogate.system.components)
-        return torch.from_numpy(np.column_stack([fractions, *np.broadcast_arrays(size_mm, cost, lean, fractions[:, 0])[:3]]))
+        return torch.from_numpy(
+            np.column_stack([fractions, *np.broadcast_arrays(size_mm, cost, lean, fractions[:, 0])[:3]])
+        )
 
     def sampler(self, count: int = _SAMPLES) -> ListSampler:
         seeds = range(self._seed, self._seed + len(self.latents))

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from agent.space.constraints import Constraint
 from agent.settings import Settings
+from agent.space.constraints import Constraint
 from glasschem.blends import Blends
 from glasschem.cost import masses_and_prices
 from glasschem.errors import GlassloopError
@@ -68,7 +68,11 @@ class SearchSpace:
 
     def makeable(self, blends: Blends) -> np.ndarray:
         """Which compositions can be melted. No linear rule says that, so it is asked of each in turn."""
-        return Alloys(blends.fractions, blends.components).meltable if self._melts else np.ones(len(blends), bool)
+        return (
+            Alloys(blends.fractions, blends.components).meltable
+            if self._melts
+            else np.ones(len(blends), bool)
+        )
 
     def used_up(self) -> GlassloopError:
         system, sample = self._system, self.blends(self.sample(500, np.random.default_rng(0)))

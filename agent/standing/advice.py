@@ -45,7 +45,9 @@ class Adviser:
             )
         rods = self.samples["dmax_low_mm"].notna().any()
         if Objective.of(self.settings).needs_rods and not rods and count >= _STALLED:
-            cause = "This shelf may hold no bulk glass." if self.settings.moulds_mm else "[lab] lists no moulds."
+            cause = (
+                "This shelf may hold no bulk glass." if self.settings.moulds_mm else "[lab] lists no moulds."
+            )
             return f"Stalled: {count} samples have given ribbons, but no amorphous rod. {cause}"
         return ""
 
@@ -68,7 +70,9 @@ class Adviser:
         last_gain = front.groupby([aim.name for aim in objective.aims])["round"].min().max()
         since = int((self.samples["round"] > last_gain).sum())
         if self.latest.get("room", 1) < LITTLE_ROOM:
-            trouble = f"Close to its best: no {self.settings.system.noun} in the space is likely to do better."
+            trouble = (
+                f"Close to its best: no {self.settings.system.noun} in the space is likely to do better."
+            )
         elif since >= _STALLED:
             trouble = f"Stalled: the last {since} samples have not beaten the best."
         else:
@@ -90,7 +94,8 @@ class Adviser:
         constraints = [
             f"the constraint '{rule.text}'"
             for rule in settings.constraints
-            if np.abs(percent @ rule.weights - [rule.low, rule.high]).min() <= near * np.abs(rule.weights).max()
+            if np.abs(percent @ rule.weights - [rule.low, rule.high]).min()
+            <= near * np.abs(rule.weights).max()
         ]
         return list(dict.fromkeys([*ranges, *constraints]))
 

@@ -87,7 +87,9 @@ def status(workspace: Workspace) -> Status:
     evidence = read_evidence(results, system)
 
     def with_rounds(table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(round=table["sample"].map(proposals.set_index("sample")["round"]).fillna(0).astype(int))
+        return table.assign(
+            round=table["sample"].map(proposals.set_index("sample")["round"]).fillna(0).astype(int)
+        )
 
     found = findings(evidence, "sample")
     samples = with_rounds(found.reset_index())
@@ -96,7 +98,9 @@ def status(workspace: Workspace) -> Status:
     elsewhere = rounds["round"][[tomllib.loads(text).get("space") != space for text in rounds["settings"]]]
     latest = rounds["summary"].iloc[-1] if len(rounds) else {}
     current = latest.get("objective") == str(objective) and len(rounds) not in elsewhere.to_numpy()
-    adviser = Adviser(settings, samples[~samples["round"].isin(elsewhere)], achieved, latest if current else {})
+    adviser = Adviser(
+        settings, samples[~samples["round"].isin(elsewhere)], achieved, latest if current else {}
+    )
     tests = checks.tests(found, proposals)
     waiting = proposals.loc[proposals["open"], ["round", "sample", "formula", "process", "mould_mm", "state"]]
     aims = [aim.name for aim in objective.aims]
@@ -150,7 +154,9 @@ def _progress(samples: pd.DataFrame, achieved: pd.DataFrame, aims: list[str]) ->
     return table.astype({"glasses": int}).reset_index()
 
 
-def _prospect(number: int, summary: dict[str, Any], waiting: pd.DataFrame, objective: Objective) -> tuple[float | None, str]:
+def _prospect(
+    number: int, summary: dict[str, Any], waiting: pd.DataFrame, objective: Objective
+) -> tuple[float | None, str]:
     if not number:
         return None, "No batch has been proposed yet."
     if summary.get("objective") != str(objective):
@@ -165,7 +171,9 @@ def _prospect(number: int, summary: dict[str, Any], waiting: pd.DataFrame, objec
         len(objective.aims), "add to the Pareto front"
     )
     if is_open:
-        advice = " Consider stopping, or widening the space." if summary.get("room", chance) < LITTLE_ROOM else ""
+        advice = (
+            " Consider stopping, or widening the space." if summary.get("room", chance) < LITTLE_ROOM else ""
+        )
         return (
             chance,
             f"Batch {number} is {percent(chance)} likely to {feat}, as judged when proposed.{advice}",

@@ -69,7 +69,9 @@ def replay(draw: Draw) -> Replayed:
     def choose(made: list[int]) -> np.ndarray:
         surrogate = Surrogate(system, literature, draw.lab(pool.loc[made]) if made else NO_EVIDENCE)
         left = np.setdiff1d(pool.index, made)
-        batch, rows = Chooser(surrogate, settings, History(len(made) // BATCH, len(made))).from_pool(blends[left], BATCH)
+        batch, rows = Chooser(surrogate, settings, History(len(made) // BATCH, len(made))).from_pool(
+            blends[left], BATCH
+        )
         pool.loc[left[rows], "mould_mm"] = batch.mould_mm
         return left[rows]
 

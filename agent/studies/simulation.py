@@ -42,10 +42,14 @@ def simulate(simulation: Simulation) -> pd.DataFrame:
             batch = chooser.from_pool(space.blends(space.sample(count, chooser.rng)), count)[0]
         else:
             batch = chooser.from_space(space, count)
-        tests = pd.DataFrame({"round": len(made) + 1, "formula": _formulas(batch.blends), "mould_mm": batch.mould_mm})
+        tests = pd.DataFrame(
+            {"round": len(made) + 1, "formula": _formulas(batch.blends), "mould_mm": batch.mould_mm}
+        )
         made.append(tests.assign(p_pass=batch.p_pass, passed=lab.passes(tests, luck)))
         evidence = evidence_of_tests(pd.concat(made))
-    return scored(pd.concat(made), lab).assign(draw=settings.seed, method="Random choice" if simulation.at_random else "glassloop")
+    return scored(pd.concat(made), lab).assign(
+        draw=settings.seed, method="Random choice" if simulation.at_random else "glassloop"
+    )
 
 
 def scored(tests: pd.DataFrame, lab: SimulatedLab) -> pd.DataFrame:

@@ -27,7 +27,10 @@ def demo(folder: Path | None, oxide: bool, rounds: int | None, as_json: bool) ->
     from glassloop.cli.showing import show_batch
 
     names = (Path("glassloop-demo" + f"-{number}" * (number > 1)) for number in count(1))
-    folder, rounds = folder or next(name for name in names if not name.exists()), rounds or (5 if oxide else 10)
+    folder, rounds = (
+        folder or next(name for name in names if not name.exists()),
+        rounds or (5 if oxide else 10),
+    )
     lab: demos.StandIn = demos.Replayed() if oxide else demos.Simulated(rounds)
     notation = NOTATION[lab.system.goals[0]]
     click.echo(f"{lab.story}\n", err=as_json)
@@ -39,7 +42,10 @@ def demo(folder: Path | None, oxide: bool, rounds: int | None, as_json: bool) ->
             [
                 [
                     *(each.round, each.made, each.formula),
-                    *(notation.quantity(value) if value > 0 else "none" for value in (each.best, each.best_at_random)),
+                    *(
+                        notation.quantity(value) if value > 0 else "none"
+                        for value in (each.best, each.best_at_random)
+                    ),
                 ]
                 for each in standings
             ],

@@ -61,7 +61,9 @@ def show_status(standing: Status, workspace: Workspace) -> None:
         )
         click.echo(f"Screen       {standing.screen}")
     if standing.trust not in (None, 1):
-        click.echo(f"Trust        {standing.trust:.2f} in the literature's glass forming, where 1 is full trust")
+        click.echo(
+            f"Trust        {standing.trust:.2f} in the literature's glass forming, where 1 is full trust"
+        )
     for name, sentence in (("Odds", standing.passes), ("Predictions", agreement(standing.checks))):
         if sentence:
             click.echo(f"{name:12} {sentence}")

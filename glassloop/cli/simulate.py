@@ -15,10 +15,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option(
-    "--elements", "shelves", multiple=True, metavar="LIST", help="Such as Mg,Cu,Gd: the first is hidden. May be repeated."
+    "--elements",
+    "shelves",
+    multiple=True,
+    metavar="LIST",
+    help="Such as Mg,Cu,Gd: the first is hidden. May be repeated.",
 )
 @click.option("--truth", "shape", default="cones", show_default=True, type=click.Choice(["cones", "hills"]))
-@click.option("--draws", default=1, show_default=True, type=click.IntRange(1, 1000), help="Campaigns on each shelf.")
+@click.option(
+    "--draws", default=1, show_default=True, type=click.IntRange(1, 1000), help="Campaigns on each shelf."
+)
 @study_options(plot="simulation.html")
 def simulate(
     shelves: tuple[str, ...],
@@ -53,7 +59,9 @@ def simulate(
     if as_json:
         print_json({"summary": summary, "experiments": tests})
     else:
-        click.echo("Simulated: the widest amorphous rod, on average, with the first element hidden from the models.\n")
+        click.echo(
+            "Simulated: the widest amorphous rod, on average, with the first element hidden from the models.\n"
+        )
         print_table(
             ["Shelf", "Chosen by", "Halfway", "At the end", "Record", "Tests passed", "Expected"],
             [
@@ -68,7 +76,9 @@ def simulate(
     save_plots(plot, "A simulated lab", simulation_plots(tests))
 
 
-def _simulations(subject: Subject, table: Path | None, shelves: tuple[str, ...], shape: Any, draws: int) -> list["Simulation"]:
+def _simulations(
+    subject: Subject, table: Path | None, shelves: tuple[str, ...], shape: Any, draws: int
+) -> list["Simulation"]:
     from agent.objective import WIDEST_ROD
     from agent.studies.simulated_lab import SHELVES, SimulatedLab
     from agent.studies.simulation import Simulation
@@ -78,9 +88,13 @@ def _simulations(subject: Subject, table: Path | None, shelves: tuple[str, ...],
     if subject.settings.system is not ALLOY:
         raise GlassloopError("The simulated lab casts alloys. For oxide glasses, use `glassloop replay`.")
     literature, own = subject.with_table(table)[1], subject.workspace and not shelves
-    named = [subject.settings.components] if own else [read_shelf(text, None)[1] for text in shelves or SHELVES]
+    named = (
+        [subject.settings.components] if own else [read_shelf(text, None)[1] for text in shelves or SHELVES]
+    )
     return [
-        Simulation(lab, literature, subject.aiming_at(WIDEST_ROD, seed) if own else lab.settings(seed), at_random)
+        Simulation(
+            lab, literature, subject.aiming_at(WIDEST_ROD, seed) if own else lab.settings(seed), at_random
+        )
         for lab in (SimulatedLab.of(shelf, shape, literature) for shelf in named)
         for at_random in (False, True)
         for seed in range(draws)

@@ -36,7 +36,9 @@ def save(visit: ThisVisit) -> Response:
 @router.post("/settings/default-acquisition")
 def use_default_acquisition(visit: ThisVisit) -> Response:
     workspace = visit.workspace
-    workspace.save_settings(re.sub(r"(?m)^[ \t]*(model\.)?acquisition[ \t]*=", r"# \g<0>", workspace.settings_text()))
+    workspace.save_settings(
+        re.sub(r"(?m)^[ \t]*(model\.)?acquisition[ \t]*=", r"# \g<0>", workspace.settings_text())
+    )
     if workspace.settings.model.acquisition:
         return visit.go("/settings", "Remove `acquisition` below, and save.")
     return visit.go("/", "The next batch follows the default.")

@@ -43,7 +43,9 @@ class PaperDesign(AlloyDesign):
         rows = np.flatnonzero(found["glass"].notna())
         if not len(rows):
             return super().screen(points, found)
-        return PaperScreen(recipe.fit_screen(points[rows].features("zhou"), found["glass"].to_numpy()[rows], 0))
+        return PaperScreen(
+            recipe.fit_screen(points[rows].features("zhou"), found["glass"].to_numpy()[rows], 0)
+        )
 
     def prior(self, name: str, points: Points, values: np.ndarray) -> Prior:
         if name != "ln_dmax":

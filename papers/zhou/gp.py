@@ -76,7 +76,9 @@ class StatedGP:
         else:
             noise = kernel.noise_sd**2
         constant = constant_at(noise)
-        return cls(scaler, GP(kernel.build(), inputs, np.asarray(ln_dmax, float) - constant, noise), constant, noise)
+        return cls(
+            scaler, GP(kernel.build(), inputs, np.asarray(ln_dmax, float) - constant, noise), constant, noise
+        )
 
     def at(self, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """As `GP.at`."""

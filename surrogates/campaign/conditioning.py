@@ -39,7 +39,9 @@ def condition(priors: dict[str, Prior], evidence: pd.DataFrame, system: Material
     if "ln_tg" in latents:
         paired &= ~tx["entry"].isin(latents["ln_tg"].surprises.query("wild")["entry"])
     gap_k = (tx["low"] - tx["entry"].map(tg.groupby("entry")["low"].first()))[paired]
-    learn("ln_tx_gap", tx[paired].assign(low=gap_k.where(gap_k > 0), high=gap_k.where(gap_k > 0, _UNSEEN_GAP_K)))
+    learn(
+        "ln_tx_gap", tx[paired].assign(low=gap_k.where(gap_k > 0), high=gap_k.where(gap_k > 0, _UNSEEN_GAP_K))
+    )
     learn("ln_tl", tl)
     return latents
 

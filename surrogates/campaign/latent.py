@@ -64,13 +64,17 @@ class Latent(GP):
     @property
     def trust(self) -> float:
         """How much of the literature's promise holds in this lab: 1 before any result."""
-        return self.covar_module.trust(self.train_inputs[0], self.caches.mean_cache) if self.train_inputs else 1
+        return (
+            self.covar_module.trust(self.train_inputs[0], self.caches.mean_cache) if self.train_inputs else 1
+        )
 
     def estimate(self, points: Points) -> Estimate:
         belief, rows = self._rows(points)
         difference, variance, _ = self.at(rows)
         before = self.covar_module(torch.from_numpy(rows), diag=True).numpy()
-        return Estimate(belief.mean + difference, np.sqrt(variance + self.noise), belief, np.sqrt(before + self.noise))
+        return Estimate(
+            belief.mean + difference, np.sqrt(variance + self.noise), belief, np.sqrt(before + self.noise)
+        )
 
     def posterior(self, X: torch.Tensor, *_: Any, **__: Any) -> GPyTorchPosterior:
         """For X of shape (..., q, columns). BoTorch repeats a few compositions many times: each is asked once."""

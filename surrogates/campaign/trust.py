@@ -51,7 +51,9 @@ class CampaignKernel(Kernel):
             return wide + (self.multiples.size * self._local_sd(x1)) ** 2
         return self._wide(x1, x2) + self._local(x1, x2, self.multiples)
 
-    def fitted(self, rows: np.ndarray, low: np.ndarray, high: np.ndarray, extra: np.ndarray) -> "CampaignKernel":
+    def fitted(
+        self, rows: np.ndarray, low: np.ndarray, high: np.ndarray, extra: np.ndarray
+    ) -> "CampaignKernel":
         """With the multiples to expect, given these bounds on the lab's differences from the literature."""
         x, grid = torch.from_numpy(rows), [Multiples(*each) for each in np.exp(_GRID)]
         covariances = self._wide(x, x) + torch.stack([self._local(x, x, each) for each in grid])

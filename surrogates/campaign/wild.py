@@ -14,7 +14,12 @@ _SUPPORT_DISTANCE = 10
 
 
 def judge_values(
-    kernel: CampaignKernel, rows: np.ndarray, low: np.ndarray, high: np.ndarray, extra: np.ndarray, blends: Blends
+    kernel: CampaignKernel,
+    rows: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    extra: np.ndarray,
+    blends: Blends,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which differences from the literature are surprising, and which of those no nearby result bears out.
 
@@ -24,7 +29,11 @@ def judge_values(
     exact = np.flatnonzero(low == high)
     if not len(exact):
         return surprising, wild
-    covariance, values, noise = evaluate(kernel, rows[exact], rows[exact]), low[exact], kernel.noise() + extra[exact]
+    covariance, values, noise = (
+        evaluate(kernel, rows[exact], rows[exact]),
+        low[exact],
+        kernel.noise() + extra[exact],
+    )
     surprise = np.abs(values) / np.sqrt(covariance.diagonal() + noise)
     if len(exact) > 2:
         usual = surprise < _WILD_SD

@@ -11,8 +11,8 @@ from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from surrogates.explain.attribution import partial_dependence, shap_values, with_amounts
-from surrogates.model import Surrogate
 from surrogates.explain.neighbours import nearest_known
+from surrogates.model import Surrogate
 from surrogates.quantities import PROPERTIES
 
 # The model is asked once for each peer and each subset of the components, so both are kept few.

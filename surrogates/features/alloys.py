@@ -75,12 +75,9 @@ def _environment(alloys: Alloys) -> Columns:
 
 def _spectrum(name: str, values: np.ndarray, weights: np.ndarray, centres: np.ndarray) -> Columns:
     """The weight that lies near each of some evenly spaced values: a smoothed histogram."""
-    values, weights = values.reshape(len(values), -1), weights.reshape(len(values), -1)
-    width = centres[1] - centres[0]
-    return {
-        f"{name}_near_{centre:.3g}": (weights * np.exp(-(((values - centre) / width) ** 2))).sum(1)
-        for centre in centres
-    }
+    values, weights = values[..., None], weights[..., None]
+    near = (weights * np.exp(-(((values - centres) / (centres[1] - centres[0])) ** 2))).sum(1)
+    return {f"{name}_near_{centre:.3g}": column for centre, column in zip(centres, near.T, strict=True)}
 
 
 def _sizes(alloys: Alloys) -> Columns:
@@ -104,6 +101,15 @@ def _chemistry(alloys: Alloys) -> Columns:
     scales = {"radius_a": np.arange(0.8, 2.1, 0.12), "mendeleev_number": np.arange(10, 95, 7)}
     spectra = (_spectrum(name, alloys.values(name), alloys.c, centres) for name, centres in scales.items())
     return {name: values for spectrum in spectra for name, values in spectrum.items()}
+
+
+def _bonding(alloys: Alloys) -> Columns:
+    """How much of the alloy is of each electronegativity, and how much melts far above or below the rest."""
+    relative = alloys.values("melting_k") / alloys.melting_k[:, None]
+    pull = _spectrum(
+        "electronegativity", alloys.values("electronegativity"), alloys.c, np.arange(1, 2.6, 0.15)
+    )
+    return pull | _spectrum("relative_melting", relative, alloys.c, np.arange(0.2, 2, 0.15))
 
 
 def _extremes(alloys: Alloys) -> Columns:
@@ -132,6 +138,7 @@ FEATURE_SETS: dict[str, Callable[[Alloys], Columns]] = {
     "sizes": _sizes,
     "ratios": _ratios,
     "chemistry": _chemistry,
+    "bonding": _bonding,
     "extremes": _extremes,
     "environment": _environment,
     "fractions": _fractions,

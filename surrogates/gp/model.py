@@ -29,7 +29,12 @@ class GP(ExactGP, GPyTorchModel):
     _num_outputs = 1
 
     def __init__(
-        self, kernel: Kernel, inputs: np.ndarray, targets: np.ndarray, noise: np.ndarray | float, **learnt: Any
+        self,
+        kernel: Kernel,
+        inputs: np.ndarray,
+        targets: np.ndarray,
+        noise: np.ndarray | float,
+        **learnt: Any,
     ) -> None:
         noises = torch.from_numpy(np.maximum(noise * np.ones(len(targets)), _LEAST_NOISE))
         rows = (torch.from_numpy(inputs), torch.from_numpy(targets)) if len(targets) else (None, None)
@@ -78,7 +83,12 @@ def evaluate(kernel: Kernel, left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def tune(
-    kernel: Kernel, inputs: np.ndarray, targets: np.ndarray, noise: float, steps: int, extra: np.ndarray | float = 0
+    kernel: Kernel,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    noise: float,
+    steps: int,
+    extra: np.ndarray | float = 0,
 ) -> float:
     """Fit a kernel in place, by marginal likelihood under its priors. Returns the noise variance.
 
@@ -94,7 +104,9 @@ def tune(
         precision, log_root = precision_of(covariance.detach().numpy(), np.zeros(len(targets)))
         weights = precision @ targets
         sloped = (covariance * torch.from_numpy(precision - np.outer(weights, weights))).sum() / 2
-        log_prior = sum(prior.log_prob(value(part)).sum() for _, part, prior, value, _ in model.named_priors())
+        log_prior = sum(
+            prior.log_prob(value(part)).sum() for _, part, prior, value, _ in model.named_priors()
+        )
         return targets @ weights / 2 - float(log_root) + sloped - sloped.detach() - log_prior
 
     parameters = {name: each for name, each in model.named_parameters() if each.requires_grad}

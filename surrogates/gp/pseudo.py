@@ -13,7 +13,7 @@ from scipy.special import log_ndtr
 _DAMPING, _LEAST_SWEEPS, _SWEEPS, _TOLERANCE = 0.6, 6, 60, 5e-3
 # A bound that says nothing new still needs a finite noise: this many times a value's.
 _VAGUE = 1e6
-DEGREES_OF_FREEDOM = 3
+DEGREES_OF_FREEDOM = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,9 @@ def left_out(precision: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.
     return np.einsum("...ij,...j->...i", precision, values) * variances, variances
 
 
-def from_bounds(covariance: np.ndarray, low: np.ndarray, high: np.ndarray, noise: np.ndarray) -> PseudoObservations:
+def from_bounds(
+    covariance: np.ndarray, low: np.ndarray, high: np.ndarray, noise: np.ndarray
+) -> PseudoObservations:
     """For observations that `low <= f + noise <= high`, with f ~ N(0, covariance). A value stays as it is.
 
     Expectation propagation gives each bound the Gaussian with the same effect on the posterior's mean and

@@ -15,9 +15,9 @@ from surrogates.features.points import Points
 from surrogates.gp.matern import Matern, Shape, distances, scaled
 
 # The sets in which a temperature is close to a straight line, as in a rule of mixtures.
-_LINEAR_SETS = ("means", "fractions")
+_LINEAR_SETS = ("means", "fractions", "mixing", "compounds")
 # Sets that the trees use, but that only blur a kernel.
-_UNUSED = {"rough": ("means", "spreads", "extremes", "compounds"), "smooth": ("spreads", "extremes", "ratios")}
+_UNUSED = {"rough": ("means", "spreads", "extremes"), "smooth": ("spreads", "extremes", "ratios")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,9 @@ class Inputs:
     def fit(cls, points: Points, sets: Sequence[str], shape: Shape) -> Self:
         sets = [name for name in sets if name not in _UNUSED[shape]]
         scalers = {name: _scaler(name, shape, len(points)).fit(points.features(name)) for name in sets}
-        samples = {name: torch.tensor(each.transform(points.features(name)[:300])) for name, each in scalers.items()}
+        samples = {
+            name: torch.tensor(each.transform(points.features(name)[:300])) for name, each in scalers.items()
+        }
         typical = {name: float(distances(rows, rows, shape).mean()) or 1 for name, rows in samples.items()}
         return cls(shape, scalers, {name: d if shape == "rough" else d**0.5 for name, d in typical.items()})
 

@@ -1,24 +1,23 @@
-"""The literature's model of one property of alloys: a GP, with extra trees sharing in its mean."""
+"""The literature's model of one property of alloys."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri
-from sklearn.ensemble import ExtraTreesRegressor
 
 from surrogates.features.points import Points
 from surrogates.gp.matern import Shape
 from surrogates.gp.model import GP, evaluate, tune
 from surrogates.gp.pseudo import heavy_tailed_noise, precision_of
 from surrogates.literature.alloy_kernels import Inputs
-from surrogates.literature.forests import forest_mean
 from surrogates.literature.prior import Belief
 from surrogates.literature.screen import element_sets
 
 # Exact inference costs the cube of the rows. Past these, a random subset stands for a user's larger table.
 _TUNING_ROWS, _GP_ROWS = 900, 4000
 _USUAL_NOISE = {"rough": 0.03, "smooth": 0.004}
+_STEPS = {"rough": 4, "smooth": 8}
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,56 +26,41 @@ class AlloyPrior:
     gp: GP
     offset: float
     scale: float
-    sets: tuple[str, ...]
-    trees: ExtraTreesRegressor | None
-    tree_share: float
     # The factor on every variance that makes the intervals hold for element sets not yet seen.
     widening: float
     noise: float
 
     def at(self, points: Points) -> Belief:
         mean, variance, traits = self.gp.at(self.inputs(points))
-        mean = _baseline(points, self.inputs.shape) + self.offset + self.scale * mean
-        if self.trees is not None:
-            mean += self.tree_share * (forest_mean(self.trees, points.features(*self.sets))[:, 0] - mean)
-        return Belief(mean, self.widening * self.scale**2 * variance, traits)
+        return Belief(self.offset + self.scale * mean, self.widening * self.scale**2 * variance, traits)
 
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return self.widening * self.scale**2 * self.gp.covariance(left, right)
 
 
 def fit_alloy_prior(
-    points: Points, values: np.ndarray, least_sd: float, sets: Sequence[str], shape: Shape, tree_share: float
+    points: Points, values: np.ndarray, least_sd: float, sets: Sequence[str], shape: Shape
 ) -> AlloyPrior:
-    """Fit scaling, hyperparameters, trees and calibration to these rows alone.
+    """Fit scaling, hyperparameters and calibration to these rows alone.
 
     `least_sd` keeps a narrow table, whose values hardly vary, from making the model sure of every alloy.
     """
-    forest = ExtraTreesRegressor(100, max_features=0.2, random_state=0)
-    trees = forest.fit(points.features(*sets), values) if tree_share else None
     rows = np.random.default_rng(0).permutation(len(points))[:_GP_ROWS]
-    points, values = points[rows], (values - _baseline(points, shape))[rows]
+    points, values = points[rows], values[rows]
     inputs = Inputs.fit(points, sets, shape)
     x, kernel = inputs(points), inputs.kernel()
     offset, scale = float(values.mean()), max(float(values.std()), least_sd)
     standard, some = (values - offset) / scale, slice(_TUNING_ROWS)
 
     extra = np.zeros(len(values))
-    noise = tune(kernel, x[some], standard[some], _USUAL_NOISE[shape], steps=8)
+    noise = tune(kernel, x[some], standard[some], _USUAL_NOISE[shape], _STEPS[shape])
     if shape == "smooth":  # published temperatures hold misprints
         extra = (heavy_tailed_noise(evaluate(kernel, x, x), standard, noise) - noise).clip(0)
-        noise = tune(kernel, x[some], standard[some], noise, steps=6, extra=extra[some])
+        noise = tune(kernel, x[some], standard[some], noise, _STEPS[shape], extra=extra[some])
     precision = precision_of(evaluate(kernel, x, x), noise + extra)[0]
     widening = _widening(precision, standard, element_sets(points.blends), extra)
     gp = GP(kernel, x, standard, noise + extra)
-    return AlloyPrior(
-        inputs, gp, offset, scale, tuple(sets), trees, tree_share, widening, widening * noise * scale**2
-    )
-
-
-def _baseline(points: Points, shape: Shape) -> np.ndarray | float:
-    """The smooth quantities are temperatures, which are modelled as shares of the elements' melting point."""
-    return np.log(points.alloys.melting_k) if shape == "smooth" else 0
+    return AlloyPrior(inputs, gp, offset, scale, widening, widening * noise * scale**2)
 
 
 def _widening(precision: np.ndarray, values: np.ndarray, groups: np.ndarray, extra: np.ndarray) -> float:

@@ -40,18 +40,17 @@ class AlloyDesign:
     """Campaigns use the defaults, which the ablations chose."""
 
     features: tuple[str, ...] = DEFAULT_FEATURES
-    # The quantities that take the smooth kernel. The others take the rough one, and give trees this share.
+    # The quantities that take the smooth kernel. The others take the rough one.
     smooth: tuple[str, ...] = ("ln_tg", "ln_tl")
-    tree_share: float = 0.2
 
     def screen(self, points: Points, found: pd.DataFrame) -> Screen:
         return fit_screen(points, found, self.features)
 
     def prior(self, name: str, points: Points, values: np.ndarray) -> Prior:
         least_sd = QUANTITIES[name].flat.doubt / 2
-        if name in self.smooth:
-            return fit_alloy_prior(points, values, least_sd, self.features, "smooth", tree_share=0)
-        return fit_alloy_prior(points, values, least_sd, self.features, "rough", self.tree_share)
+        return fit_alloy_prior(
+            points, values, least_sd, self.features, "smooth" if name in self.smooth else "rough"
+        )
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,9 @@ def fit_literature(
         rows = np.flatnonzero(np.isfinite(values))
         return design.prior(name, points[rows], values[rows]) if len(rows) >= _LEAST_ROWS else quantity.flat
 
-    screened = {name: wrap for name, wrap in ((FORMING, FormingPrior), ("ln_tl", LiquidusPrior)) if name in names}
+    screened = {
+        name: wrap for name, wrap in ((FORMING, FormingPrior), ("ln_tl", LiquidusPrior)) if name in names
+    }
     # The screen's trees grow on one core while the GPs are tuned on another.
     with ThreadPoolExecutor(1) as beside:
         screen = beside.submit(design.screen, Points(points.blends), found) if screened else None

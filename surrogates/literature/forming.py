@@ -18,6 +18,8 @@ SUREST = (0.001, 0.99)
 # Where an alloy that is not bulk lies on the scale: with even odds of a ribbon, and for each standard
 # deviation that the odds are better.
 _EVEN_RIBBON, _RIBBON_SD = np.log(0.1), 1.3
+# Two labs find a Dmax that differs by about this share.
+_BETWEEN_LABS = 0.33
 # The ln Dmax of a usual bulk glass.
 _USUAL = 1
 # The Dmax model's error is split: this share of its variance follows its own features from one element set
@@ -38,7 +40,9 @@ class Curve:
         """(n, sizes) chances of a glass at each size."""
         glass, bulk, centre, sd = (each[:, None] for each in vars(self).values())
         way_to_bulk = np.log(sizes_mm / RIBBON_MM) / np.log(BULK_MM / RIBBON_MM)
-        reaching = [log_ndtr((centre - np.log(size)) / sd) for size in (np.maximum(sizes_mm, BULK_MM), BULK_MM)]
+        reaching = [
+            log_ndtr((centre - np.log(size)) / sd) for size in (np.maximum(sizes_mm, BULK_MM), BULK_MM)
+        ]
         return (glass + (bulk - glass) * way_to_bulk.clip(0, 1)) * np.exp(reaching[0] - reaching[1])
 
 
@@ -55,7 +59,8 @@ class FormingPrior:
         glass, dmax = np.maximum(glass, bulk), self.dmax.at(points)
         variance = dmax.variance + dmax.doubt**2
         otherwise = np.minimum(_EVEN_RIBBON + _RIBBON_SD * ndtri(glass), np.log(BULK_MM / 2))
-        traits = np.column_stack([glass, bulk, dmax.mean, np.sqrt(variance + self.dmax.noise), dmax.traits])
+        sd = np.sqrt(variance + self.dmax.noise + _BETWEEN_LABS**2)
+        traits = np.column_stack([glass, bulk, dmax.mean, sd, dmax.traits])
         mean = dmax.mean - (1 - bulk) * (_USUAL - otherwise)
         return Belief(mean, _SHARED * dmax.variance, traits, _LOCAL * np.sqrt(variance))
 

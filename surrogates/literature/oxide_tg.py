@@ -14,10 +14,10 @@ from scipy.special import ndtri
 
 from glasschem.blends import Blends
 from glasschem.oxides import OXIDES, atoms_of, cation_charge
+from surrogates.features.points import Points
 from surrogates.gp.matern import Matern, correlation, distances, scaled
 from surrogates.gp.model import GP, evaluate, tune
 from surrogates.gp.pseudo import DEGREES_OF_FREEDOM, heavy_tailed_noise, left_out, precision_of
-from surrogates.features.points import Points
 from surrogates.literature.prior import Belief
 
 # The spread of ln Tg over oxide glasses. It is fixed, so that a few like glasses do not make the model sure.
@@ -97,7 +97,9 @@ class OxideTg:
         deviations = self.new.deviations(new)
         # The less of a glass is known oxides, the less its stand-in says.
         mean = self.offset + _SCALE * mean * (1 - new.sum(1)) + deviations @ self.new.leans
-        return Belief(mean, _WIDENING * _SCALE**2 * variance + (deviations**2).sum(1), np.hstack([new, traits]))
+        return Belief(
+            mean, _WIDENING * _SCALE**2 * variance + (deviations**2).sum(1), np.hstack([new, traits])
+        )
 
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         count = len(self.new.names)

@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold
 
 from glasschem.blends import Blends
 from surrogates.features.points import Points
-from surrogates.literature.forests import forest_mean
+from surrogates.literature import unpublished
 
 _LEVELS = ("glass", "bulk")
 # At this distance from the nearest known glass, in percent, nearness gives even odds.
@@ -21,12 +21,11 @@ _EVEN_ODDS_DISTANCE = 10
 _CALIBRATION_FOLDS = 4
 # The weight of a failure that is only implied: an alloy published as a ribbon may never have been cast,
 # and one published as a crystalline casting may never have been spun.
-_WEAK = 0.25
-# Few alloys are glasses, and few failures are published. So the trees also see this many random alloys for
-# each published one, as crystals of this weight. They decide only where nothing published is near.
-_RANDOM_SHARE, _RANDOM_WEIGHT = 0.1, 0.5
-# Far from any known glass, a chance loses this much of its lead over even odds; half of it at this distance.
-_FAR_LOSS, _FAR_DISTANCE = 0.6, 15
+_WEAK = 1 / 3
+# Far from any known glass no chance is surer than this; it is halfway there at this distance, in percent.
+_SUREST_AFAR, _FAR_DISTANCE = 0.72, 15
+# The trees' weights for a crystal, a ribbon and a bulk glass. Ribbons are many, and were seldom cast.
+_GRADE_WEIGHTS = np.array([2.0, 1, 4])
 
 
 class Screen(Protocol):
@@ -60,7 +59,7 @@ class AlloyScreen:
     def chances(self, points: Points) -> np.ndarray:
         votes = _log_odds(self.trees, points.features(*self.sets)) if self.trees else np.zeros(0)
         distance = points.blends.nearest(self.glasses["glass"]).clip(max=100)
-        loss = _FAR_LOSS * distance**2 / (distance**2 + _FAR_DISTANCE**2)
+        surest = 1 - (1 - _SUREST_AFAR) * distance**2 / (distance**2 + _FAR_DISTANCE**2)
         chances = np.column_stack(
             [
                 self.calibrations[level].predict_proba(votes[:, [column]])[:, 1]
@@ -69,7 +68,7 @@ class AlloyScreen:
                 for column, level in enumerate(_LEVELS)
             ]
         )
-        return (chances - loss[:, None] * (chances - 0.5).clip(0)) * points.alloys.plausibility[:, None]
+        return np.minimum(chances, surest[:, None]) * points.alloys.plausibility[:, None]
 
 
 def nearness(blends: Blends, glasses: Blends) -> np.ndarray:
@@ -108,14 +107,16 @@ def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Scre
     ]
     if not learnable:
         return AlloyScreen(tuple(sets), None, {}, glasses)
-    features, grades = points.features(*sets).astype(np.float32), sum(each * 1 for each in labels.values())
-    random = Points(_random_alloys(points.blends)).features(*sets).astype(np.float32)
+    grades = np.sum(list(labels.values()), axis=0)
+    presumed = Points(unpublished.presumed_crystals(points.blends, glasses["glass"]))
+    features, more = points.features(*sets).astype(np.float32), (0, len(presumed))
 
     def forest(count: int, rows: np.ndarray | slice) -> ExtraTreesClassifier:
-        trees = ExtraTreesClassifier(count, max_features=0.08, min_samples_leaf=2, random_state=0)
-        published = np.where(labels["bulk"][rows], 1 / _WEAK, 1)
-        published = np.pad(published, (0, len(random)), constant_values=_RANDOM_WEIGHT)
-        return trees.fit(np.vstack([features[rows], random]), np.pad(grades[rows], (0, len(random))), published)
+        return ExtraTreesClassifier(count, max_features=0.08, min_samples_leaf=2, random_state=0).fit(
+            np.vstack([features[rows], presumed.features(*sets)], dtype=np.float32),
+            np.pad(grades[rows], more),
+            np.pad(_GRADE_WEIGHTS[grades[rows]], more, constant_values=unpublished.WEIGHT),
+        )
 
     unseen = np.zeros((len(points), len(_LEVELS)))
     for train, test in GroupKFold(_CALIBRATION_FOLDS).split(features, groups=groups):
@@ -127,15 +128,9 @@ def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Scre
     return AlloyScreen(tuple(sets), forest(200, slice(None)), calibrations, glasses)
 
 
-def _random_alloys(published: Blends) -> Blends:
-    """Of two to five of the elements that the literature has."""
-    rng, elements = np.random.default_rng(0), published.present
-    shape = (round(_RANDOM_SHARE * len(published)), len(elements))
-    present = rng.random(shape).argsort(1) < rng.choice([2, 2, 3, 3, 4, 5], (shape[0], 1))
-    amounts = present * rng.exponential(size=shape)
-    return Blends(elements, amounts / amounts.sum(1, keepdims=True))
-
-
 def _log_odds(trees: ExtraTreesClassifier, features: np.ndarray) -> np.ndarray:
     """(n, levels): the trees' vote for reaching each level."""
-    return logit(0.01 + 0.98 * forest_mean(trees, features) @ (trees.classes_[:, None] > np.arange(len(_LEVELS))))
+    # `predict_proba` checks its input again for every tree, which is most of its time in a search's small steps.
+    inputs = np.ascontiguousarray(features, np.float32)
+    votes = np.mean([each.tree_.predict(inputs) for each in trees.estimators_], axis=0)
+    return logit(0.01 + 0.98 * votes @ (trees.classes_[:, None] > np.arange(len(_LEVELS))))

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.space import search
 from agent.settings import parse_settings
+from agent.space import search
 from agent.space.grid import SearchSpace
 from glasschem.errors import GlassloopError
 

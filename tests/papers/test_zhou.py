@@ -12,12 +12,12 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.zhou_data import published_elements
 from benchmarks.zhou_descriptors import matching_rows
 from glasschem.errors import GlassloopError
-from surrogates.features.descriptors import ElementData
 from papers.zhou import gp, rule
 from papers.zhou.classifiers import CLASSIFIERS, oversample
 from papers.zhou.network import OPTIMISERS, Errors, fit_network
 from papers.zhou.recipe import fit_gp, fit_screen
 from papers.zhou.regressors import REGRESSORS
+from surrogates.features.descriptors import ElementData
 
 
 def made_up(count, seed, noise=0.1):

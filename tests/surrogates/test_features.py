@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from glasschem.elements import ALLOY_ELEMENTS
-from surrogates.features.descriptors import DESCRIPTORS, ElementData, descriptors
 from surrogates.features.alloys import FEATURE_SETS, alloy_features
+from surrogates.features.descriptors import DESCRIPTORS, ElementData, descriptors
 
 SETS = list(FEATURE_SETS)
 

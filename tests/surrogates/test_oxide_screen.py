@@ -2,8 +2,8 @@ import pytest
 
 from glasschem.blends import Blends
 from glasschem.systems import OXIDE
-from surrogates.literature.oxide_screen import oxide_screen
 from surrogates.features.points import Points
+from surrogates.literature.oxide_screen import oxide_screen
 
 
 def glasses(*formulas):

@@ -7,9 +7,9 @@ from gpytorch.kernels import MaternKernel
 from glasschem.blends import Blends
 from glasschem.systems import OXIDE
 from surrogates import robust_gp
+from surrogates.features.points import Points
 from surrogates.gp.model import ExactGP
 from surrogates.literature.oxide_tg import fit_oxide_tg
-from surrogates.features.points import Points
 
 
 def glasses(*formulas):
