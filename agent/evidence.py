@@ -34,7 +34,7 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
 
 
 def evidence_of_tests(tests: pd.DataFrame) -> pd.DataFrame:
-    """For a stand-in lab: the evidence in whether each `formula` has `passed`, in its `mould_mm` or as a ribbon."""
+    """From a stand-in lab: whether each `formula` has `passed`, in its `mould_mm` or as a ribbon."""
     tests = tests.reset_index(drop=True)
     mould_mm, passed = tests["mould_mm"], tests["passed"]
     glass = np.select([passed, mould_mm.isna()], [1, 0], np.nan)

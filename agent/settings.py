@@ -54,7 +54,7 @@ class ObjectiveSettings(_Section):
     minimise: Names = Field(default=[], validation_alias=AliasChoices("minimise", "minimize"))
     target: dict[str, Annotated[float, Field(gt=0)]] = {}
     any_glass: bool = False
-    budget: int = Field(60, ge=1, le=100_000)
+    budget: int = Field(default=60, ge=1, le=100_000)
 
 
 class Limit(_Section):

@@ -44,7 +44,7 @@ constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{firs
 # {first} = [30, 70]
 {casting if "cast" in system.processes else ""}
 [objective]          # choose from {", ".join(system.goals)}
-budget = {ObjectiveSettings().budget}          # experiments planned: early batches explore, late ones go for the record
+budget = {ObjectiveSettings().budget}          # experiments planned: it explores early, and cashes in late
 maximise = "{system.goals[0]}"
 # or, in place of that line:
 {aims}

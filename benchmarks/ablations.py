@@ -1,4 +1,4 @@
-"""The defaults against their alternatives, on grouped folds and on draws that are not reported."""
+"""The defaults against their alternatives, on grouped folds, in the replay and in the simulated lab."""
 
 from functools import partial
 
@@ -18,7 +18,7 @@ from glasschem.systems import ALLOY
 from surrogates.features.alloys import DEFAULT_FEATURES
 from surrogates.literature.fitting import AlloyDesign
 
-REPLAY_DRAWS, SIMULATION_DRAWS = range(100, 105), range(100, 103)
+REPLAY_DRAWS, SIMULATION_DRAWS = range(100, 105), simulation.DRAWS[:4]
 
 
 def _without(*sets: str) -> AlloyDesign:
@@ -36,12 +36,15 @@ _DESIGNS = {
     "The kernels swapped": AlloyDesign(smooth=("ln_dmax",)),
 }
 _ACQUISITIONS = {"**The default**": ""} | {
-    f"`{name}`": f'[model]\nacquisition = "{name}"' for name in ("greedy", "log_ei", "ucb", "thompson", "uncertain")
+    f"`{name}`": f'[model]\nacquisition = "{name}"'
+    for name in ("greedy", "log_ei", "ucb", "thompson", "uncertain")
 }
 # Each is an edit to the simulated campaign's settings. The same limits, as constraints, have no middle.
 _EDITS = {
-    "**The default**": ("", ""),
-    "No lean to the middle of the range": ("ranges = {{ {0} = [20, 90] }}", 'constraints = ["20 <= {0} <= 90"]'),
+    "No lean to the middle of the range": (
+        "ranges = {{ {0} = [20, 90] }}",
+        'constraints = ["20 <= {0} <= 90"]',
+    ),
     "`greedy`": ("[lab]", '[model]\nacquisition = "greedy"\n[lab]'),
 }
 
@@ -51,7 +54,8 @@ def _made(family: Family, settings: str) -> list[int]:
 
 
 def _simulated(edit: tuple[str, str], lab: SimulatedLab, draw: int) -> pd.DataFrame:
-    text = lab.settings_text(draw).replace(*(part.format(lab.shelf[0]) for part in edit))
+    old, new = (part.format(lab.shelf[0]) for part in edit)
+    text = lab.settings_text(draw).replace(old, new)
     return simulate(Simulation(lab, ALLOY.literature(), parse_settings(text)))
 
 
@@ -80,12 +84,22 @@ def tables(store: Store) -> Tables:
         for name, change in changes.items()
     ]
     labs = simulation.labs(store.data, SHELVES)
+    default = simulation.measured(store, "ours", simulation.ours, labs, SIMULATION_DRAWS)
     campaigns = [
-        [name, *simulation.cells(simulation.measured(store, f"edit{index}", partial(_simulated, edit), labs, SIMULATION_DRAWS))]
+        [
+            name,
+            *simulation.cells(
+                simulation.measured(store, f"edit{index}", partial(_simulated, edit), labs, SIMULATION_DRAWS)
+            ),
+        ]
         for index, (name, edit) in enumerate(_EDITS.items())
     ]
     return {
         "ablation-folds": folds,
         "ablation-replay": [["", "Alloys made", "Change ± SE"], *replays],
-        "ablation-simulation": [["", *simulation.HEADERS], *campaigns],
+        "ablation-simulation": [
+            ["", *simulation.HEADERS],
+            ["**The default**", *simulation.cells(default)],
+            *campaigns,
+        ],
     }

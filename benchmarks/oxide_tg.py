@@ -65,7 +65,9 @@ def as_a_lab_learns(model: Surrogate, outside: pd.DataFrame) -> None:
     rows = []
     for count in REVEALED:
         parts = [
-            _predicted(Surrogate(OXIDE, model.literature, as_evidence(lab[HELD_OUT:][:count])), lab[:HELD_OUT])
+            _predicted(
+                Surrogate(OXIDE, model.literature, as_evidence(lab[HELD_OUT:][:count])), lab[:HELD_OUT]
+            )
             for lab in labs
         ]
         rows.append([count, len(labs) * HELD_OUT, *_figures(pd.concat(parts))])

@@ -70,7 +70,7 @@ def measured(
 
 
 def cells(tests: pd.DataFrame) -> list[str]:
-    """The mean share at each stage on each truth, with its standard error over draws; then the best true Dmax."""
+    """The mean share at each stage and truth, with its standard error over draws; then the best true Dmax."""
     by_draw = tests.groupby(["shape", "made", "draw"])["share"].mean()
     last = tests[tests["made"] == _STAGES[-1]]
     truest = (last["truest_mm"] / last["record_mm"]).groupby(last["shape"]).mean()
@@ -112,7 +112,7 @@ def tables(store: Store) -> Tables:
         label: measured(store, name, method, usual, draws) for label, (name, method, draws) in methods.items()
     }
     others = {
-        label: measured(store, name, method, new, DRAWS[:3]) for label, (name, method, _) in methods.items()
+        label: measured(store, name, method, new, DRAWS[:2]) for label, (name, method, _) in methods.items()
     }
     _draw(runs)
     tests = runs["**glassloop**"]

@@ -1,4 +1,4 @@
-"""Retraining and search: their cost beside the released commit's and BayBE's, and how near the search comes to the best."""
+"""Retraining and search: their cost beside the released commit's and BayBE's, and the search's quality."""
 
 import multiprocessing
 import os
@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+import glassloop
 from agent.choosing import shortlist
 from agent.choosing.batch import Chooser, History
 from agent.settings import Settings, parse_settings
@@ -96,7 +98,10 @@ def propose_on_grid(tree: Path | None) -> list[dict[str, float]]:
 def beside_the_release(store: Store) -> list[list[dict[str, float]]]:
     """The release's costs, then today's: the medians of three turns each, taken in alternation."""
     turns = [[propose_on_grid(tree) for tree in (released.unpack(store.folder), None)] for _ in range(3)]
-    return [[pd.DataFrame(costs).median().to_dict() for costs in zip(*each, strict=True)] for each in zip(*turns, strict=True)]
+    return [
+        [pd.DataFrame(costs).median().to_dict() for costs in zip(*each, strict=True)]
+        for each in zip(*turns, strict=True)
+    ]
 
 
 def search_quality(shelf: str, grid: int) -> dict[str, Any]:
@@ -110,10 +115,15 @@ def search_quality(shelf: str, grid: int) -> dict[str, Any]:
     new = space.makeable(everything) & (everything.nearest(judge.surrogate.known_blends) > 0.501)
     best = acquirer.alone(everything)[new, 0].max()
     picks = (
-        shortlist.from_space(space, judge.surrogate, acquirer.alone, 1, everything[:0], np.random.default_rng(seed))[:1]
+        shortlist.from_space(
+            space, judge.surrogate, acquirer.alone, 1, everything[:0], np.random.default_rng(seed)
+        )[:1]
         for seed in range(_RUNS)
     )
-    return {"size": len(everything), "shares": [float(np.exp(acquirer.alone(pick)[0, 0] - best)) for pick in picks]}
+    return {
+        "size": len(everything),
+        "shares": [float(np.exp(acquirer.alone(pick)[0, 0] - best)) for pick in picks],
+    }
 
 
 def tables(store: Store) -> Tables:

@@ -63,6 +63,11 @@ class Blends:
         tree = KDTree(np.column_stack([theirs, 1 - theirs.sum(1)]), balanced_tree=False)
         return 50 * tree.query(np.pad(self.over(self.present), ((0, 0), (0, 1))), p=1)[0]
 
+    def distinct(self) -> tuple["Blends", np.ndarray]:
+        """Each composition once, and which of those each row is."""
+        fractions, which = np.unique(self.over(self.present), axis=0, return_inverse=True)
+        return Blends(self.present, fractions), which.ravel()
+
     def chunks(self) -> Iterator["Blends"]:
         """Pieces small enough that their covariances with every known composition fit in memory."""
         return (self[start : start + _CHUNK] for start in range(0, len(self), _CHUNK))

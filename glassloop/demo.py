@@ -64,8 +64,8 @@ class Simulated:
         self._lab = lab = SimulatedLab.of(("Fe", "Cr", "Mo", "C", "B", "Y"), "hills", ALLOY.literature())
         self.story = (
             f"This is a simulation. The lab's truth is built from the published glasses of {lab.name},\n"
-            f"whose record is {lab.record_mm:g} mm. The models start with every alloy of {lab.shelf[0]} hidden, "
-            "may propose any\ncomposition, and learn only whether each rod or ribbon was amorphous."
+            f"whose record is {lab.record_mm:g} mm. The models start with every alloy of {lab.shelf[0]} "
+            "hidden, may propose any\ncomposition, and learn only whether each rod or ribbon was amorphous."
         )
         self.settings_text = lab.settings_text(0) + f"\n[objective]\nbudget = {6 * rounds}\n"
         self.literature, self._luck = lab.hide(ALLOY.literature()), lab.luck(0)
@@ -102,8 +102,9 @@ class Replayed:
         aim = Objective.of(parse_settings(self.settings_text)).aims[0]
         self._ranked_k = self._tg_k.iloc[np.argsort(-aim.merit(self._tg_k), kind="stable")]
         self.story = (
-            "This is a replay: published results stand in for the lab.\nThe models start with every glass that "
-            f"contains both SiO2 and B2O3 hidden,\nand choose among {len(self._tg_k)} of those, looking for {aim}."
+            "This is a replay: published results stand in for the lab.\nThe models start with every glass "
+            f"that contains both SiO2 and B2O3 hidden,\nand choose among {len(self._tg_k)} of those, "
+            f"looking for {aim}."
         )
 
     def pool(self, made: list[str]) -> list[str]:
@@ -129,7 +130,10 @@ def play(lab: StandIn, folder: Path, rounds: int, progress: Progress) -> Iterato
             campaign.import_table(lab.results(batch), confirm=True)
             made += list(batch["formula"])
             status = campaign.status()
-            formula, best = status.best and status.best.formula, status.progress["best_so_far"].iloc[-1]
+            formula, best = (
+                status.best.formula if status.best else None,
+                status.progress["best_so_far"].iloc[-1],
+            )
             yield Standing(number, len(made), formula, best, lab.at_random(len(made)))
 
 

@@ -79,7 +79,7 @@ def record_table(
 def correct(
     log: Log, number: int, changes: Mapping[str, Any], who: str, why: str, confirmed: bool = False
 ) -> Logged:
-    """Change some fields of an entry, or clear them with None, or just stand by it. Only new doubts are raised."""
+    """Change an entry's fields, clear them with None, or just stand by it. Only new doubts are raised."""
     with log.transaction():
         old = log.entry(number)
         found = doubts(Entry(**(old.values() | dict(changes))))

@@ -34,15 +34,15 @@ class Surrogate:
     ) -> None:
         """`evidence` is the lab's own."""
         self.system, self.literature, self.evidence = system, literature, evidence.reset_index(drop=True)
-        self.latents = condition(literature.priors, self.evidence, system)
+        self.latents = condition(literature, self.evidence, system)
 
     @property
     def screen_name(self) -> str:
         """What the pre-screen goes by, in words."""
-        lab = findings(self.evidence)
+        lab, name = findings(self.evidence), self.literature.screen.name if self.literature.screen else ""
         if ((lab["glass"] == 0) | lab["dmax_high_mm"].notna()).any():
-            return f"learnt from this lab's results, on top of {self.literature.screen_name}"
-        return self.literature.screen_name
+            return f"learnt from this lab's results, on top of {name}"
+        return name
 
     @property
     def wild_entries(self) -> list[int]:
@@ -76,8 +76,11 @@ class Surrogate:
         `names` may ask for some of those, or for `delta_tx_k` or `trg`.
         """
         names = ["p_glass", *self.system.properties] if names is None else names
-        parts = [self._estimate(Points(part), names) for part in blends.chunks()]
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=list(names))
+        if not len(blends):
+            return pd.DataFrame(columns=list(names))
+        distinct, which = blends.distinct()
+        table = pd.concat(self._estimate(Points(part), names) for part in distinct.chunks())
+        return table.iloc[which].reset_index(drop=True)
 
     def predict(
         self, compositions: Sequence[Composition], names: Sequence[str] | None = None

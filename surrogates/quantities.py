@@ -46,7 +46,7 @@ QUANTITIES = {
         "Dmax",
         "dmax_mm",
         lambda found: _ln(found["dmax_mm"]),
-        Leeway(trust_sd=0.25, offset_sd=0.8, local_sd=0.3, pivot=-1),
+        Leeway(trust_sd=0.2, offset_sd=0.3, local_sd=0.3, pivot=-1),
         FlatPrior(np.log(2.5), 0.6, doubt=0.9, noise=0.25**2),
     ),
     "ln_tg": Quantity(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from botorch.acquisition import AcquisitionFunction
 from botorch.acquisition.logei import qLogExpectedImprovement
 from botorch.acquisition.monte_carlo import qSimpleRegret, qUpperConfidenceBound
 from botorch.acquisition.objective import GenericMCObjective
@@ -53,7 +54,7 @@ class Acquirer:
         worth, weights = self.worth, self.worth.trade_offs[place % len(self.worth.trade_offs)]
         utility = partial(worth.utility, weights)
         if self.plan.acquisition == "thompson":
-            return utility(worth.sample(X), X)[place % _SCREENING_SAMPLES].numpy()
+            return utility(worth.sample(X, _SCREENING_SAMPLES), X)[place % _SCREENING_SAMPLES].numpy()
         if for_record and worth.objective.is_widest_rod:
             utility = partial(worth.widening_mm, self.achieved["dmax_mm"].to_numpy().max(initial=0))
         shared: dict[str, Any] = {
@@ -62,6 +63,7 @@ class Acquirer:
             "sampler": worth.sampler(),
             "X_pending": pending[-_PENDING_ROWS:] if len(pending) else None,
         }
+        acquisition: AcquisitionFunction
         if self.plan.acquisition == "log_ei":
             acquisition = qLogExpectedImprovement(best_f=worth.best(weights, self.achieved), **shared)
         elif for_record or self.plan.acquisition == "greedy":

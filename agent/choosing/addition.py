@@ -12,12 +12,12 @@ from glasschem.blends import Blends
 
 # Only what this many published glasses hold is suggested.
 _LEAST_GLASSES = 20
-# Each newcomer is tried at these fractions, in the best few of the shortlist and a few from all over the space.
+# Each newcomer is tried at these fractions, in the shortlist's best few and some from all over the space.
 _FRACTIONS, _BASES = (0.05, 0.12, 0.22), 4
 
 
 def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[str, Any] | None:
-    """Its `component`, and the `formula` that shows it; or None if the models expect nothing better of any."""
+    """Its `component`, and the `formula` that shows it; or None if none is expected to help."""
     published, system = chooser.surrogate.literature, chooser.surrogate.system
     glasses = published.blends[(published.found["glass"] != 0).to_numpy()]
     common = np.array(glasses.components, str)[(glasses.fractions > 0).sum(0) >= _LEAST_GLASSES]

@@ -23,8 +23,10 @@ from surrogates.model import Surrogate
 
 # A recast needs no new weighing out, and settles what is half known, so it is worth this much more.
 _RECAST = 0.1
-# Each place is filled from at most this many of the shortlist.
-_CONSIDERED = 250
+# Each place is filled from at most this many pairs of a candidate and a test.
+_CONSIDERED = 1000
+# Where none adds much to the picks before it, a candidate's worth by itself decides: it counts for this share.
+_OWN_SHARE = 0.04
 
 
 def _no_tests() -> pd.DataFrame:
@@ -110,7 +112,7 @@ class Chooser:
         tests, tried = self.trials.tried
 
         def lean(blends: Blends) -> np.ndarray:
-            return self.plan.lean(space.off_middle(blends))
+            return self.plan.lean(space.off_middle(blends)) * self.objective.is_widest_rod
 
         def score(blends: Blends) -> np.ndarray:
             return acquirer.alone(blends) + lean(blends)[:, None]
@@ -134,29 +136,29 @@ class Chooser:
     ) -> Batch:
         """Each place takes the pair of a composition and a test that adds most to those before it.
 
-        A place that explores has each candidate with its most telling test, and keeps `apart` from the
-        other picks while it can. One that goes for the widest rod
-        has each with every mould that would beat the best.
+        A place that explores has each candidate with its most telling test, and keeps `apart` from the other
+        picks while it can. One that goes for the widest rod has each with every mould that would beat the best.
         """
         trials, worth, count = self.trials, acquirer.worth, min(count, len(candidates))
         chances, usable = self.surrogate.pass_chances(candidates, trials.sizes_mm), trials.open_to(candidates)
         telling = np.arange(len(trials.sizes_mm)) == trials.choose(chances, usable)[:, None]
-        prizes = usable & trials.prizes & (chances > 0.01) & self.objective.is_widest_rod
-        pending = worth.rows(
-            self.pending, self.history.pending["mould_mm"].astype(float).fillna(RIBBON_MM).to_numpy()
-        )
-        free, picks, exploring = np.ones(len(candidates), bool), [], count - self.plan.for_record(count)
-        distant = free.copy()
+        bold = usable & trials.prizes & (chances > 0.01) if self.objective.is_widest_rod else telling
+        own = _OWN_SHARE * (acquirer.alone(candidates)[:, : len(worth.trade_offs)] + lean[:, None])
+        pending = worth.rows(self.pending, self.history.pending["mould_mm"].fillna(RIBBON_MM).to_numpy(float))
+        free, distant = np.ones((2, len(candidates)), bool)
+        picks, exploring = [], count - self.plan.for_record(count)
         for place in range(count):
-            considered = np.flatnonzero(distant if place < exploring and distant.any() else free)
-            considered = considered[:1] if self.blind else considered[:: 1 + len(considered) // _CONSIDERED]
-            for_record = place >= exploring and (prizes[considered].any() or not self.objective.is_widest_rod)
-            which, tests = (prizes if for_record and self.objective.is_widest_rod else telling)[
-                considered
-            ].nonzero()
-            rows = considered[which]
+            for_record = place >= exploring and bold[free].any()
+            pairs = (bold if for_record else telling) & (
+                free if for_record or not distant.any() else distant
+            )[:, None]
+            rows, tests = np.argwhere(pairs)[
+                :: pairs.size if self.blind else 1 + pairs.sum() // _CONSIDERED
+            ].T
             X = worth.rows(candidates[rows], trials.sizes_mm[tests], lean[rows])
-            best = np.argmax(acquirer.jointly(X, pending, place, for_record))
+            best = np.argmax(
+                acquirer.jointly(X, pending, place, for_record) + own[rows, place % own.shape[1]]
+            )
             picks.append((rows[best], tests[best], for_record))
             pending, free[rows[best]] = torch.cat([pending, X[best, None]]), False
             distant &= free & (candidates.distances(candidates[[rows[best]]])[:, 0] >= apart)

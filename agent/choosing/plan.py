@@ -12,11 +12,11 @@ _LEAST_OPTIMISM, _WHEN_FAILING = 0.25, 1.7
 # Places that explore keep this far apart, in percent, less as the budget is spent.
 _APART = 8
 # Whoever closes a range at both ends expects the answer inside it. At first, a candidate this far from the
-# middle, in percent, is taken for a factor of e less. That too fades.
+# middle, in percent, has its Dmax taken for a factor of e less. That too fades.
 _OFF_MIDDLE = 25
 _FIXED_OPTIMISM = {"greedy": 0, "log_ei": 1, "thompson": 1.5, "ucb": 2, "uncertain": 10}
 # The share of places that go for the record is the share of the budget spent, to this power.
-_LATENESS = 3
+_LATENESS = 2.4
 # A campaign that has run past its budget goes on as it was at this share of it.
 _BALANCE = 0.7
 
@@ -50,12 +50,13 @@ class Plan:
         return _APART * self.ahead
 
     def lean(self, off_middle: np.ndarray) -> np.ndarray:
-        """What is taken off a candidate's worth, for being this many percent from the middles of its ranges."""
+        """What a candidate's worth loses for being this many percent from the middles of its ranges."""
         return -self.ahead * (off_middle / _OFF_MIDDLE) ** 2
 
     def for_record(self, count: int) -> int:
         """How many of the next `count` places go for the record."""
-        ends = np.array([self.spent, self.spent + count])
-        within = self.budget * np.minimum(ends / self.budget, 1) ** (_LATENESS + 1) / (_LATENESS + 1)
-        before, after = np.floor(within + np.maximum(ends - self.budget, 0) * _BALANCE**_LATENESS + 1e-9)
-        return 0 if self.acquisition else int(after - before)
+        ends, power = np.array([self.spent, self.spent + count]), _LATENESS + 1
+        # Counted back from the end of the budget, so that its very last places go for the record.
+        left = self.budget * (1 - np.minimum(ends / self.budget, 1) ** power) / power
+        before, after = np.ceil(left - np.maximum(ends - self.budget, 0) * _BALANCE**_LATENESS)
+        return 0 if self.acquisition else int(before - after)

@@ -25,7 +25,7 @@ def from_space(
     taken: Blends,
     rng: np.random.Generator,
 ) -> Blends:
-    """Compositions that are legal, can be melted, are not published, and keep their spacing from those `taken`.
+    """Compositions that are legal, meltable and unpublished, and keep their spacing from those `taken`.
 
     With nothing to `score` them by, they are `count` that spread over the space.
     """

@@ -16,7 +16,7 @@ from surrogates.model import Surrogate
 # A test tells most at even odds; and a pass tells where to go next, so a little bolder is better.
 _TELLING = 0.39
 # A rod that would show the objective met is cast in place of the telling one, if it has this chance.
-_WORTH_A_TRY = 0.18
+_WORTH_A_TRY = 0.16
 # Where only some glass is needed, for DSC, the narrowest mould is used if it has this chance.
 _SURE = 0.8
 # A mould that one melt did not fill is not tried on another this near to it, in percent.
@@ -46,7 +46,7 @@ class Trials:
 
     @cached_property
     def tried(self) -> tuple[pd.DataFrame, Blends]:
-        """The widest test that each of the lab's compositions has `passed_mm`, and the thinnest it `failed_mm`."""
+        """The lab's compositions: the widest test that each has `passed_mm`, and the thinnest `failed_mm`."""
         found = findings(self.surrogate.evidence, "formula")
         tests = pd.DataFrame(
             {

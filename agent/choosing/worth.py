@@ -91,7 +91,7 @@ class Worth:
         return self._joined(weights, self.merits(samples, X)) + lean
 
     def best(self, weights: torch.Tensor, achieved: pd.DataFrame) -> float:
-        """The utility to improve on: of the best sample so far or, with none, of the best that is expected."""
+        """The utility to improve on: of the best sample so far or, with none, the best expected."""
         merits = self.objective.merits(achieved)
         return float(self._joined(weights, torch.from_numpy(merits)).max()) if merits.size else 0
 

@@ -78,8 +78,9 @@ class SearchSpace:
         system, sample = self._system, self.blends(self.sample(500, np.random.default_rng(0)))
         if not self.makeable(sample).any():
             return GlassloopError(
-                f"No {system.noun} in the space looks meltable: one element would boil away before the others "
-                "are liquid. Change [space] in campaign.toml or, if you have a way, set meltable_only = false."
+                f"No {system.noun} in the space looks meltable: one element would boil away before the "
+                "others are liquid. Change [space] in campaign.toml or, if you have a way to melt them, "
+                "set meltable_only = false there."
             )
         return GlassloopError(
             f"Every {system.noun} in the space is published, or within {self.spacing:g} {system.unit} of one "

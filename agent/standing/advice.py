@@ -57,8 +57,8 @@ class Adviser:
         if passed.empty or not any(aim.name == "dmax_mm" for aim in aims):
             return ""
         return (
-            f"{passed['sample'].iloc[0]} is a glass in the widest mould ({widest_mm:g} mm), so no cast can show "
-            "that another alloy is better. Add a wider mould to campaign.toml, or change the objective."
+            f"{passed['sample'].iloc[0]} is a glass in the widest mould ({widest_mm:g} mm), so no cast can "
+            "show that another alloy is better. Add a wider mould to campaign.toml, or change the objective."
         )
 
     def _stall(self) -> str:

@@ -68,7 +68,7 @@ class Status:
     # How much of the literature's promise held in this lab at that training: 1 is all of it.
     trust: float | None
     flags: list[str]
-    # Why the campaign has stalled or is close to its best, and what might help. Empty while it makes progress.
+    # Why the campaign has stalled or is close to its best, and what might help. Else it is empty.
     advice: list[str]
     # An offer of the default acquisition, to a campaign that has `greedy`.
     offer: str | None

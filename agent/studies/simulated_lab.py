@@ -84,7 +84,7 @@ class SimulatedLab:
         return (self.peaks_mm * np.exp(-away / _FALL)).max(1)
 
     def passes(self, tests: pd.DataFrame, luck: np.random.Generator) -> np.ndarray:
-        """Whether each `formula` comes out amorphous in its `mould_mm`, or as a ribbon where that is empty."""
+        """Whether each `formula` comes out amorphous in its `mould_mm` or, with none, as a ribbon."""
         true_mm = self.true_dmax_mm(ALLOY.blends(tests["formula"]))
         size_mm = tests["mould_mm"].astype(float).fillna(RIBBON_MM).to_numpy()
         return true_mm * luck.lognormal(0, _SCATTER, len(tests)) >= size_mm

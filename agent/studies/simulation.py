@@ -78,7 +78,7 @@ def summary(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def odds_by_fifth(tests: pd.DataFrame) -> pd.DataFrame:
-    """After each campaign's first round: the share `expected` to pass and that `passed`, by fifths of `p_pass`."""
+    """After the first round: the share `expected` to pass and that `passed`, by fifths of `p_pass`."""
     later = tests[tests["round"] > 1].sort_values("p_pass", kind="stable")
     fifths = later.groupby(np.arange(len(later)) * 5 // max(len(later), 1))
     return fifths.agg(tests=("passed", "size"), expected=("p_pass", "mean"), passed=("passed", "mean"))

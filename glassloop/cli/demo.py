@@ -51,7 +51,8 @@ def demo(folder: Path | None, oxide: bool, rounds: int | None, as_json: bool) ->
             ],
         )
         click.echo(
-            f'\n"At random" is what random choice typically has by then. To see more:  glassloop -C "{folder}" serve\n'
+            f'\n"At random" is what random choice typically has by then.\n'
+            f'To see more:  glassloop -C "{folder}" serve\n'
             f"\nNow a real batch of new {lab.system.plural} from {', '.join(lab.real_shelf)}, with the whole "
             "literature.\n"
         )

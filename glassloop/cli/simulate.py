@@ -39,7 +39,8 @@ def simulate(
     """Run campaigns against a simulated lab, beside random choice.
 
     The lab's truth is built from the published glasses of a shelf, which are hidden from the models. In a
-    campaign it follows that campaign's space, moulds, budget and acquisition. Outside one it takes five shelves.
+    campaign it follows that campaign's space, moulds, budget and acquisition. Elsewhere it takes five
+    shelves.
 
     \b
     glassloop simulate --elements Mg,Cu,Ag,Gd,Y --draws 3
@@ -60,7 +61,7 @@ def simulate(
         print_json({"summary": summary, "experiments": tests})
     else:
         click.echo(
-            "Simulated: the widest amorphous rod, on average, with the first element hidden from the models.\n"
+            "Simulated: the widest amorphous rod, on average. The first element was hidden from the models.\n"
         )
         print_table(
             ["Shelf", "Chosen by", "Halfway", "At the end", "Record", "Tests passed", "Expected"],

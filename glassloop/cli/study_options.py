@@ -1,4 +1,4 @@
-"""What `validate`, `replay` and `simulate` share: their options, and the data and settings that they study."""
+"""What `validate`, `replay` and `simulate` share: options, and the data and settings that they study."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -17,6 +17,7 @@ from surrogates.literature.screen import Screen
 @dataclass(frozen=True, eq=False)
 class PaperScreen:
     classifier: Pipeline
+    calibrated: bool = False
     name: str = "the AdaBoost vote of Zhou et al. (2021), which is not calibrated and stands for bulk too"
 
     def chances(self, points: Points) -> np.ndarray:

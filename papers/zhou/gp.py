@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
+import torch
 from gpytorch.kernels import Kernel, MaternKernel, RBFKernel, RQKernel, ScaleKernel
 from scipy.linalg import eigh
 from scipy.optimize import minimize_scalar
@@ -28,15 +29,18 @@ class StatedKernel:
     noise_sd: float | None = None
 
     def build(self) -> Kernel:
+        alpha, length, variance = torch.tensor(
+            [self.alpha, self.length, self.signal_sd**2], dtype=torch.float64
+        )
         match self.shape:
             case "rational quadratic":
-                correlation = RQKernel().double().initialize(alpha=self.alpha)
+                correlation = RQKernel().double().initialize(alpha=alpha)
             case "squared exponential":
                 correlation = RBFKernel().double()
             case "exponential":
                 correlation = MaternKernel(nu=0.5).double()
-        kernel = ScaleKernel(correlation.initialize(lengthscale=self.length)).double()
-        return kernel.initialize(outputscale=self.signal_sd**2)
+        kernel = ScaleKernel(correlation.initialize(lengthscale=length)).double()
+        return kernel.initialize(outputscale=variance)
 
 
 RATIONAL_QUADRATIC = StatedKernel("rational quadratic", 2.19, 0.89, alpha=0.16)

@@ -22,7 +22,7 @@ class Casting:
     forming: Estimate
 
     def chances(self, sizes_mm: np.ndarray) -> np.ndarray:
-        """(n, sizes) chances of a glass at each size: the same sizes for all, or a column with one for each."""
+        """(n, sizes) chances of a glass at each size: one row of sizes for all, or a column of one each."""
         own = ndtri(self._curve.chances(sizes_mm).clip(1e-9))
         after, before = ((mean - np.log(sizes_mm)) / sd for mean, sd in self._bells)
         return ndtr(after + self._unmoved * (own - before)).clip(max=SUREST[1])

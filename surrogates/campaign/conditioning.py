@@ -1,5 +1,7 @@
 """Teach the literature's models the lab's results, each as bounds on one quantity."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,16 +9,24 @@ from glasschem.literature import RIBBON_MM
 from glasschem.systems import MaterialSystem
 from surrogates.campaign.latent import Latent
 from surrogates.features.points import Points
+from surrogates.literature.fitting import LiteratureModel
 from surrogates.literature.prior import Prior
 from surrogates.quantities import FORMING, QUANTITIES
 
 # A Tx that is not above its Tg says that the supercooled range is narrower than this.
 _UNSEEN_GAP_K = 10
+# A screen that is only a rule of thumb is soon overruled.
+_RULE_OF_THUMB_TRUST_SD = 0.7
 
 
-def condition(priors: dict[str, Prior], evidence: pd.DataFrame, system: MaterialSystem) -> dict[str, Latent]:
+def condition(
+    literature: LiteratureModel, evidence: pd.DataFrame, system: MaterialSystem
+) -> dict[str, Latent]:
     """Each quantity that has a prior, given the lab's evidence."""
-    latents: dict[str, Latent] = {}
+    priors, latents = literature.priors, dict[str, Latent]()
+    leeways = {name: quantity.leeway for name, quantity in QUANTITIES.items()}
+    if literature.screen and not literature.screen.calibrated:
+        leeways[FORMING] = replace(leeways[FORMING], trust_sd=_RULE_OF_THUMB_TRUST_SD)
 
     def learn(name: str, *parts: pd.DataFrame) -> None:
         """Each part bounds the quantity's property by `low` and `high`, in the property's own unit."""
@@ -24,7 +34,7 @@ def condition(priors: dict[str, Prior], evidence: pd.DataFrame, system: Material
             seen = pd.concat(parts).sort_index(kind="stable").reindex(columns=[*evidence, "extra"])
             seen[["low", "high"]] = np.log(seen[["low", "high"]].astype(float))
             seen = seen.fillna({"low": -np.inf, "high": np.inf, "extra": 0})
-            latents[name] = Latent(priors[name], QUANTITIES[name].leeway, system, seen)
+            latents[name] = Latent(priors[name], leeways[name], system, seen)
 
     glass, rods, tg, tx, tl = (
         evidence[evidence["property"] == name] for name in ("glass", "dmax_mm", "tg_k", "tx_k", "tl_k")

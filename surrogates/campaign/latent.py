@@ -39,7 +39,7 @@ class Latent(GP):
     """To BoTorch, its inputs are the fractions of `system.components`. Later columns are passed over."""
 
     def __init__(self, prior: Prior, leeway: Leeway, system: MaterialSystem, seen: pd.DataFrame) -> None:
-        """Each row `seen` says that the quantity of a `formula` is from `low` to `high`, with `extra` noise."""
+        """Each row `seen` puts the quantity of a `formula` from `low` to `high`, with `extra` noise."""
         seen, components = seen[-MAX_LAB_ROWS:], system.components
         kernel = CampaignKernel(prior, leeway, len(components), Multiples())
         rows, values, noises, surprises = np.zeros((0, 0)), np.zeros(0), np.zeros(0), seen.assign(wild=False)
@@ -77,11 +77,10 @@ class Latent(GP):
         )
 
     def posterior(self, X: torch.Tensor, *_: Any, **__: Any) -> GPyTorchPosterior:
-        """For X of shape (..., q, columns). BoTorch repeats a few compositions many times: each is asked once."""
+        """For X of shape (..., q, columns). BoTorch repeats compositions, so each is asked just once."""
         fractions = X[..., : len(self.components)].flatten(end_dim=-2).numpy()
-        used = fractions.any(0)
-        distinct, which = np.unique(fractions[:, used], axis=0, return_inverse=True)
-        belief, rows = self._rows(Points(Blends(tuple(np.array(self.components)[used]), distinct)))
+        distinct, which = Blends(self.components, fractions).distinct()
+        belief, rows = self._rows(Points(distinct))
         difference, variance, traits = self.at(rows)
         index = which.reshape(X.shape[:-1])
         if X.shape[-2] == 1:

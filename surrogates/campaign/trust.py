@@ -20,6 +20,8 @@ from surrogates.quantities import Leeway
 
 # The usual reach of a result, as a straight-line distance between fractions: about 20 at%.
 _REACH = 0.28
+# Where the literature is in doubt it may be out everywhere at once, by this share of that doubt's variance.
+_WIDE_DOUBT = 0.45
 # Multiples of the usual size, reach and scatter, and the standard deviation of their logarithms.
 _GRID = np.log(list(product((0.5, 1, 2, 4, 12), (0.5, 1, 2), (0.6, 1, 2.5))))
 _GRID_SD = np.array([0.5, 0.4, 0.4])
@@ -47,8 +49,8 @@ class CampaignKernel(Kernel):
 
     def forward(self, x1: torch.Tensor, x2: torch.Tensor, diag: bool = False, **_: Any) -> torch.Tensor:
         if diag:
-            wide = x1[:, 1] + self._promise(x1) ** 2 + self.leeway.offset_sd**2
-            return wide + (self.multiples.size * self._local_sd(x1)) ** 2
+            wide = x1[:, 1] + self._promise(x1) ** 2 + self.leeway.offset_sd**2 + _WIDE_DOUBT * x1[:, 2] ** 2
+            return wide + (self.multiples.size * self.leeway.local_sd) ** 2 + x1[:, 2] ** 2
         return self._wide(x1, x2) + self._local(x1, x2, self.multiples)
 
     def fitted(
@@ -72,15 +74,14 @@ class CampaignKernel(Kernel):
     def _promise(self, x: torch.Tensor) -> torch.Tensor:
         return self.leeway.trust_sd * (x[:, 0] - self.leeway.pivot)
 
-    def _local_sd(self, x: torch.Tensor) -> torch.Tensor:
-        return (self.leeway.local_sd**2 + x[:, 2] ** 2).sqrt()
-
     def _wide(self, x1: torch.Tensor, x2: torch.Tensor) -> torch.Tensor:
         """The literature's own errors, the trust and the offset."""
         own = self.literature.covariance(*(x[:, 3 + self.width :].numpy() for x in (x1, x2)))
-        return torch.from_numpy(own) + self._promise(x1).outer(self._promise(x2)) + self.leeway.offset_sd**2
+        offset = self.leeway.offset_sd**2 + _WIDE_DOUBT * x1[:, 2].outer(x2[:, 2])
+        return torch.from_numpy(own) + self._promise(x1).outer(self._promise(x2)) + offset
 
     def _local(self, x1: torch.Tensor, x2: torch.Tensor, multiples: Multiples) -> torch.Tensor:
+        """The lab's own local term, and the literature's doubt."""
         apart = distances(x1[:, 3 : 3 + self.width], x2[:, 3 : 3 + self.width], "smooth")
-        apart = apart / (_REACH * multiples.reach) ** 2
-        return multiples.size**2 * self._local_sd(x1).outer(self._local_sd(x2)) * correlation(apart, "smooth")
+        variance = (multiples.size * self.leeway.local_sd) ** 2 + x1[:, 2].outer(x2[:, 2])
+        return variance * correlation(apart / (_REACH * multiples.reach) ** 2, "smooth")

@@ -31,8 +31,7 @@ def shap_values(
         coalitions[:, None, seat], explained.over(components)[:, None, None], peers.over(components)
     )
     rows = (mixed / mixed.sum(-1, keepdims=True)).reshape(-1, len(components))
-    distinct, which = np.unique(rows, axis=0, return_inverse=True)
-    worth = model(Blends(components, distinct))[which.ravel()].reshape(*mixed.shape[:3], -1).mean(2)
+    worth = model(Blends(components, rows)).reshape(*mixed.shape[:3], -1).mean(2)
     # A coalition counts for each of its members and against the rest, by how many of the others are in it.
     others = coalitions.sum(1, keepdims=True) - coalitions
     weights = np.where(coalitions, 1, -1) / (count * comb(count - 1, others))

@@ -14,13 +14,13 @@ _R_KJ = R / 1000
 # Twelfths, fifths and their halves all lie on this grid, and so do most compounds.
 _HULL_STEPS = 60
 # Published glass formers melt near this share of their elements' mean melting point.
-_EUTECTIC_SHARE = 0.7
+_EUTECTIC_SHARE = 0.72
 # A compound melts above that mean by this share for each RT of its formation energy.
 _COMPOUND_RISE = 0.07
 # These boil, but go in bound in a master alloy, as a phosphide, an arsenide or a nitride.
 _AS_MASTER_ALLOYS = ("P", "As", "N")
-# A sealed or pressurised melt can be held this far above a boiling point. No published glass needs more.
-_OVER_BOILING_K = 300
+# How far two rough guesses at the liquidus may lie above a boiling point. No published glass needs more.
+_LIQUID_OVER_K, _DISSOLVED_OVER_K = 120, 300
 
 
 class Alloys:
@@ -87,7 +87,7 @@ class Alloys:
         liquid_k = self.crystal_liquidus_k + self.plausibility * (eutectic_k - self.crystal_liquidus_k)
         free = (self.c > 0) & ~np.isin(self.elements, _AS_MASTER_ALLOYS)[self.index]
         boiling_k = np.where(free, self.values("boiling_k"), np.inf).min(1)
-        return np.maximum(liquid_k, self._dissolving_k) <= boiling_k + _OVER_BOILING_K
+        return np.maximum(liquid_k - _LIQUID_OVER_K, self._dissolving_k - _DISSOLVED_OVER_K) <= boiling_k
 
     @cached_property
     def _dissolving_k(self) -> np.ndarray:

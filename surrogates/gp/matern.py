@@ -41,8 +41,8 @@ class Matern(Kernel):
             return torch.ones(len(x1), dtype=x1.dtype)
         weights = self._log_weights().exp()
         if not self.training:
-            stretch = np.repeat(
-                weights.detach() ** (1 if self.shape == "rough" else 0.5), np.diff(self.edges)
+            stretch = (weights.detach() ** (1 if self.shape == "rough" else 0.5)).repeat_interleave(
+                torch.tensor(self.edges).diff()
             )
             return correlation(distances(x1 * stretch, x2 * stretch, self.shape), self.shape)
         # Tuning asks about the same rows at every step.

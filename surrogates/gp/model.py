@@ -27,6 +27,8 @@ class GP(ExactGP, GPyTorchModel):
     """
 
     _num_outputs = 1
+    train_inputs: Any
+    likelihood: Any
 
     def __init__(
         self,
@@ -109,6 +111,8 @@ def tune(
         )
         return targets @ weights / 2 - float(log_root) + sloped - sloped.detach() - log_prior
 
-    parameters = {name: each for name, each in model.named_parameters() if each.requires_grad}
+    parameters: dict[str, torch.Tensor] = {
+        name: each for name, each in model.named_parameters() if each.requires_grad
+    }
     scipy_minimize(ForwardBackwardClosure(loss, parameters), parameters, options={"maxfun": steps})
     return float(model.eval().likelihood.second_noise.detach())

@@ -64,7 +64,7 @@ def from_bounds(
 
 
 def _tilt(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A standard normal's log chance to be in bounds; and how far its mean then rises and its variance falls."""
+    """A standard normal's log chance to be in bounds, its mean's rise if so, and its variance's fall."""
     flip = np.where(low > -high, -1, 1)  # work in the lower tail, where the logarithms are accurate
     low, high = np.sort(np.clip([flip * low, flip * high], -1e3, 1e3), axis=0)
     log_mass = log_ndtr(high) + np.log(-np.expm1(np.minimum(log_ndtr(low) - log_ndtr(high), -1e-12)))

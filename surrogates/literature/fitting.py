@@ -1,7 +1,6 @@
 """Fit the models of a material system to the literature's evidence."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,6 +24,8 @@ from surrogates.quantities import FORMING, QUANTITIES
 
 # Fewer published values than this cannot set a GP's hyperparameters.
 _LEAST_ROWS = 10
+# The quantities whose published values are mostly of glasses, and so need the screen to speak of the rest.
+_SCREENED: dict[str, Callable[..., Prior]] = {FORMING: FormingPrior, "ln_tl": LiquidusPrior}
 
 
 class Design(Protocol):
@@ -71,7 +72,7 @@ class LiteratureModel:
     found: pd.DataFrame
     blends: Blends
     priors: dict[str, Prior]
-    screen_name: str
+    screen: Screen | None
 
 
 def fit_literature(
@@ -86,21 +87,20 @@ def fit_literature(
     points = Points(system.blends(found["formula"]))
     names = only or [FORMING, *(name for name, each in QUANTITIES.items() if each.needs in system.properties)]
 
-    def prior(name: str) -> Prior:
+    source = f"from {len(found):,} published {system.plural}"
+
+    screen = None
+    if _SCREENED.keys() & names:
+        progress(f"Learning the screen {source}")
+        screen = design.screen(points, found)
+    priors: dict[str, Prior] = {}
+    for name in dict.fromkeys(names):
         quantity = QUANTITIES[name]
-        progress(f"Learning {quantity.label} from {len(found):,} published {system.plural}")
         values = quantity.measure(found).to_numpy(float)
         rows = np.flatnonzero(np.isfinite(values))
-        return design.prior(name, points[rows], values[rows]) if len(rows) >= _LEAST_ROWS else quantity.flat
-
-    screened = {
-        name: wrap for name, wrap in ((FORMING, FormingPrior), ("ln_tl", LiquidusPrior)) if name in names
-    }
-    # The screen's trees grow on one core while the GPs are tuned on another.
-    with ThreadPoolExecutor(1) as beside:
-        screen = beside.submit(design.screen, Points(points.blends), found) if screened else None
-        priors = {name: prior(name) for name in dict.fromkeys(names)}
-    if screen is None:
-        return LiteratureModel(found, points.blends, priors, "")
-    priors |= {name: wrap(priors[name], screen.result()) for name, wrap in screened.items()}
-    return LiteratureModel(found, points.blends, priors, screen.result().name)
+        prior: Prior = quantity.flat
+        if len(rows) >= _LEAST_ROWS:
+            progress(f"Learning {quantity.label} {source}")
+            prior = design.prior(name, points[rows], values[rows])
+        priors[name] = _SCREENED[name](prior, screen) if name in _SCREENED else prior
+    return LiteratureModel(found, points.blends, priors, screen)

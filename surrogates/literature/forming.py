@@ -54,7 +54,7 @@ class FormingPrior:
     noise: float = 0.18**2
 
     def at(self, points: Points) -> Belief:
-        """The mean is the Dmax if bulk, less the chance of not being so times the fall that this would mean."""
+        """The mean is the Dmax if bulk, less the chance of not being so times the fall in that case."""
         glass, bulk = self.screen.chances(points).clip(*SUREST).T
         glass, dmax = np.maximum(glass, bulk), self.dmax.at(points)
         variance = dmax.variance + dmax.doubt**2

@@ -25,6 +25,7 @@ class OxideScreen:
     """
 
     glasses: Blends
+    calibrated: bool = False
 
     @property
     def name(self) -> str:

@@ -33,6 +33,10 @@ class Screen(Protocol):
     def name(self) -> str:
         """What the screen goes by, in words for the user."""
 
+    @property
+    def calibrated(self) -> bool:
+        """Whether its chances were measured, and are no mere rule of thumb."""
+
     def chances(self, points: Points) -> np.ndarray:
         """(n, 2): of a glass, and of a bulk glass."""
 
@@ -51,8 +55,12 @@ class AlloyScreen:
     glasses: dict[str, Blends]
 
     @property
+    def calibrated(self) -> bool:
+        return bool(self.calibrations)
+
+    @property
     def name(self) -> str:
-        if self.calibrations:
+        if self.calibrated:
             return "a classifier trained on published glasses and failures"
         return nearness_name(self.glasses["glass"])
 
@@ -112,7 +120,7 @@ def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Scre
     features, more = points.features(*sets).astype(np.float32), (0, len(presumed))
 
     def forest(count: int, rows: np.ndarray | slice) -> ExtraTreesClassifier:
-        return ExtraTreesClassifier(count, max_features=0.08, min_samples_leaf=2, random_state=0).fit(
+        return ExtraTreesClassifier(count, max_features=0.08, n_jobs=-1, random_state=0).fit(
             np.vstack([features[rows], presumed.features(*sets)], dtype=np.float32),
             np.pad(grades[rows], more),
             np.pad(_GRADE_WEIGHTS[grades[rows]], more, constant_values=unpublished.WEIGHT),
@@ -120,17 +128,17 @@ def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Scre
 
     unseen = np.zeros((len(points), len(_LEVELS)))
     for train, test in GroupKFold(_CALIBRATION_FOLDS).split(features, groups=groups):
-        unseen[test] = _log_odds(forest(30, train), features[test])
+        unseen[test] = _log_odds(forest(24, train), features[test])
     calibrations = {
         level: LogisticRegression().fit(unseen[:, [_LEVELS.index(level)]], labels[level], weights[level])
         for level in learnable
     }
-    return AlloyScreen(tuple(sets), forest(200, slice(None)), calibrations, glasses)
+    return AlloyScreen(tuple(sets), forest(160, slice(None)), calibrations, glasses)
 
 
 def _log_odds(trees: ExtraTreesClassifier, features: np.ndarray) -> np.ndarray:
     """(n, levels): the trees' vote for reaching each level."""
-    # `predict_proba` checks its input again for every tree, which is most of its time in a search's small steps.
+    # `predict_proba` checks its input again for every tree: most of its time, in a small step.
     inputs = np.ascontiguousarray(features, np.float32)
     votes = np.mean([each.tree_.predict(inputs) for each in trees.estimators_], axis=0)
     return logit(0.01 + 0.98 * votes @ (trees.classes_[:, None] > np.arange(len(_LEVELS))))

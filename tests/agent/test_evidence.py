@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.evidence import FINDINGS, contradictions, read_evidence
+from agent.evidence import contradictions, read_evidence
+from glasschem.evidence import as_evidence, findings
 from glasschem.systems import ALLOY
 
 _NUMBERS = ["diameter_mm", "dmax_low_mm", "dmax_high_mm", "tg_k", "tx_k", "tl_k"]
@@ -12,14 +13,16 @@ _NUMBERS = ["diameter_mm", "dmax_low_mm", "dmax_high_mm", "tg_k", "tx_k", "tl_k"
 
 def evidence_of(*rows):
     blank = {
-        "entry": 1,
         "sample": "A",
         "formula": "Zr50Cu50",
         "failed": False,
+        "confirmed": False,
         "process": None,
         "structure": None,
     }
-    results = pd.DataFrame([blank | dict.fromkeys(_NUMBERS, np.nan) | row for row in rows])
+    results = pd.DataFrame(
+        [blank | dict.fromkeys(_NUMBERS, np.nan) | row | {"entry": n} for n, row in enumerate(rows)]
+    )
     return read_evidence(results, ALLOY)
 
 
@@ -27,33 +30,45 @@ def rod(diameter_mm, structure):
     return {"process": "cast", "diameter_mm": diameter_mm, "structure": structure}
 
 
+GLASS, CRYSTAL = ("glass", 1, 1), ("glass", 0, 0)
+
+
 @pytest.mark.parametrize(
-    ("result", "findings"),
+    ("result", "said"),
     [
-        (rod(3, "amorphous"), [{"glass": 1, "dmax_low_mm": 3}]),
-        (rod(3, "partial"), [{"dmax_high_mm": 3}]),
-        (rod(3, "crystalline"), [{"dmax_high_mm": 3}]),
+        (rod(3, "amorphous"), [GLASS, ("dmax_mm", 3, None)]),
+        (rod(3, "partial"), [("dmax_mm", None, 3)]),
+        (rod(3, "crystalline"), [("dmax_mm", None, 3)]),
         (rod(3, "amorphous") | {"failed": True}, []),
         (rod(3, None), []),
-        ({"process": "melt_spin", "structure": "amorphous"}, [{"glass": 1}]),
-        ({"process": "melt_spin", "structure": "partial"}, [{"glass": 0}]),
+        ({"process": "melt_spin", "structure": "amorphous"}, [GLASS]),
+        ({"process": "melt_spin", "structure": "partial"}, [CRYSTAL]),
         (
             {"process": "melt_spin", "structure": "crystalline", "tg_k": 600, "tl_k": 1100},
-            [{"glass": 0, "tl_k": 1100}],
+            [CRYSTAL, ("tl_k", 1100, 1100)],
         ),
-        ({"dmax_low_mm": 3, "dmax_high_mm": 5}, [{"glass": 1, "dmax_low_mm": 3, "dmax_high_mm": 5}]),
-        ({"dmax_high_mm": 3}, [{"dmax_high_mm": 3}]),
-        ({"tg_k": 680}, [{"glass": 1, "tg_k": 680}]),
+        ({"dmax_low_mm": 3, "dmax_high_mm": 5}, [GLASS, ("dmax_mm", 3, 5)]),
+        ({"dmax_high_mm": 3}, [("dmax_mm", None, 3)]),
+        ({"tg_k": 680}, [GLASS, ("tg_k", 680, 680)]),
     ],
 )
-def test_the_rules_of_evidence(result, findings):
-    assert [row.dropna().to_dict() for _, row in evidence_of(result)[FINDINGS].iterrows()] == findings
+def test_the_rules_of_evidence(result, said):
+    rows = evidence_of(result)[["property", "low", "high"]].replace(np.nan, None)
+    assert list(rows.itertuples(index=False, name=None)) == said
+
+
+def test_the_literature_arrives_in_the_same_form_and_loses_nothing():
+    table, columns = ALLOY.literature(), ["formula", "glass", "bulk", *ALLOY.properties, "source"]
+    evidence = as_evidence(table)
+    assert list(evidence) == list(evidence_of(rod(3, "amorphous")))
+    pd.testing.assert_frame_equal(findings(evidence)[columns].reset_index(drop=True), table[columns])
 
 
 @given(st.lists(st.tuples(st.integers(1, 6), st.booleans()), min_size=1, max_size=5))
 def test_every_rod_is_kept_and_only_a_real_clash_is_flagged(rods):
     evidence = evidence_of(*(rod(mm, "amorphous" if passed else "crystalline") for mm, passed in rods))
-    assert list(evidence["dmax_low_mm"].fillna(evidence["dmax_high_mm"])) == [mm for mm, _ in rods]
-    assert not (evidence["glass"] == 0).any()
+    found = findings(evidence)
+    assert list(found["dmax_low_mm"].fillna(found["dmax_high_mm"])) == [mm for mm, _ in rods]
+    assert not (found["glass"] == 0).any()
     clash = any(wide >= thin for wide, passed in rods for thin, also in rods if passed and not also)
     assert bool(contradictions(evidence)) == clash

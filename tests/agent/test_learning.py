@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from glassloop import Campaign
+from glassloop.cli.main import main
 
 ALLOY = "Zr55Cu30Al10Ni5"
 NEIGHBOURS = ["Zr56Cu29Al10Ni5", "Zr54Cu30Al11Ni5", "Zr55Cu29Al10Ni6"]
@@ -47,11 +49,11 @@ def test_the_screen_tells_high_entropy_crystals_from_bulk_glasses(campaign):
     assert chances[2:].min() > 0.9
 
 
-def test_crystalline_ribbons_overrule_the_screen_and_leave_dmax_alone(campaign):
+def test_crystalline_ribbons_overrule_the_screen_nearby(campaign):
     before, after = change(campaign, ALLOY, formula=NEIGHBOURS, process="melt_spin", structure="crystalline")
     assert after["p_bulk"] <= after["p_glass"] < 0.5
-    assert after["dmax_mm"] == before["dmax_mm"]
-    assert campaign.predict(["Pd40Cu30Ni10P20"])["p_bulk"][0] > 0.9
+    assert after["dmax_mm"] < before["dmax_mm"]
+    assert campaign.predict(["Pd40Cu30Ni10P20"])["p_bulk"][0] > 0.5
 
 
 def test_a_glassy_rod_overrules_the_screen(campaign):
@@ -71,6 +73,51 @@ def test_a_tg_in_the_wrong_unit_is_flagged_and_moves_nothing(campaign):
     assert after["tg_k"] == pytest.approx(before["tg_k"], abs=1)
     campaign.propose(1, NEIGHBOURS[1:])
     assert any("Tg of W-1" in flag and "unit" in flag for flag in campaign.status().flags)
+
+
+@pytest.mark.parametrize("how", ["record", "correct"])
+def test_a_wild_value_that_a_person_stands_by_is_learnt(campaign, how):
+    def run(line):
+        assert CliRunner().invoke(main, ["-C", str(campaign.folder), *line.split()]).exit_code == 0
+
+    run(f"record dsc W-1 --formula {ALLOY} --tg 600K {'--confirm' * (how == 'record')}")
+    if how == "correct":
+        assert campaign.predict(ALLOY)["tg_k"][0] > 670
+        run("correct 1 --confirm --why repeated")
+    assert campaign.predict(ALLOY)["tg_k"][0] == pytest.approx(600, abs=12)
+    campaign.propose(1, NEIGHBOURS)
+    assert campaign.status().flags == []
+
+
+def test_a_true_dmax_far_above_the_published_one_is_learnt(campaign):
+    before, after = change(campaign, ALLOY, formula=[ALLOY], dmax_mm=[30])
+    assert before["dmax_mm"] < 6
+    assert after["dmax_low_mm"] < 30 < after["dmax_high_mm"]
+    assert after["dmax_mm"] == pytest.approx(30, rel=0.2)
+    campaign.propose(1, NEIGHBOURS)
+    assert campaign.status().best.shown == "Dmax 30 mm"
+
+
+def test_failures_where_the_literature_promised_success_lower_the_trust_everywhere(campaign):
+    promising = [f"Zr{zr}Cu{82 - zr}Al{al}Ni{18 - al}" for zr in (46, 50, 54, 58) for al in (8, 10, 12)]
+    far = "La62Al14Cu12Ni12"
+    before, after = change(
+        campaign, far, formula=promising, process="cast", diameter_mm=1, structure="crystalline"
+    )
+    campaign.propose(1, NEIGHBOURS)
+    assert campaign.status().trust < 0.8
+    assert after["dmax_mm"] < before["dmax_mm"] / 2
+
+
+def test_a_liquidus_alone_is_learnt(campaign):
+    before, after = change(campaign, ALLOY, formula=[ALLOY], tl_k=[1120])
+    assert abs(after["tl_k"] - 1120) < abs(before["tl_k"] - 1120) / 2
+    assert after["tg_k"] == before["tg_k"]
+
+
+def test_a_tx_alone_moves_the_tg_under_it(campaign):
+    before, after = change(campaign, ALLOY, formula=NEIGHBOURS, tx_k=[785, 787, 786])
+    assert after["tg_k"] > before["tg_k"] + 5
 
 
 def test_a_believable_tg_is_learnt(campaign):

@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from agent.objective import Aim
-from agent.studies.replay import Draw, SingleCasts, outcome, replay
+from agent.settings import parse_settings
+from agent.studies.replay import Draw, outcome, replay, single_casts
 from agent.studies.replay_protocol import (
     BATCH,
     best_tenth,
@@ -16,8 +14,11 @@ from agent.studies.replay_protocol import (
     random_cost,
     split_family,
 )
+from glasschem.evidence import findings
 from glasschem.systems import ALLOY
 from glassloop import Campaign
+
+SETTINGS = parse_settings('[space]\nelements = ["Zr", "Cu"]')
 
 
 @pytest.fixture(scope="module")
@@ -56,19 +57,16 @@ def test_a_replay_makes_what_a_real_campaign_would(family, tmp_path):
         return rows
 
     merit = pool["dmax_mm"].to_numpy()
-    assert replay(Draw(family, 0, Aim("dmax_mm"))) == outcome("Zr", 0, merit, play(merit, choose))
+    assert replay(Draw(family, SETTINGS)) == outcome("Zr", 0, merit, play(merit, choose))
     assert len(campaign.status().waiting) == 0
 
 
-def test_single_casts_reveal_only_bounds(family):
-    seen = []
+def test_found_at_counts_the_alloys_made_up_to_each_of_the_best():
+    merit = np.arange(40.0)  # the best tenth is rows 36 to 39
+    assert outcome("Zr", 0, merit, [3, 38, 35, 0, 36]).found_at == [2, 5]
 
-    def lab(*arguments):
-        seen.append(SingleCasts([2, 5])(*arguments).assign(truth=arguments[1]["dmax_mm"]))
-        return seen[-1]
 
-    replay(replace(Draw(family, 0, Aim("dmax_mm")), lab=lab))
-    rods = pd.concat(seen)
-    assert (rods["dmax_low_mm"].isna() != rods["dmax_high_mm"].isna()).all()
-    assert set(rods["dmax_low_mm"].fillna(rods["dmax_high_mm"])) <= {2, 5}
-    assert not ((rods["truth"] < rods["dmax_low_mm"]) | (rods["truth"] >= rods["dmax_high_mm"])).any()
+def test_single_casts_reveal_only_bounds():
+    made = pd.DataFrame({"formula": "Zr50Cu50", "dmax_mm": [3, 3, 3, 3], "mould_mm": [2, 3, 5, np.nan]})
+    found = findings(single_casts(made))[["glass", "dmax_low_mm", "dmax_high_mm", "dmax_mm"]].fillna(-1)
+    assert found.to_numpy().tolist() == [[1, 2, -1, -1], [1, 3, -1, -1], [-1, -1, 5, -1], [1, -1, -1, -1]]

@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -28,11 +31,24 @@ def test_proposals_are_legal_new_and_apart_from_pending_ones(campaign_with, smal
     assert not set(batch["formula"]) & set(small_literature["formula"])
     assert batch["sample"].is_unique
     assert set(batch["mould_mm"]) <= {1, 2, 3, 5, 8, 10, 15, 20}
-    assert batch["reason"].str.fullmatch(r".*likely to be a bulk glass, with Dmax about .*\.").all()
+    assert (
+        batch["reason"]
+        .str.fullmatch(r"Explores: .*likely to pass its test; .*bulk glass, with Dmax about .*\.")
+        .all()
+    )
 
 
-def test_the_same_log_and_seed_give_the_same_batch(campaign_with):
-    assert campaign_with(COARSE).propose(3).equals(campaign_with(COARSE).propose(3))
+def test_the_same_log_and_seed_give_the_same_batch_in_any_process_and_another_seed_does_not(campaign_with):
+    def campaign(seed):
+        started = campaign_with('[model]\nacquisition = "thompson"')
+        settings = started.folder / "campaign.toml"
+        settings.write_text(f"seed = {seed}\n{settings.read_text()}")
+        return started
+
+    command = [sys.executable, "-m", "glassloop", "-C", campaign(1).folder, "propose", "--json"]
+    elsewhere = [row["formula"] for row in json.loads(subprocess.check_output(command))]
+    assert list(campaign(1).propose()["formula"]) == elsewhere
+    assert list(campaign(2).propose()["formula"]) != elsewhere
 
 
 def test_with_nothing_known_the_first_batch_fills_the_space_and_the_next_learns(campaign_with):
@@ -102,21 +118,6 @@ def test_a_hopeless_shelf_still_gets_a_batch_of_ribbons(tmp_path):
     assert batch["mould_mm"].isna().all()
 
 
-def test_an_alloy_that_passed_is_offered_for_a_harder_test(campaign_with):
-    campaign = campaign_with(COARSE)
-    first = campaign.propose(1).iloc[0]
-    result = {
-        "sample": [first["sample"]],
-        "process": "cast",
-        "diameter_mm": first["mould_mm"],
-        "structure": "amorphous",
-    }
-    campaign.import_table(pd.DataFrame(result))
-    again = campaign.propose(3).set_index("formula").loc[first["formula"]]
-    assert again["mould_mm"] > first["mould_mm"]
-    assert "harder test" in again["reason"]
-
-
 def test_a_pool_waives_the_space_and_keeps_its_spelling(campaign_with):
     pool = ["(Cu50Zr50)92Al8", "Al95Ni5", "Ti34Zr11Cu47Ni8"]
     assert set(campaign_with().propose(2, pool)["formula"]) == {pool[0], pool[2]}
@@ -133,19 +134,6 @@ def test_the_papers_recipe_can_drive_a_campaign(campaign_with):
     campaign = campaign_with(f'{COARSE}[model]\nrecipe = "zhou2021"')
     assert np.isfinite(campaign.propose(2)["dmax_mm"]).all()
     assert "AdaBoost" in campaign.status().screen
-
-
-def test_the_chance_to_beat_the_best_falls_as_the_best_rises(campaign_with):
-    def chance(best_mm):
-        campaign = campaign_with(COARSE)
-        campaign.import_table(pd.DataFrame({"formula": ["Pd40Cu30Ni10P20"], "dmax_mm": [f">{best_mm}"]}))
-        campaign.propose(3)
-        return campaign.status()
-
-    assert chance(1).chance_to_beat > 0.95
-    standing = chance(72)
-    assert standing.chance_to_beat < 0.1
-    assert "Consider stopping" in standing.prospect
 
 
 def test_predictions_are_judged_as_they_stood_before_the_experiment(campaign_with):

@@ -60,3 +60,10 @@ def test_climbing_finds_a_peak_in_a_billion_alloys():
     )
     assert list(points[scores.argmax()]) == list(peak)
     assert space.legal(points).all()
+
+
+def test_jumps_add_drop_and_swap_an_element():
+    space = SearchSpace(parse_settings('[space]\nelements = ["Ca", "Mg", "Zn", "Cu", "Ag"]'))
+    jumps = space.jumps(np.array([[60, 17, 20, 3, 0]])).tolist()
+    assert all(each in jumps for each in ([57, 17, 20, 3, 3], [60, 20, 20, 0, 0], [60, 17, 0, 3, 20]))
+    assert space.legal(np.array(jumps)).all()

@@ -49,6 +49,7 @@ def test_predict_works_outside_a_campaign_and_shows_p_bulk_with_the_diameter(run
         ("validate --target colour", "--target takes"),
         ("validate --plot results.csv", ".html"),
         ("replay --family Au", "a replay needs"),
+        ("simulate --elements Sn,Pb,Bi", "nothing to build a simulated lab from"),
         ("replay --oxide --casts", "--casts needs"),
     ],
 )

@@ -1,4 +1,4 @@
-"""`validate`, `replay` and `demo`, which go through a real Prefect server."""
+"""`validate`, `replay`, `simulate` and `demo`, which go through a real Prefect server."""
 
 import json
 from pathlib import Path
@@ -44,11 +44,31 @@ def test_validate_and_replay_in_a_campaign(run, small_literature):
     campaign.import_table(Path(__file__).parent.parent / "data" / "lab-book.csv")
     assert "Rod amorphous or not" in run("validate --folds 2")
     replayed = run("replay --family Zr --draws 2 --casts --json")
-    assert [draw["found_at"][-1] for draw in replayed["draws"]] == [
-        draw["made"] for draw in replayed["draws"]
-    ]
+    assert [(draw["draw"], len(draw["found_at"])) for draw in replayed["draws"]] == [(0, 4), (1, 4)]
     assert [row["family"] for row in replayed["summary"]] == ["Zr", "Sum"]
     assert "Random choice" in Path("replay.html").read_text(encoding="utf-8")
+
+
+def test_simulate_follows_a_campaigns_own_settings(run, small_literature):
+    Campaign.create(".", ["Ag", "Zr", "Cu", "Al"], literature=small_literature)
+    settings = Path("campaign.toml")
+    settings.write_text(settings.read_text().replace("budget = 60", "budget = 8"))
+    simulated = run("simulate --truth hills --json")
+    assert [(row["shelf"], row["method"]) for row in simulated["summary"]] == [
+        ("Ag-Zr-Cu-Al", "glassloop"),
+        ("Ag-Zr-Cu-Al", "Random choice"),
+    ]
+    assert [row["round"] for row in simulated["experiments"]] == ([1] * 6 + [2] * 2) * 2
+    assert all(words in Path("simulation.html").read_text("utf-8") for words in ("Widest", "Random choice"))
+    assert Campaign.open().status().rounds == 0
+
+
+def test_the_demo_is_a_simulation_that_learns_and_ends_in_a_real_batch(run):
+    shown = run("demo alloys --rounds 5 --json")
+    first, *_, last = shown["simulated"]
+    assert last["best"] > max(first["best"] or 0, last["best_at_random"])
+    assert Campaign.open("alloys").results()["notes"].str.startswith("Simulated").sum() == 30
+    assert len(shown["batch"]) == len(Campaign.open("alloys/real").status().waiting) == 6
 
 
 def test_the_oxide_demo_is_a_replay_that_ends_in_a_real_batch(run):

@@ -43,8 +43,9 @@ def test_the_posterior_matches_scikit_learn(stated, reference):
     other.fit(scaler.transform(x), y - model.constant)
     mean, covariance = other.predict(scaler.transform(new), return_cov=True)
     assert model.mean(new) == pytest.approx(mean + model.constant)
-    assert model.variance(new) == pytest.approx(np.diag(covariance))
-    assert model.covariance(new[:3], new) == pytest.approx(covariance[:3], abs=1e-8)
+    _, variance, traits = model.at(new)
+    assert variance == pytest.approx(np.diag(covariance))
+    assert model.gp.covariance(traits[:3], traits) == pytest.approx(covariance[:3], abs=1e-8)
 
 
 def test_the_unstated_noise_and_mean_are_learnt():
@@ -59,7 +60,6 @@ def test_the_pair_survives_pickling_and_tiny_tables():
     screen, model = pickle.loads(pickle.dumps((fit_screen(x, y > np.sort(y)[1], 0), fit_gp(x[:1], y[:1]))))
     assert screen.predict_proba(x)[y.argmax(), 1] > 0.5 > screen.predict_proba(x)[y.argmin(), 1]
     assert model.mean(x[:2]) == pytest.approx(y[0])
-    assert model.covariance(x[:0], x[:2]).shape == (0, 2)
 
 
 def test_the_pair_says_what_it_lacks():

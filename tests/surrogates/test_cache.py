@@ -1,10 +1,11 @@
-import subprocess
-import sys
+import shutil
 
 import pytest
 
+from benchmarks.store import Store
 from glasschem.systems import ALLOY
 from surrogates import cache
+from surrogates.model import models_of
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def fits(tmp_path, monkeypatch, small_literature):
     def fit(table=small_literature[-25:]):
         monkeypatch.setattr(cache, "_loaded", {})
         said = []
-        assert len(cache.cached_fit(table, ALLOY, progress=said.append).table) == len(table)
+        assert len(models_of(ALLOY, table, progress=said.append).literature.found) == len(table)
         return bool(said)
 
     return fit
@@ -37,12 +38,24 @@ def test_a_cache_that_cannot_be_written_is_done_without(fits, tmp_path):
     assert [fits(), fits()] == [True, True]
 
 
-def test_the_key_covers_every_module_of_a_fit():
-    code = "import sys, surrogates.fitting, surrogates.zhou_campaign; print(*sys.modules)"
-    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    ours = {
-        name.removeprefix("surrogates.").replace(".", "/")
-        for name in imported
-        if name.startswith("surrogates.")
-    }
-    assert ours - {"zhou"} <= set(cache.SOURCES)
+@pytest.mark.parametrize(
+    "changed",
+    ["glasschem/formula.py", "glasschem/data/compounds.csv", "surrogates/gp/model.py", "papers/zhou/gp.py"],
+)
+def test_a_change_to_any_code_or_data_of_a_fit_makes_a_new_fit(fits, tmp_path, monkeypatch, changed):
+    copies = [shutil.copytree(package, tmp_path / package.name) for package in cache._PACKAGES]
+    monkeypatch.setattr(cache, "_PACKAGES", copies)
+    monkeypatch.setattr(cache, "_code", cache._code.__wrapped__)
+    assert [fits(), fits()] == [True, False]
+    with (tmp_path / changed).open("a") as file:
+        file.write("\n")
+    assert fits()
+
+
+def test_a_benchmark_is_measured_again_once_its_inputs_change(tmp_path):
+    def measured(value):
+        return Store(tmp_path / "kept", tmp_path).kept("name", lambda: value)
+
+    assert [measured(1), measured(2)] == [1, 1]
+    (tmp_path / "alloys.csv").write_text("formula")
+    assert measured(3) == 3

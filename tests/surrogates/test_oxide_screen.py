@@ -3,7 +3,7 @@ import pytest
 from glasschem.blends import Blends
 from glasschem.systems import OXIDE
 from surrogates.features.points import Points
-from surrogates.literature.oxide_screen import oxide_screen
+from surrogates.literature.oxide_screen import OxideScreen
 
 
 def glasses(*formulas):
@@ -11,7 +11,7 @@ def glasses(*formulas):
 
 
 def chances(known, *formulas):
-    return oxide_screen(known).probability(Points(glasses(*formulas))).tolist()
+    return OxideScreen(known).chances(Points(glasses(*formulas)))[:, 0].tolist()
 
 
 def test_a_new_oxide_counts_as_a_known_one_of_its_role():

@@ -2,13 +2,10 @@ import pickle
 
 import numpy as np
 import pytest
-from gpytorch.kernels import MaternKernel
 
 from glasschem.blends import Blends
 from glasschem.systems import OXIDE
-from surrogates import robust_gp
 from surrogates.features.points import Points
-from surrogates.gp.model import ExactGP
 from surrogates.literature.oxide_tg import fit_oxide_tg
 
 
@@ -53,7 +50,7 @@ def test_doubt_grows_with_a_new_oxide_and_a_result_removes_it(model):
     assert belief.mean[3] < belief.mean[0] < belief.mean[5]
     assert (np.diff(belief.variance[1:5]) > 0).all()
     assert belief.variance[3] > 0.1**2
-    covariance = model.covariance(belief, belief)
+    covariance = model.covariance(belief.traits, belief.traits)
     assert np.diag(covariance) == pytest.approx(belief.variance)
     assert np.linalg.eigvalsh(covariance).min() > -1e-12
     left = 1 - covariance[3] ** 2 / (belief.variance[3] + model.noise) / belief.variance
@@ -66,16 +63,3 @@ def test_a_few_like_glasses_do_not_make_it_sure_of_far_ones():
     model = pickle.loads(pickle.dumps(fit_oxide_tg(known, np.full(10, 740.0))))
     assert coverage(model, glasses("SiO2", "B2O3", "50SiO2-50CaO"), np.array([1000, 530, 1060])) == 1
     assert model.noise > 0.005**2
-
-
-def test_with_fixed_noise_the_robust_gp_is_the_exact_one(monkeypatch):
-    monkeypatch.setattr(robust_gp, "_PASSES", 1)
-    rng, kernel = np.random.default_rng(0), MaternKernel().double()
-    inputs, targets, new = rng.random((20, 3)), rng.normal(size=20), rng.random((5, 3))
-    ours = robust_gp.RobustGP.given(kernel, inputs, targets, 0.1)
-    exact = ExactGP.given(kernel, inputs, targets, 0.1, offset=0, scale=1)
-    assert ours.at(new).mean == pytest.approx(exact.at(new).mean)
-    assert ours.at(new).variance == pytest.approx(exact.at(new).variance)
-    assert np.array([ours.errors, ours.variances + 0.1]) == pytest.approx(
-        np.array(exact.left_out(np.arange(len(ours.errors))))
-    )

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from glasschem.evidence import as_evidence
 from glasschem.systems import ALLOY
-from surrogates.literature.fitting import DEFAULT_DESIGN
+from surrogates.literature.fitting import AlloyDesign
 from surrogates.validation import lab_folds, literature_folds, predict_fold, scores
 
 
@@ -12,12 +13,12 @@ def systems(table):
 
 
 def scored(table, split):
-    folds = literature_folds(table, ALLOY, DEFAULT_DESIGN, "dmax_mm", split, 3)
+    folds = literature_folds(table, ALLOY, AlloyDesign(), "dmax_mm", split, 3)
     return scores(pd.concat(map(predict_fold, folds))).iloc[0]
 
 
 def test_grouped_folds_share_no_element_set_and_judge_each_row_once(small_literature):
-    folds = literature_folds(small_literature, ALLOY, DEFAULT_DESIGN, "tg_k", "grouped", 4)
+    folds = literature_folds(small_literature, ALLOY, AlloyDesign(), "tg_k", "grouped", 4)
     assert not any(systems(fold.literature) & systems(fold.held_out) for fold in folds)
     judged = pd.concat(fold.held_out for fold in folds)
     assert sorted(judged["formula"]) == sorted(small_literature.dropna(subset="tg_k")["formula"])
@@ -37,7 +38,7 @@ def test_a_labs_rods_are_judged_as_passes_and_failures_with_repeats_kept_togethe
     evidence = pd.DataFrame(
         {"formula": formulas, "dmax_low_mm": [1, np.nan] * 6, "dmax_high_mm": [np.nan, 20] * 6}
     )
-    folds = lab_folds(evidence, small_literature, ALLOY, DEFAULT_DESIGN, ["dmax_mm"], "random", 3)
+    folds = lab_folds(as_evidence(evidence), small_literature, ALLOY, AlloyDesign(), ["dmax_mm"], "random", 3)
     assert not any(set(fold.evidence["formula"]) & set(fold.held_out["formula"]) for fold in folds)
     (row,) = scores(pd.concat(map(predict_fold, folds))).to_dict("records")
     assert (row["target"], row["n"], row["auc"]) == ("rod", 12, pytest.approx(1))
