@@ -61,7 +61,7 @@ class Simulated:
     real_objective = ""
 
     def __init__(self, rounds: int) -> None:
-        self._lab = lab = SimulatedLab.of(("Fe", "Cr", "Mo", "C", "B", "Y"), "hills", ALLOY.literature())
+        self._lab = lab = SimulatedLab.of(("La", "Al", "Cu", "Ni", "Co"), "cones", ALLOY.literature())
         self.story = (
             f"This is a simulation. The lab's truth is built from the published glasses of {lab.name},\n"
             f"whose record is {lab.record_mm:g} mm. The models start with every alloy of {lab.shelf[0]} "

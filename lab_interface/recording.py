@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from db.entries import Entry, Logged
+from db.fields import QUANTITIES
 from db.log import Log
 from db.placing import Plan
 from glasschem.errors import GlassloopError
@@ -85,7 +86,8 @@ def correct(
         found = doubts(Entry(**(old.values() | dict(changes))))
         if not confirmed and (fresh := [doubt for doubt in found if doubt not in doubts(old)]):
             raise NeedsConfirmation(fresh)
-        return log.correct(number, {**changes, "confirmed": confirmed or bool(found)}, who, why)
+        still = old.confirmed and QUANTITIES.keys().isdisjoint(changes)
+        return log.correct(number, {**changes, "confirmed": confirmed or still or bool(found)}, who, why)
 
 
 def _doubts(plan: Plan, index: int) -> list[str]:

@@ -80,7 +80,11 @@ class Chooser:
             surrogate, self.objective, np.unique(settings.moulds_mm), history.unfilled, best_mm
         )
         self.plan = Plan(
-            settings.model.acquisition, settings.objective.budget, history.spent, self.trials.failing
+            settings.model.acquisition,
+            settings.objective.budget,
+            history.spent,
+            self.trials.failing,
+            self.objective.is_widest_rod,
         )
 
     @property
@@ -112,7 +116,7 @@ class Chooser:
         tests, tried = self.trials.tried
 
         def lean(blends: Blends) -> np.ndarray:
-            return self.plan.lean(space.off_middle(blends)) * self.objective.is_widest_rod
+            return self.plan.lean(space.off_middle(blends))
 
         def score(blends: Blends) -> np.ndarray:
             return acquirer.alone(blends) + lean(blends)[:, None]

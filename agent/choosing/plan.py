@@ -9,8 +9,9 @@ from agent.settings import Acquisition
 # Optimism is how many standard deviations a candidate is given the benefit of. While tests pass there is
 # little need to look elsewhere. It rises by this much if they all fail, less as the budget is spent.
 _LEAST_OPTIMISM, _WHEN_FAILING = 0.25, 1.7
-# Places that explore keep this far apart, in percent, less as the budget is spent.
-_APART = 8
+# Places that explore keep this far apart, in percent, less as the budget is spent: in a search for the widest
+# rod, and for anything else, which is measured more finely.
+_APART, _APART_OTHERWISE = 8, 5
 # Whoever closes a range at both ends expects the answer inside it. At first, a candidate this far from the
 # middle, in percent, has its Dmax taken for a factor of e less. That too fades.
 _OFF_MIDDLE = 25
@@ -31,6 +32,7 @@ class Plan:
     spent: int
     # The share of the lab's compositions that have failed a test.
     failing: float = 0
+    widest_rod: bool = True
 
     @property
     def ahead(self) -> float:
@@ -47,11 +49,11 @@ class Plan:
 
     @property
     def apart(self) -> float:
-        return _APART * self.ahead
+        return self.ahead * (_APART if self.widest_rod else _APART_OTHERWISE)
 
     def lean(self, off_middle: np.ndarray) -> np.ndarray:
         """What a candidate's worth loses for being this many percent from the middles of its ranges."""
-        return -self.ahead * (off_middle / _OFF_MIDDLE) ** 2
+        return -self.ahead * self.widest_rod * (off_middle / _OFF_MIDDLE) ** 2
 
     def for_record(self, count: int) -> int:
         """How many of the next `count` places go for the record."""

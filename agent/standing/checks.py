@@ -30,7 +30,9 @@ def agreement(checks: pd.DataFrame) -> str:
     values = checks[checks["measured_low"] == checks["measured_high"]]
     if values.empty:
         return ""
-    return f"{values['agrees'].sum()} of {len(values)} measured values were within their 90% intervals."
+    return (
+        f"Of the measured values, {values['agrees'].sum()} of {len(values)} agree with their 90% intervals."
+    )
 
 
 def tests(found: pd.DataFrame, proposals: pd.DataFrame) -> pd.DataFrame:

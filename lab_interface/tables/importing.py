@@ -81,7 +81,7 @@ def add_table(log: Log, table: Table, confirm: bool, dry_run: bool = False) -> I
             elif gains:
                 with problems.at(numbers[index]):
                     found = doubts(Entry(**old.values() | gains))
-                    changes[number] = gains | {"confirmed": bool(found)}
+                    changes[number] = gains | {"confirmed": old.confirmed or bool(found)}
                     if not confirm and (fresh := [doubt for doubt in found if doubt not in doubts(old)]):
                         problems.add(numbers[index], " ".join(fresh) + _CONFIRM, "confirm")
         # Known rows go along, or a replicate of one would be taken for it.

@@ -84,6 +84,7 @@ def test_a_wild_value_that_a_person_stands_by_is_learnt(campaign, how):
     if how == "correct":
         assert campaign.predict(ALLOY)["tg_k"][0] > 670
         run("correct 1 --confirm --why repeated")
+        run("correct 1 --notes checked --why remark")
     assert campaign.predict(ALLOY)["tg_k"][0] == pytest.approx(600, abs=12)
     campaign.propose(1, NEIGHBOURS)
     assert campaign.status().flags == []

@@ -1,11 +1,14 @@
 """Whole visits in Chromium, to an app that this test serves on a free loopback port."""
 
+import re
 import shutil
 import socket
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
@@ -169,3 +172,36 @@ def test_an_oxide_glass_is_weighed_quenched_measured_and_mapped(browser, tmp_pat
         expect(page.locator(".legend", has_text="Our glass")).to_have_count(3)
         follow(page, "Overview")
         expect(page.locator("#best")).to_contain_text(f"Tg {run.tg_k:.0f} K")
+
+
+def test_a_stored_campaign_takes_the_new_default_and_is_shown_its_odds_and_advice(browser, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[2] / "data" / "campaign-format-1", tmp_path / "stored")
+    campaign = glassloop.Campaign.open(folder)
+    with tablet(browser, campaign) as page:
+        submit(page, "Use the default", "follows the default")
+        expect(page.locator("#offer")).to_have_count(0)
+        assert Workspace.open(folder).settings.model.acquisition is None
+
+        batch = campaign.propose(18)
+        follow(page, "Batch")
+        expect(page.locator("#proposals")).to_contain_text(f"p_pass {batch['p_pass'][0]:.0%}")
+        expect(page.locator("#proposals")).to_contain_text(re.compile("Explores|Goes for the record"))
+        rods = batch[["sample", "process"]].assign(diameter_mm=batch["mould_mm"], structure="crystalline")
+        campaign.import_table(rods)
+        follow(page, "Overview")
+        expect(
+            page.get_by_text(f"0 of 18 tests passed, where {batch['p_pass'].sum():.1f} were")
+        ).to_be_visible()
+        expect(page.locator("#advice")).to_contain_text("Stalled")
+
+
+def test_a_person_stands_by_a_value_that_the_models_set_aside(browser, tmp_path, small_literature):
+    campaign = glassloop.Campaign.create(tmp_path, ["Zr", "Cu", "Al"], literature=small_literature)
+    campaign.import_table(pd.DataFrame({"sample": ["W-1"], "formula": ["Zr50Cu40Al10"], "tg_k": [560]}))
+    assert campaign.predict("Zr50Cu40Al10")["tg_k"][0] > 680
+    with tablet(browser, campaign) as page:
+        page.goto("/entries/1")
+        page.get_by_label("Your name").fill("A. Tester")
+        page.get_by_label("Reason").fill("Measured again")
+        submit(page, "Stand by it as it is", "the models learn it")
+    assert campaign.predict("Zr50Cu40Al10")["tg_k"][0] == pytest.approx(560, abs=15)
