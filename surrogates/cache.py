@@ -23,7 +23,7 @@ import pandas as pd
 from glasschem.folders import cache_folder
 
 Model = TypeVar("Model")
-_KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 4
+_KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 3
 # The packages whose code and data a fit can run through.
 _PACKAGES = [Path(__file__).parent.parent / name for name in ("glasschem", "surrogates", "papers")]
 _loaded: dict[str, Any] = {}

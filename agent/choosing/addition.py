@@ -13,7 +13,7 @@ from glasschem.blends import Blends
 # Only what this many published glasses hold is suggested.
 _LEAST_GLASSES = 20
 # Each newcomer is tried at these fractions, in the shortlist's best few and some from all over the space.
-_FRACTIONS, _BASES = (0.05, 0.12, 0.22), 4
+_FRACTIONS, _BASES = np.array([0.05, 0.12, 0.22]), 4
 
 
 def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[str, Any] | None:
@@ -27,12 +27,9 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
     anywhere = space.blends(space.sample(300, chooser.rng))
     corners = search.fill(anywhere.fractions, np.full(len(anywhere), np.inf), 2 * _BASES)
     bases = batch.candidates[:_BASES].join(anywhere[corners]).over(space.components)
-    base, newcomer, share = (
-        each.ravel() for each in np.meshgrid(range(len(bases)), range(len(newcomers)), _FRACTIONS)
-    )
-    base, newcomer = base.astype(int), newcomer.astype(int)
+    base, newcomer, step = np.indices((len(bases), len(newcomers), len(_FRACTIONS))).reshape(3, -1)
     # In whole percent, with the newcomer taking what rounding leaves.
-    kept = (bases[base] * (1 - share[:, None])).round(2)
+    kept = (bases[base] * (1 - _FRACTIONS[step, None])).round(2)
     added = np.eye(len(newcomers))[newcomer] * (1 - kept.sum(1, keepdims=True)).clip(0)
     probes = Blends((*space.components, *newcomers), np.hstack([kept, added]))
 

@@ -23,9 +23,11 @@ from surrogates.model import Surrogate
 
 # A recast needs no new weighing out, and settles what is half known, so it is worth this much more.
 _RECAST = 0.1
+# The shortlist takes this many more recasts than there are places.
+_SPARE_RECASTS = 20
 # Each place is filled from at most this many pairs of a candidate and a test.
 _CONSIDERED = 1000
-# Where none adds much to the picks before it, a candidate's worth by itself decides: it counts for this share.
+# Where none adds much to the picks before it, a candidate's own worth decides: it counts for this share.
 _OWN_SHARE = 0.04
 
 
@@ -69,11 +71,9 @@ class Batch:
 
 class Chooser:
     def __init__(self, surrogate: Surrogate, settings: Settings, history: History) -> None:
-        self.surrogate, self.settings, self.history = surrogate, settings, history
-        self.objective, self.rng = (
-            Objective.of(settings),
-            np.random.default_rng([settings.seed, history.rounds]),
-        )
+        self.surrogate, self.history = surrogate, history
+        self.objective = Objective.of(settings)
+        self.rng = np.random.default_rng([settings.seed, history.rounds])
         self.achieved = self.objective.achieved(surrogate.evidence, surrogate.system, surrogate.wild_entries)
         best_mm = float(np.nanmax([0, *self.achieved["dmax_mm"]]))
         self.trials = Trials(
@@ -126,9 +126,8 @@ class Chooser:
         )
         again = tried[(tests["passed_mm"] > 0).to_numpy() & self.objective.needs_rods & space.holds(tried)]
         again = again[shortlist.is_apart(again, closed, space) & self.trials.open_to(again).any(1)]
-        again = again[
-            search.spaced(again.fractions, search.ranked(score(again)), np.full(count + 20, space.spacing))
-        ]
+        order = search.ranked(score(again))
+        again = again[search.spaced(again.fractions, order, np.full(count + _SPARE_RECASTS, space.spacing))]
         candidates = new.join(again)
         recast = np.arange(len(candidates)) >= len(new)
         if not len(candidates):
@@ -141,7 +140,7 @@ class Chooser:
         """Each place takes the pair of a composition and a test that adds most to those before it.
 
         A place that explores has each candidate with its most telling test, and keeps `apart` from the other
-        picks while it can. One that goes for the widest rod has each with every mould that would beat the best.
+        picks while it can. One that goes for the widest rod has each with every mould above the best.
         """
         trials, worth, count = self.trials, acquirer.worth, min(count, len(candidates))
         chances, usable = self.surrogate.pass_chances(candidates, trials.sizes_mm), trials.open_to(candidates)
@@ -153,16 +152,13 @@ class Chooser:
         picks, exploring = [], count - self.plan.for_record(count)
         for place in range(count):
             for_record = place >= exploring and bold[free].any()
-            pairs = (bold if for_record else telling) & (
-                free if for_record or not distant.any() else distant
-            )[:, None]
-            rows, tests = np.argwhere(pairs)[
-                :: pairs.size if self.blind else 1 + pairs.sum() // _CONSIDERED
-            ].T
+            allowed = distant if distant.any() and not for_record else free
+            pairs = np.argwhere((bold if for_record else telling) & allowed[:, None])
+            # A blind shortlist is already in the order that spreads it best.
+            rows, tests = (pairs[:1] if self.blind else pairs[:: 1 + len(pairs) // _CONSIDERED]).T
             X = worth.rows(candidates[rows], trials.sizes_mm[tests], lean[rows])
-            best = np.argmax(
-                acquirer.jointly(X, pending, place, for_record) + own[rows, place % own.shape[1]]
-            )
+            added = acquirer.jointly(X, pending, place, for_record)
+            best = np.argmax(added + own[rows, place % own.shape[1]])
             picks.append((rows[best], tests[best], for_record))
             pending, free[rows[best]] = torch.cat([pending, X[best, None]]), False
             distant &= free & (candidates.distances(candidates[[rows[best]]])[:, 0] >= apart)

@@ -67,10 +67,8 @@ class Trials:
         tests, made = self.tried
         same = blends.distances(made) < ROUNDING_DISTANCE
         # A measured Dmax leaves no wider mould open.
-        passed, failed = (
-            tests["passed_mm"].to_numpy(),
-            tests["failed_mm"].mask(tests["measured"], 0).to_numpy(),
-        )
+        failed = tests["failed_mm"].mask(tests["measured"], 0).to_numpy()
+        passed = tests["passed_mm"].to_numpy()
         return (same * passed).max(1, initial=0), np.where(same, failed, np.inf).min(1, initial=np.inf)
 
     def open_to(self, blends: Blends) -> np.ndarray:

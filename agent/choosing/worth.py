@@ -18,7 +18,7 @@ from glasschem.literature import BULK_MM, RIBBON_MM
 from surrogates.model import Surrogate
 from surrogates.quantities import FORMING, PROPERTIES
 
-SIZE, _COST, _LEAN = -3, -2, -1
+_SIZE, _COST, _LEAN = -3, -2, -1
 _SAMPLES = 256
 # A candidate that is expected to break a limit ranks below all that are not.
 _BROKEN_LIMIT = 1000
@@ -35,7 +35,7 @@ class Worth:
         self, surrogate: Surrogate, objective: Objective, typical: Blends, rng: np.random.Generator
     ) -> None:
         """`typical` candidates set each aim's scale."""
-        self.surrogate, self.objective, self._rng = surrogate, objective, rng
+        self.surrogate, self.objective = surrogate, objective
         needed = (each for name in objective.names if name != COST for each in PROPERTIES[name].quantities)
         self.latents = {name: surrogate.latents[name] for name in (FORMING, *needed)}
         self.model, self._seed = ModelList(*self.latents.values()), int(rng.integers(2**30))
@@ -60,10 +60,8 @@ class Worth:
         self, blends: Blends, size_mm: np.ndarray | float = RIBBON_MM, lean: np.ndarray | float = 0
     ) -> torch.Tensor:
         cost = cost_usd_kg(blends) if COST in self.objective.names else 1
-        fractions = blends.over(self.surrogate.system.components)
-        return torch.from_numpy(
-            np.column_stack([fractions, *np.broadcast_arrays(size_mm, cost, lean, fractions[:, 0])[:3]])
-        )
+        extras = [np.broadcast_to(each, len(blends)) for each in (size_mm, cost, lean)]
+        return torch.from_numpy(np.column_stack([blends.over(self.surrogate.system.components), *extras]))
 
     def sampler(self, count: int = _SAMPLES) -> ListSampler:
         seeds = range(self._seed, self._seed + len(self.latents))
@@ -97,8 +95,8 @@ class Worth:
 
     def widening_mm(self, best_mm: float, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
         """By how much each candidate's own test can be expected to widen the widest rod."""
-        passes = ndtr((samples[..., 0] - X[..., SIZE].log()) / self.latents[FORMING].noise ** 0.5)
-        return (X[..., SIZE] - best_mm).clamp_min(0) * passes * self._log_limits(samples, X).exp()
+        passes = ndtr((samples[..., 0] - X[..., _SIZE].log()) / self.latents[FORMING].noise ** 0.5)
+        return (X[..., _SIZE] - best_mm).clamp_min(0) * passes * self._log_limits(samples, X).exp()
 
     def _joined(self, weights: torch.Tensor, merits: torch.Tensor) -> torch.Tensor:
         behind = weights * (merits - self._ideal) / self._scale
