@@ -48,8 +48,6 @@ _ROWS = [
 def cross_validate(design: Design, target: str, split: Split, count: int) -> Scores:
     """Pooled scores, each with the standard deviation of the same score over the folds."""
     table = ALLOY.literature()
-    # Only the liquidus leans on the screen, and so on the rows that have no value.
-    table = table if target in (SCREEN, "tl_k") else table.dropna(subset=target)
     folds = [
         _paper_tg(fold.literature, fold.held_out)
         if (design, target) == (_PAPER, "tg_k")

@@ -10,6 +10,7 @@ from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold
 
 from glasschem.evidence import findings
+from glasschem.literature import CLASSES
 from glasschem.properties import interval_columns
 from glasschem.systems import MaterialSystem
 from surrogates.literature.fitting import Design
@@ -95,7 +96,13 @@ def predict_fold(fold: Fold) -> pd.DataFrame:
             *[FORMING] * bool(screens),
             *(each for name in properties for each in PROPERTIES[name].quantities),
         ]
-        surrogate = models_of(fold.system, fold.literature, design=fold.design, only=only)
+        # Of the properties, only the liquidus leans on the screen, which is slow to fit.
+        table = (
+            fold.literature
+            if screens or "ln_tl" in only
+            else fold.literature.drop(columns=list(CLASSES), errors="ignore")
+        )
+        surrogate = models_of(fold.system, table, design=fold.design, only=only)
     else:
         surrogate = models_of(fold.system, fold.literature, fold.evidence, fold.design)
     return judge(surrogate, fold.held_out, [*properties, *screens]).assign(split=fold.split)
