@@ -91,7 +91,7 @@ def _summary(surrogate: "Surrogate") -> dict[str, Any]:
         "literature": len(surrogate.literature.found),
         "results": surrogate.evidence["entry"].nunique(),
         "screen": surrogate.screen_name,
-        "trust": surrogate.latents[FORMING].trust,
+        "trust": surrogate.latents[FORMING].trust if len(surrogate.literature.found) else None,
         "flags": flags,
         "wild": surrogate.wild_entries,
     }

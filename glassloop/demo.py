@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -61,7 +61,7 @@ class Simulated:
     real_objective = ""
 
     def __init__(self, rounds: int) -> None:
-        self._lab = lab = SimulatedLab.of(("La", "Al", "Cu", "Ni", "Co"), "cones", ALLOY.literature())
+        self._lab = lab = SimulatedLab.of(("Mg", "Cu", "Ag", "Gd", "Y"), "cones", ALLOY.literature())
         self.story = (
             f"This is a simulation. The lab's truth is built from the published glasses of {lab.name},\n"
             f"whose record is {lab.record_mm:g} mm. The models start with every alloy of {lab.shelf[0]} "
@@ -125,7 +125,8 @@ def play(lab: StandIn, folder: Path, rounds: int, progress: Progress) -> Iterato
     progress("Starting Prefect")
     with prefect_session():
         for number in range(1, rounds + 1):
-            batch = run_round(folder, lab.pool(made), progress=progress).batch
+            say = partial(_say_in_round, progress, f"Round {number} of {rounds}")
+            batch = run_round(folder, lab.pool(made), progress=say).batch
             assert batch is not None  # every earlier proposal has its result
             campaign.import_table(lab.results(batch), confirm=True)
             made += list(batch["formula"])
@@ -135,6 +136,10 @@ def play(lab: StandIn, folder: Path, rounds: int, progress: Progress) -> Iterato
                 status.progress["best_so_far"].iloc[-1],
             )
             yield Standing(number, len(made), formula, best, lab.at_random(len(made)))
+
+
+def _say_in_round(progress: Progress, where: str, step: str) -> None:
+    progress(f"{where}: {step}")
 
 
 def start_real(lab: StandIn, folder: Path) -> Workspace:

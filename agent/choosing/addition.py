@@ -17,7 +17,7 @@ _FRACTIONS, _BASES = np.array([0.05, 0.12, 0.22]), 4
 
 
 def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[str, Any] | None:
-    """Its `component`, and the `formula` that shows it; or None if none is expected to help."""
+    """Its `component`, and the `formula` that shows it. Empty if none should help; None if none is known."""
     published, system = chooser.surrogate.literature, chooser.surrogate.system
     glasses = published.blends[(published.found["glass"] != 0).to_numpy()]
     common = np.array(glasses.components, str)[(glasses.fractions > 0).sum(0) >= _LEAST_GLASSES]
@@ -38,7 +38,7 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
     scores = np.where(space.makeable(probes), expected(probes)[:, 0], -np.inf)
     best = int(np.argmax(scores))
     if scores[best] <= expected(batch.candidates)[:, 0].max():
-        return None
+        return {}
     return {
         "component": newcomers[newcomer[best]],
         "formula": system.format(probes[[best]].compositions()[0]),

@@ -101,7 +101,7 @@ class Adviser:
 
     def _addition(self) -> list[str]:
         noun = self.settings.system.component_noun
-        if "addition" not in self.latest:
+        if self.latest.get("addition") is None:
             return []
         if found := self.latest["addition"]:
             return [

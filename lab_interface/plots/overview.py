@@ -78,6 +78,7 @@ def _passes(status: Status) -> Panel:
     expected = {"name": "Expected", "line": {"color": GREY, "dash": "dot"}, "marker_symbol": "circle-open"}
     figure.add_scatter(x=rounds, y=totals["p_pass"].round(1), mode="lines+markers", **expected)
     figure.add_scatter(x=rounds, y=totals["passed"], mode="lines+markers", name="Got", line_color=TEAL)
+    figure.update_traces(cliponaxis=False, marker_size=8)
     figure.update_xaxes(type="category", showgrid=False).update_yaxes(rangemode="tozero")
     return Panel("Passes: expected, then got", status.passes, figure)
 

@@ -72,6 +72,13 @@ def test_a_stall_names_what_binds(campaign_with, space, cause):
     assert cause in campaign.status().advice[0]
 
 
+def test_with_no_literature_nothing_is_said_of_trust_or_of_other_elements(campaign_with):
+    campaign = campaign_with(literature=None)
+    answer(campaign, campaign.propose(12), "crystalline")
+    campaign.propose(1)
+    assert (len(campaign.status().advice), campaign.status().trust) == (1, None)
+
+
 def test_a_campaign_near_its_best_is_told_so(campaign_with):
     campaign = campaign_with("[lab]\nmoulds_mm = [2, 5, 200]")
     campaign.import_table(pd.DataFrame({"formula": ["Zr50Cu40Al10"], "dmax_mm": [5]}))
