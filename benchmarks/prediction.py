@@ -117,7 +117,7 @@ def tables(store: Store) -> Tables:
             [
                 label,
                 f"{ours['n']:,.0f}",
-                format(theirs[figure], style),
+                "" if name == "tl" else format(theirs[figure], style),  # the paper has no liquidus
                 format(ours[figure], style),
                 spread,
                 target,
