@@ -18,8 +18,10 @@ from glasschem.systems import MaterialSystem
 from surrogates.cache import cached
 from surrogates.campaign.casting import Casting
 from surrogates.campaign.conditioning import condition
+from surrogates.campaign.latent import Estimate
 from surrogates.features.points import Points
 from surrogates.literature.fitting import DESIGNS, Design, LiteratureModel, fit_literature
+from surrogates.literature.screen import surest
 from surrogates.quantities import FORMING, PROPERTIES, QUANTITIES
 
 # No known composition within this distance, in percent, and a prediction is called an extrapolation.
@@ -58,7 +60,11 @@ class Surrogate:
     def known(self) -> pd.DataFrame:
         """The `findings` of the lab's entries, then the literature's, whose bounds are only its classes."""
         published = self.literature.found.drop(columns=[*BOUNDS, "failed_mm"])
-        published = published.assign(source=published["source"].astype(object).fillna("literature"))
+        # What was published with a Tg is a glass, though its table may not say so.
+        glass = published["glass"].mask(published["glass"].isna() & published["tg_k"].notna(), 1)
+        published = published.assign(
+            glass=glass, source=published["source"].astype(object).fillna("literature")
+        )
         return pd.concat([findings(self.evidence), published], ignore_index=True)
 
     @cached_property
@@ -68,7 +74,7 @@ class Surrogate:
 
     def pass_chances(self, blends: Blends, sizes_mm: np.ndarray) -> np.ndarray:
         """As `Casting.chances`. The quickest cooling, a ribbon or a quench, has the size `RIBBON_MM`."""
-        return Casting(self.latents[FORMING].estimate(Points(blends))).chances(sizes_mm)
+        return self._chances(self.latents[FORMING].estimate(Points(blends)), blends, sizes_mm)
 
     def estimate(self, blends: Blends, names: Sequence[str] | None = None) -> pd.DataFrame:
         """`p_glass` and `p_bulk`, and each property's median and 90% interval for a new measurement.
@@ -92,6 +98,11 @@ class Surrogate:
         nearest = [row for part in blends.chunks() for row in self._nearest(part)]
         return table.join(pd.DataFrame(nearest, columns=["nearest", "nearest_distance", "note"]))
 
+    def _chances(self, forming: Estimate, blends: Blends, sizes_mm: np.ndarray) -> np.ndarray:
+        """However well the lab's results have gone, they make nothing sure that is far from them."""
+        glasses = self.known_blends[(self.known["glass"] == 1).to_numpy()]
+        return np.minimum(Casting(forming).chances(sizes_mm), surest(blends, glasses))
+
     def _estimate(self, points: Points, names: Sequence[str]) -> pd.DataFrame:
         wanted = [name for name in names if name in PROPERTIES]
         screened = bool(_SCREENS_MM.keys() & set(names))
@@ -102,7 +113,9 @@ class Surrogate:
         columns: dict[str, np.ndarray] = {}
         if screened:
             screens = [f"p_{name}" for name in screens_of(self.system)]
-            chances = Casting(estimates[FORMING]).chances(np.array([_SCREENS_MM[name] for name in screens]))
+            chances = self._chances(
+                estimates[FORMING], points.blends, np.array([_SCREENS_MM[name] for name in screens])
+            )
             columns |= dict(zip(screens, chances.T, strict=True))
         medians = {name: torch.tensor(each.mean) for name, each in estimates.items()}
         draws = {

@@ -46,13 +46,13 @@ class Explanation:
     @cached_property
     def nearest(self) -> pd.DataFrame:
         distances = self.blend.distances(self.surrogate.known_blends)[0]
-        return nearest_known(self._known, distances, self.surrogate.system.properties)
+        return nearest_known(self.surrogate.known, distances, self.surrogate.system.properties)
 
     @cached_property
     def peers(self) -> tuple[str, Blends]:
         """The known glasses to compare with, in a random order, and what they have in common."""
         components = self.composition.components
-        glasses = self._known[self._known["glass"] == 1].drop_duplicates("formula")
+        glasses = self.surrogate.known.query("glass == 1").drop_duplicates("formula")
         known = self.surrogate.known_blends[glasses.index.to_numpy()]
         main, largest = known.over(components[:1])[:, 0], known.fractions.max(1, initial=0)
         having = (main > 0) & (largest < 1)
@@ -114,13 +114,6 @@ class Explanation:
             "dependence": self.dependence,
             "nearest": self.nearest,
         }
-
-    @cached_property
-    def _known(self) -> pd.DataFrame:
-        """What was published with a Tg is a glass, though its table may not say so."""
-        table = self.surrogate.known
-        implied = table["glass"].isna() & table["tg_k"].notna() & table["sample"].isna()
-        return table.assign(glass=table["glass"].mask(implied, 1))
 
     @property
     def _players(self) -> tuple[str, ...]:

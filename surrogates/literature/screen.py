@@ -66,8 +66,6 @@ class AlloyScreen:
 
     def chances(self, points: Points) -> np.ndarray:
         votes = _log_odds(self.trees, points.features(*self.sets)) if self.trees else np.zeros(0)
-        distance = points.blends.nearest(self.glasses["glass"]).clip(max=100)
-        surest = 1 - (1 - _SUREST_AFAR) * distance**2 / (distance**2 + _FAR_DISTANCE**2)
         chances = np.column_stack(
             [
                 self.calibrations[level].predict_proba(votes[:, [column]])[:, 1]
@@ -76,7 +74,16 @@ class AlloyScreen:
                 for column, level in enumerate(_LEVELS)
             ]
         )
-        return np.minimum(chances, surest[:, None]) * points.alloys.plausibility[:, None]
+        return (
+            np.minimum(chances, surest(points.blends, self.glasses["glass"]))
+            * points.alloys.plausibility[:, None]
+        )
+
+
+def surest(blends: Blends, glasses: Blends) -> np.ndarray:
+    """A column of the highest chance that each may be given, for its distance from the known glasses."""
+    distance = blends.nearest(glasses).clip(max=100)[:, None]
+    return 1 - (1 - _SUREST_AFAR) * distance**2 / (distance**2 + _FAR_DISTANCE**2)
 
 
 def nearness(blends: Blends, glasses: Blends) -> np.ndarray:

@@ -110,6 +110,12 @@ def test_failures_where_the_literature_promised_success_lower_the_trust_everywhe
     assert after["dmax_mm"] < before["dmax_mm"] / 2
 
 
+def test_good_results_make_no_extrapolation_sure(campaign):
+    _, after = change(campaign, "Zr35Hf20Cu15Ni10Al15Co5", formula=NEIGHBOURS, dmax_mm=">20")
+    assert after["note"]
+    assert 0.8 < after["p_bulk"] < 0.92
+
+
 def test_a_liquidus_alone_is_learnt(campaign):
     before, after = change(campaign, ALLOY, formula=[ALLOY], tl_k=[1120])
     assert abs(after["tl_k"] - 1120) < abs(before["tl_k"] - 1120) / 2

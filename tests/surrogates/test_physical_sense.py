@@ -1,4 +1,4 @@
-"""Far from the literature, on the whole of it. The alloys here are for judging, and no model has them."""
+"""Far from the literature, on the whole of it."""
 
 from pathlib import Path
 
