@@ -23,7 +23,7 @@ WAITING_FOR = {
     "to_dsc": "DSC",
 }
 NEW_DEFAULT = (
-    'This campaign has acquisition = "greedy", which keeps to its best guess. The default explores first, '
+    'This campaign has acquisition = "greedy", one fixed rule for every batch. The default explores first, '
     "and then goes for the record. To use it, remove that line from campaign.toml."
 )
 
