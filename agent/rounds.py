@@ -13,6 +13,7 @@ from agent.choosing.batch import Batch, Chooser, History
 from agent.objective import COST, Objective
 from agent.settings import parse_settings
 from agent.space.grid import SearchSpace
+from agent.standing.advice import BARREN, LITTLE_ROOM
 from agent.training import train_on
 from agent.workspace import Workspace
 from db.rounds import Proposal
@@ -48,8 +49,6 @@ def propose(
         if isinstance(source, SearchSpace):
             batch = chooser.from_space(source, count)
             formulas = [system.format(composition) for composition in batch.blends.compositions()]
-            if len(earlier) or len(results):
-                summary["addition"] = best_addition(chooser, source, batch)
         else:
             batch, rows = chooser.from_pool(system.blends(source), count)
             formulas = [source[row] for row in rows]
@@ -57,6 +56,10 @@ def propose(
         wins = odds.wins(chooser, batch.blends, batch.size_mm, batch.p_pass)
         if not chooser.blind and (len(chooser.achieved) or not chooser.objective.aims):
             summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(chooser, batch)}
+        # Advice names an element to add. It can be due only once there are enough results, or little room.
+        due = results["sample"].nunique() + count >= BARREN or summary.get("room", 1) < LITTLE_ROOM
+        if due and isinstance(source, SearchSpace):
+            summary["addition"] = best_addition(chooser, source, batch)
         table = _describe(chooser, batch, wins.mean(0)).assign(formula=formulas)
         with workspace.log() as log:
             samples = log.add_round(

@@ -11,7 +11,7 @@ from agent.objective import Objective
 from agent.settings import Settings
 
 # This many failures with no glass among them, or this many experiments with no new best, is a stall.
-_BARREN, _STALLED = 12, 18
+BARREN, _STALLED = 12, 18
 # Close to its best: a batch spent wholly on beating the best would have less than this chance.
 LITTLE_ROOM = 0.15
 
@@ -33,8 +33,8 @@ class Adviser:
 
     def _no_glass(self) -> str:
         count, glass, system = len(self.samples), self.samples["glass"], self.settings.system
-        if not (glass == 1).any() and count >= _BARREN:
-            if (glass == 0).sum() < _BARREN / 2:
+        if not (glass == 1).any() and count >= BARREN:
+            if (glass == 0).sum() < BARREN / 2:
                 return (
                     f"Stalled: no glass in {count} samples, but few were cooled as fast as can be. "
                     "Spin ribbons, to find whether the shelf holds any."
