@@ -32,7 +32,7 @@ def try_serving(glassloop: Path, campaign: Path) -> None:
         try:
             addresses = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout or ())
             address = next(filter(None, addresses))[0]
-            for path, expected in {"/": "replayed", "/batch": "R1-01", "/static/app.css": "{"}.items():
+            for path, expected in {"/": "Simulated", "/batch": "R1-01", "/static/app.css": "{"}.items():
                 with build_opener(ProxyHandler({})).open(address + path, timeout=120) as page:
                     if expected not in page.read().decode():
                         raise SystemExit(f"The page {path} lacks '{expected}'.")

@@ -26,7 +26,7 @@ def test_the_guard_catches_an_attempt_that_a_child_hides(user, mocked_call):
 
 
 def test_demo_is_quiet_and_stays_on_loopback(user):
-    done = user.run("demo", "replayed", "--rounds", 1)
+    done = user.run("demo", "simulated", "--rounds", 1)
     assert (done.returncode, noise(done.stderr)) == (0, [])
     user.assert_stayed_on_loopback("flows.server_process")
     user.assert_own_prefect_untouched()
