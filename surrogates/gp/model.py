@@ -97,9 +97,8 @@ def tune(
     `noise` is both the start and the centre of a log-normal prior. Each row has its `extra` noise on top.
     """
     priors = {"noise_prior": LogNormalPrior(np.log(noise), 1), "noise_constraint": GreaterThan(_LEAST_NOISE)}
-    model = GP(kernel, inputs, targets, extra, **priors).train()
+    model: Any = GP(kernel, inputs, targets, extra, **priors).train()
     model.likelihood.second_noise = noise
-    named_priors: list[Any] = list(model.named_priors())
 
     def loss() -> torch.Tensor:
         covariance = model.likelihood(model(*model.train_inputs)).covariance_matrix
@@ -107,7 +106,9 @@ def tune(
         precision, log_root = precision_of(covariance.detach().numpy(), np.zeros(len(targets)))
         weights = precision @ targets
         sloped = (covariance * torch.from_numpy(precision - np.outer(weights, weights))).sum() / 2
-        log_prior = sum(prior.log_prob(value(part)).sum() for _, part, prior, value, _ in named_priors)
+        log_prior = sum(
+            prior.log_prob(value(part)).sum() for _, part, prior, value, _ in model.named_priors()
+        )
         return targets @ weights / 2 - float(log_root) + sloped - sloped.detach() - log_prior
 
     parameters: dict[str, torch.Tensor] = {
