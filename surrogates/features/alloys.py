@@ -34,7 +34,7 @@ def _mixing(alloys: Alloys) -> Columns:
     relative = radius / alloys.mean(radius)[:, None] - 1
     return {
         "mixing_enthalpy_kj_mol": mixing,
-        "repulsion_kj_mol": 2 * (weights * np.maximum(enthalpy, 0)).sum((1, 2)),
+        "repulsion_kj_mol": alloys.repulsion_kj_mol,
         "enthalpy_spread_kj_mol": np.sqrt(
             (weights * (enthalpy - mixing[:, None, None] / 2) ** 2).sum((1, 2))
         ),

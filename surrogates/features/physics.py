@@ -15,6 +15,8 @@ _R_KJ = R / 1000
 _HULL_STEPS = 60
 # Published glass formers melt near this share of their elements' mean melting point.
 _EUTECTIC_SHARE = 0.72
+# Elements that repel do not lower each other's melting: the liquidus is this much higher for each kJ/mol.
+_UNMIXING_K = 35
 # A compound melts above that mean by this share for each RT of its formation energy.
 _COMPOUND_RISE = 0.07
 # These boil, but go in bound in a master alloy, as a phosphide, an arsenide or a nitride.
@@ -60,6 +62,11 @@ class Alloys:
         return 2 * np.einsum("ni,nij,nj->n", self.c, self.pair_kj_mol, self.c)
 
     @cached_property
+    def repulsion_kj_mol(self) -> np.ndarray:
+        """The part of the mixing enthalpy that comes from pairs that do not mix."""
+        return 2 * (self.c[:, :, None] * self.c[:, None, :] * np.maximum(self.pair_kj_mol, 0)).sum((1, 2))
+
+    @cached_property
     def compound_kj_mol(self) -> np.ndarray:
         """The formation energy of the stable crystals, from each pair's by Kohler's interpolation."""
         both = self.c[:, :, None] + self.c[:, None, :]
@@ -83,7 +90,7 @@ class Alloys:
     @property
     def meltable(self) -> np.ndarray:
         """Whether the alloy could be liquid before its most volatile element has boiled away."""
-        eutectic_k = _EUTECTIC_SHARE * self.melting_k
+        eutectic_k = _EUTECTIC_SHARE * self.melting_k + _UNMIXING_K * self.repulsion_kj_mol
         liquid_k = self.crystal_liquidus_k + self.plausibility * (eutectic_k - self.crystal_liquidus_k)
         free = (self.c > 0) & ~np.isin(self.elements, _AS_MASTER_ALLOYS)[self.index]
         boiling_k = np.where(free, self.values("boiling_k"), np.inf).min(1)

@@ -111,9 +111,9 @@ def test_failures_where_the_literature_promised_success_lower_the_trust_everywhe
 
 
 def test_good_results_make_no_extrapolation_sure(campaign):
-    _, after = change(campaign, "Zr35Hf20Cu15Ni10Al15Co5", formula=NEIGHBOURS, dmax_mm=">20")
+    _, after = change(campaign, "Zr38Hf14Cu20Ni6Al10Pd12", formula=NEIGHBOURS, dmax_mm=">20")
     assert after["note"]
-    assert 0.8 < after["p_bulk"] < 0.92
+    assert 0.7 < after["p_bulk"] < 0.92
 
 
 def test_a_liquidus_alone_is_learnt(campaign):

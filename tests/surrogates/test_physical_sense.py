@@ -50,4 +50,6 @@ def test_a_compounds_energy_is_the_bundled_one_and_dilution_lowers_it():
 def test_every_published_glass_can_be_melted_and_magnesium_with_tantalum_cannot():
     assert alloys(ALLOY.literature().query("glass == 1")["formula"]).meltable.all()
     assert alloys(["Fe80P13C7", "Pd40Ni40P20", "Mo45Ni35P20", "Ca65Mg15Zn20"]).meltable.all()
-    assert not alloys(["Mg70Ta30", "Mg94Ta3Cu3", "Ti57Si38Mg5", "W60Ni30Zn10"]).meltable.any()
+    assert not alloys(
+        ["Mg70Ta30", "Mg94Ta3Cu3", "Ni37Ta35Mg28", "Mg41Ni41Ta18", "Ti57Si38Mg5", "W60Ni30Zn10"]
+    ).meltable.any()
