@@ -15,6 +15,7 @@ from agent.settings import Settings, parse_settings
 from agent.settings_template import settings_text
 from db.log import Log
 from glasschem.errors import GlassloopError
+from glasschem.saving import save
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_named
 
 if TYPE_CHECKING:
@@ -117,12 +118,7 @@ class Workspace:
         self._write_settings(text)
 
     def _write_settings(self, text: str) -> None:
-        draft = self.settings_path.with_suffix(".toml.new")
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text.replace("\r\n", "\n"))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.settings_path)
+        save(self.settings_path, text.replace("\r\n", "\n").encode())
 
     def literature(self) -> "pd.DataFrame":
         """The published results that this campaign's models start from."""

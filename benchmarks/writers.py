@@ -19,7 +19,7 @@ from agent.workspace import Workspace
 from benchmarks.fault_scenarios import lab_book
 from db.checking import check_log
 from db.entries import Entry
-from db.store import StorageError
+from glasschem.errors import StorageError
 from lab_interface.recording import record
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.sheets import Upload

@@ -7,8 +7,7 @@ from contextlib import closing
 from db import migrations
 from db.ledger import Recipe, checksum
 from db.log import Log
-from db.store import StorageError
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, StorageError
 
 _MOST_SHOWN = 20
 _JSON_COLUMNS = {

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -14,7 +13,8 @@ from pydantic_core import to_json
 from sqlite_utils import Database
 
 from db import migrations
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, StorageError
+from glasschem.saving import replacing
 
 # How long a reader or writer waits for its turn.
 WAIT_SECONDS = 60.0
@@ -29,10 +29,6 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
 }
-
-
-class StorageError(GlassloopError):
-    """The file or the disk is at fault, not what was being recorded: that can be tried again."""
 
 
 class Store:
@@ -188,18 +184,9 @@ def _explained(path: Path, action: str) -> Iterator[None]:
 
 
 def _save_copy(source: sqlite3.Connection, target: Path) -> None:
-    """Copy a database under a passing name, so that a file with the real name is always whole."""
     if target.exists():
         raise GlassloopError(f"{target} already exists. Choose another name.")
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
+    with replacing(target) as draft:
         target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with _explained(target, "write"), closing(sqlite3.connect(draft)) as copy:
-                source.backup(copy)
-            draft.replace(target)
-        finally:
-            if draft.exists():
-                draft.unlink()
-    except OSError as error:
-        raise StorageError(f"Cannot write {target}: {error.strerror}.") from error
+        with _explained(target, "write"), closing(sqlite3.connect(draft)) as copy:
+            source.backup(copy)

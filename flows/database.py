@@ -1,13 +1,14 @@
 """The database of our Prefect server. It holds only the history of runs, so it can always be replaced."""
 
 import asyncio
-import os
 import shutil
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
 from flows.environment import state_folder
+from glasschem.errors import StorageError
+from glasschem.saving import replacing
 
 
 def _is_sound(database: Path) -> bool:
@@ -33,9 +34,8 @@ def prepare_database(database: Path) -> None:
     from prefect.server.database import provide_database_interface
 
     asyncio.run(provide_database_interface().create_db())
-    draft = blank.with_suffix(f".{os.getpid()}")
-    with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(database)) as connection:
+    with suppress(StorageError, sqlite3.Error), closing(sqlite3.connect(database)) as connection:
         connection.execute("pragma user_version = 1")  # the migrations were not cut short
-        blank.parent.mkdir(parents=True, exist_ok=True)
-        connection.execute("vacuum into ?", [str(draft)])
-        draft.replace(blank)
+        with replacing(blank) as draft:
+            blank.parent.mkdir(parents=True, exist_ok=True)
+            connection.execute("vacuum into ?", [str(draft)])

@@ -1,4 +1,4 @@
-"""The one error that users are meant to read."""
+"""The errors that users are meant to read."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class GlassloopError(ValueError):
     """Something the user can put right. Commands and pages show its message with no traceback."""
+
+
+class StorageError(GlassloopError):
+    """The file or the disk is at fault, not what was being recorded: that can be tried again."""
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

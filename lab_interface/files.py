@@ -31,7 +31,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, name: str) -> str:
     """Turn a text file's bytes into text."""
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
+    encoding = chardet.detect(data, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise GlassloopError(f"{name} is not a text file.")
     return data.decode(encoding, errors="replace")

@@ -16,8 +16,7 @@ from filelock import FileLock
 
 from agent.workspace import Workspace
 from db.log import Log
-from db.store import StorageError
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, StorageError
 from lab_interface.files import read_bytes
 from lab_interface.inbox_instruments import XRD_SUFFIXES, attach_by_name
 from lab_interface.tables.columns import NoHeader

@@ -1,7 +1,6 @@
 """The overview and explanations, each as one file that can be mailed."""
 
 import os
-import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from agent.standing.status import status
 from agent.workspace import Workspace
-from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
+from lab_interface.pages import write_page
 from lab_interface.plots.overview import overview_panels
 from lab_interface.plots.style import Panel
 from lab_interface.web.rendering import render_file, state_text
@@ -58,21 +57,3 @@ def explanation_html(system: MaterialSystem, explanation: "Explanation", panels:
 
 def write_report(workspace: Workspace, path: str | os.PathLike[str]) -> Path:
     return write_page(report_html(workspace), path)
-
-
-def write_page(page: str, path: str | os.PathLike[str]) -> Path:
-    """Write a page in one step, so that an old one is never left half replaced."""
-    path = Path(path)
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise GlassloopError(f"This is a web page, so end its name in .html, not '{path.name}'.")
-    draft = path.with_name(f".page-{secrets.token_hex(4)}.new")
-    try:
-        try:
-            draft.write_text(page, encoding="utf-8")
-            draft.replace(path)
-        finally:
-            if draft.exists():
-                draft.unlink()
-    except OSError as error:
-        raise GlassloopError(f"Cannot write {path}: {error.strerror}.") from error
-    return path

@@ -8,7 +8,6 @@ import hashlib
 import os
 import pickle
 import sys
-import tempfile
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +19,9 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from glasschem.errors import StorageError
 from glasschem.folders import cache_folder
+from glasschem.saving import save
 
 Model = TypeVar("Model")
 _KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 3
@@ -43,7 +44,7 @@ def cached(fit: Callable[[], Model], *inputs: object, on_disk: bool = False) -> 
         if model is None:
             model = fit()
             if on_disk:
-                with suppress(OSError):
+                with suppress(OSError, StorageError):
                     _write(path, model)
         for old in list(_loaded)[: 1 - _KEPT_IN_MEMORY]:
             del _loaded[old]
@@ -77,8 +78,6 @@ def _read(path: Path) -> Any:
 def _write(path: Path, model: object) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     body = pickle.dumps(model)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-        draft.writelines([zlib.crc32(body).to_bytes(4), body])
-    Path(draft.name).replace(path)
+    save(path, zlib.crc32(body).to_bytes(4) + body)
     for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-_KEPT_ON_DISK]:
         old.unlink()

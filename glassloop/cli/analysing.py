@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from glasschem.errors import GlassloopError
+from glassloop.cli.plotting import plot_option, save_plots
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -15,12 +16,7 @@ Summary = dict[str, Any]
 Analysed = tuple[Summary, Callable[[], "Figure"]]  # a file's figures, and how to draw its plot
 
 files_argument = click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
-plot_option = click.option(
-    "--plot",
-    type=click.Path(path_type=Path, dir_okay=False),
-    metavar="FILE.html",
-    help="Save the plots as one page that opens offline.",
-)
+plots_option = plot_option("Save the plots as one page that opens offline.")
 
 
 def analyse_files(
@@ -32,8 +28,6 @@ def analyse_files(
     """Report on every file that can be read, and then fail with the reasons for any that cannot."""
     from lab_interface.files import read_bytes
 
-    if plot and plot.suffix.lower() not in (".html", ".htm"):  # `--plot *.xy` must not overwrite a scan
-        raise GlassloopError(f"--plot needs a name that ends in .html, not {plot.name}.")
     summaries, plots, errors = [], [], []
     for file in files:
         try:
@@ -47,9 +41,6 @@ def analyse_files(
     if summaries:
         show(summaries)
     if plot and plots:
-        from lab_interface.plot_page import plot_page
-
-        plot.write_text(plot_page(plot.stem, plots), encoding="utf-8")
-        click.echo(f"Saved {plot}", err=True)
+        save_plots(plot, plot.stem, plots)
     if errors:
         raise GlassloopError("\n".join(dict.fromkeys(errors)))

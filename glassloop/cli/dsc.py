@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plot_option
+from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plots_option
 from glassloop.cli.common import json_option, print_json, print_table
 
 _COLUMNS = {
@@ -46,7 +46,7 @@ def _print_results(results: list[Summary]) -> None:
 @click.option("--rate", "heating_rate_k_min", type=float, metavar="K/MIN", help="The heating rate.")
 @click.option("--segment", type=int, metavar="N", help="The heating to analyse, where there are several.")
 @click.option("--columns", type=int, nargs=2, metavar="T FLOW", help="The columns' places, counted from 1.")
-@plot_option
+@plots_option
 @json_option
 def dsc(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any) -> None:
     """Find Tg, Tx, Tm and Tl in DSC exports.

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from glassloop.cli.common import folder_option, json_option, print_json, print_table, progress
+from glassloop.cli.plotting import plot_option
+from lab_interface.pages import write_page
 
 if TYPE_CHECKING:
     from surrogates.explain.explanation import Explanation
@@ -20,12 +22,7 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="What to explain, such as tg_k (default: the campaign's aim, or else Dmax or an oxide's Tg).",
 )
-@click.option(
-    "--plot",
-    type=click.Path(path_type=Path, dir_okay=False),
-    metavar="FILE.html",
-    help="Where to save the plots (default: explain-FORMULA.html; with --json, nowhere).",
-)
+@plot_option("Where to save the plots (default: explain-FORMULA.html; with --json, nowhere).")
 @json_option
 def explain(folder: Path, formula: str, name: str | None, plot: Path | None, as_json: bool) -> None:
     """Show why a prediction is what it is. Outside a campaign it uses the literature alone.
@@ -45,7 +42,7 @@ def explain(folder: Path, formula: str, name: str | None, plot: Path | None, as_
     with progress() as say:
         from agent.training import current_models
         from lab_interface.plots.explain import explanation_panels
-        from lab_interface.report import explanation_html, write_page
+        from lab_interface.report import explanation_html
         from surrogates.explain.explanation import explain
         from surrogates.model import models_of
 

@@ -7,7 +7,8 @@ import click
 
 from glasschem.errors import GlassloopError
 from glassloop.cli.common import print_json, print_table, progress
-from glassloop.cli.study_options import Subject, oxide_option, save_plots, study_options
+from glassloop.cli.plotting import save_plots
+from glassloop.cli.study_options import Subject, oxide_option, study_options
 
 if TYPE_CHECKING:
     from agent.studies.replay import Draw

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from glasschem.errors import GlassloopError
+from glasschem.saving import save
 from glassloop.cli.common import json_option, print_json
 
 _PATH = click.Path(path_type=Path, dir_okay=False)
@@ -46,7 +47,7 @@ def sites(
         raise GlassloopError(f"{output} exists. Choose another name, or give --overwrite.")
     table = listed_sites(listing, cutoff_a) if listing else every_site(files, cutoff_a)
     if output:
-        output.write_text(as_csv(table), encoding="utf-8-sig")
+        save(output, as_csv(table).encode("utf-8-sig"))
         click.echo(f"Wrote {len(table)} rows to {output}.", err=as_json)
     if as_json:
         print_json(table)

@@ -1,6 +1,6 @@
 """What `validate`, `replay` and `simulate` share: options, and the data and settings that they study."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -9,20 +9,14 @@ import click
 
 from glasschem.errors import GlassloopError
 from glassloop.cli.common import folder_option, json_option
+from glassloop.cli.plotting import plot_option
 
 if TYPE_CHECKING:
     import pandas as pd
-    import plotly.graph_objects as go
 
     from agent.objective import Aim
     from agent.settings import Settings
     from agent.workspace import Workspace
-
-
-def _html_name(_: click.Context, __: click.Parameter, path: Path) -> Path:
-    if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
-        raise GlassloopError(f"--plot needs a name that ends in .html, in a folder that exists, not {path}.")
-    return path
 
 
 oxide_option = click.option("--oxide", is_flag=True, help="Outside a campaign: oxide glasses, not alloys.")
@@ -34,9 +28,7 @@ def study_options(plot: str) -> Callable[[Callable[..., None]], Callable[..., No
         folder_option,
         click.option("--table", help="Study your own table of results.", **file),
         click.option("--dask", metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://host:8786."),
-        click.option(
-            "--plot", default=plot, show_default=True, callback=_html_name, help="The plots.", **file
-        ),
+        plot_option("The plots.", plot),
         json_option,
     ]
 
@@ -90,10 +82,3 @@ class Subject:
         wish = wish if aim.target is None else {"target": {aim.name: aim.target}}
         objective = ObjectiveSettings(budget=self.settings.objective.budget, **wish)
         return self.settings.model_copy(update={"objective": objective, "limits": {}, "seed": seed})
-
-
-def save_plots(path: Path, title: str, plots: Iterable[tuple["go.Figure", Sequence[str]]]) -> None:
-    from lab_interface.plot_page import plot_page
-
-    path.write_text(plot_page(title, plots), encoding="utf-8")
-    click.echo(f"The plots are in {path}.", err=True)

@@ -1,11 +1,11 @@
 """The `backup` and `check` commands."""
 
-import shutil
 from pathlib import Path
 
 import click
 
 from glasschem.errors import GlassloopError
+from glasschem.saving import save
 from glassloop.cli.common import folder_option, json_option, print_json
 
 
@@ -35,8 +35,7 @@ def backup(file: Path, folder: Path) -> None:
     with workspace.log() as log:
         log.backup(file)
     if original.exists() and not settings.exists():
-        # Under a passing name, so that a full disk leaves no half of the settings to be restored.
-        Path(shutil.copyfile(original, settings.with_suffix(".toml.part"))).replace(settings)
+        save(settings, original.read_bytes())
     with Log.open(file) as copy:
         if problems := check_log(copy):
             raise GlassloopError("\n".join([f"{file} was written, but it is not sound:", *problems]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plot_option
+from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plots_option
 from glassloop.cli.common import json_option, print_json, print_table
 
 
@@ -36,7 +36,7 @@ def _print_verdicts(rows: list[Summary]) -> None:
 @click.option(
     "--scan", "scan_number", type=int, metavar="N", help="Which scan, of a file that holds several."
 )
-@plot_option
+@plots_option
 @json_option
 def xrd(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any) -> None:
     """Say whether XRD scans are amorphous, partial, crystalline or unknown. Nothing is recorded.

@@ -127,6 +127,7 @@ def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> 
         headers = [with_unit(text, unit, system) for text, unit in zip(headers, units, strict=True)]
     cells = [[row[index] for row in body.values() if not has_no_value(row[index])] for index in range(width)]
     columns = _columns(headers, _settle(headers, cells, system))
+    sheet.check_saved(top, {column.index for column in columns if column.field})
     _spread_merged(sheet, columns, body)
     if set(headers).issuperset(BOOKKEEPING):
         columns = [column for column in columns if headers[column.index] not in BOOKKEEPING]

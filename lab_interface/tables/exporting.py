@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import re
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from agent.workspace import Workspace
 from db.entries import FIELDS, Logged
 from db.fields import DMAX_FIELDS
 from glasschem.errors import GlassloopError
+from glasschem.saving import save
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.columns import export_header
 from lab_interface.tables.importing import import_table
@@ -36,16 +36,7 @@ def export_table(workspace: Workspace, path: str | os.PathLike[str], overwrite: 
             f"{path} exists, and is not an earlier export of this campaign. "
             "Choose another name, or give --overwrite."
         )
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise GlassloopError(f"Cannot write {path}: {error.strerror}.") from error
+    save(path, data)
     return count
 
 

@@ -85,13 +85,15 @@ def _as_field(text: str) -> Meaning | None:
         "",
         text.lower().replace("⌀", "ø"),
     )
-    for cut in range(len(text), 0, -1):
+    # A name ends where a word does, if it can: Dia (mm) is not Diam in metres.
+    in_word = {cut: text[cut - 1 : cut + 1].isalnum() and cut < len(text) for cut in range(len(text), 0, -1)}
+    for cut in sorted(in_word, key=in_word.__getitem__):
         name, rest = squash(text[:cut]), text[cut:]
         field = HEADERS.get(name) or LOOSE_HEADERS.get(name)
         if field is None:
             continue
         loose = name not in HEADERS
-        if loose and rest[:1].isalnum() and text[cut - 1].isalnum():
+        if loose and in_word[cut]:
             continue
         unit = re.sub(r"^[ _,]*(?:in (?=\S))?", "", re.sub(r"[()\[\]{}]", " ", rest).strip())
         if field in QUANTITIES:

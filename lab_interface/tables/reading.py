@@ -57,6 +57,7 @@ def _headed(reader: RowReader) -> list[str]:
 
 
 def _bare(sheet: Sheet, column: int, system: MaterialSystem | None, problems: Problems) -> list[str]:
+    sheet.check_saved(columns=[column])
     formulas = []
     for number, row in enumerate(sheet.rows, 1):
         cells = [as_text(cell) for cell in row[column:] or row if not is_blank(cell)]
@@ -82,6 +83,7 @@ def read_grid(source: Source) -> "pd.DataFrame":
     rank, top = found.header(_count_words)
     if not rank:
         raise GlassloopError(f"{name_of(source)} has no header row.")
+    found.check_saved(top)
     headers = [as_text(cell) for cell in found.rows[top]]
     rows = []
     for number, row in enumerate(found.rows[top + 1 :], top + 2):

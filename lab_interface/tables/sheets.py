@@ -6,7 +6,7 @@ import io
 import numbers
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TEXT_LENGTH
 from lab_interface.files import check_size, decode, open_archive, read_bytes
-from lab_interface.tables.problems import Unsettled, shown
+from lab_interface.tables.problems import Unsettled, listed, shown
 from lab_interface.tables.workbook import TOO_LARGE, read_workbook, within_limits
 
 if TYPE_CHECKING:
@@ -56,6 +56,16 @@ class Sheet:
     ends_in_mid_line: bool = False
     # The first and last row, and the column, of each cell that is merged downwards.
     merged: list[tuple[int, int, int]] = field(default_factory=list)
+    # The row and column of each formula that has no saved value.
+    unsaved: list[tuple[int, int]] = field(default_factory=list)
+
+    def check_saved(self, top: int = 0, columns: Container[int] = range(MAX_TABLE_COLUMNS)) -> None:
+        """Refuse to take a formula for an empty cell, in the part of the sheet that is read."""
+        if rows := sorted({down + 1 for down, across in self.unsaved if down >= top and across in columns}):
+            raise GlassloopError(
+                f"Row {listed(rows)} has a formula with no saved value. "
+                "Open the workbook in Excel or LibreOffice, and save it again."
+            )
 
     def header(self, rank: Rank) -> tuple[int, int]:
         """The rank and index of the first of the rows that look most like a header."""
@@ -162,7 +172,7 @@ def _from_workbook(upload: Upload, rank: Rank, wanted: str | None) -> Sheet:
             raise GlassloopError(f"The sheet {shown(sheet['name'])} of {upload.name} {TOO_LARGE}")
         merged = [(top, bottom, left) for (top, left), (bottom, _) in sheet["merged"] if bottom > top]
         rows = [[_cell(value) for value in row] for row in sheet["rows"]]
-        sheets.append(Sheet(rows, name=sheet["name"], merged=merged))
+        sheets.append(Sheet(rows, name=sheet["name"], merged=merged, unsaved=sheet["unsaved"]))
     tables = [sheet for sheet in sheets if sheet.header(rank)[0]]
     if len(tables) > 1:
         names = ", ".join(shown(sheet.name) for sheet in tables)

@@ -18,8 +18,8 @@ _NO_VALUE = frozenset(
 _FORMULA = r"(?=(?:'*[=+\-@\t\r]))"
 _TO_GUARD = re.compile(rf"(?:^|(?<=;)){_FORMULA}")
 _GUARD = re.compile(rf"(?:^|(?<=;))'{_FORMULA}")
-# What is typed for a degree sign; and ℃, ≥ or ± from a Chinese file that has no other Chinese to go by.
-_SIGN = re.compile("[º˚]|¡[¡-þ]")
+# What is typed for a degree sign.
+_DEGREE = re.compile("[º˚]")
 _PLAIN_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?", re.ASCII)
 
 
@@ -34,14 +34,10 @@ def has_no_value(cell: Cell) -> bool:
 
 def plain(cell: Cell) -> str:
     """A cell in plain letters and signs on one line, for reading a value from."""
-    text = unicodedata.normalize("NFKC", _SIGN.sub(_sign, as_text(cell)))
+    text = unicodedata.normalize("NFKC", _DEGREE.sub("°", as_text(cell)))
     if not text.isascii():
         text = re.sub(r"[‐-―−]", "-", re.sub(r"[\u200b-\u200f\u2060\ufeff\xad]", "", text))
     return " ".join(text.split())
-
-
-def _sign(found: re.Match[str]) -> str:
-    return found[0].encode("latin-1").decode("gb18030") if len(found[0]) == 2 else "°"
 
 
 def as_text(cell: Cell) -> str:

@@ -20,10 +20,18 @@ def as_word(cell: Cell) -> str:
     return f"{readings[-1]:g}" if readings else squash(text)
 
 
+def _pairs(firsts: str, seconds: str) -> str:
+    """Each of some words with each of some others, in either order."""
+    return " ".join(f"{a}_{b} {b}_{a} {b}_of_{a}" for a in firsts.split() for b in seconds.split())
+
+
 def _meanings(**spellings: str) -> dict[str, str]:
     return {squash(word): meaning for meaning, words in spellings.items() for word in words.split()}
 
 
+_DIAMETER = "diameter dia diam durchmesser diametre 直径"
+_ROD = "rod rods bar cast_rod cast as_cast casting sample specimen"
+_CRITICAL = "critical crit critical_casting critical_rod max maximum"
 # Headers that mean one thing. Each field's own name is one, with or without its unit.
 HEADERS = _meanings(
     sample="sample samples sample_id sample_name sample_no sample_number sample_code sample_label alloy_id "
@@ -38,7 +46,7 @@ HEADERS = _meanings(
     mass_loss_percent="mass_loss weight_loss",
     remelts="remelts n_remelts number_of_remelts",
     process="process verfahren 工艺",
-    diameter_mm="diameter dia diam rod_diameter cast_diameter casting_diameter durchmesser diametre 直径",
+    diameter_mm=f"{_DIAMETER} stabdurchmesser 棒径 {_pairs(_ROD, _DIAMETER)} {_pairs('rod', 'd ø φ')}",
     wheel_speed_m_s="wheel_speed roller_speed wheel_velocity",
     thickness_um="ribbon_thickness",
     melt_temperature_k="melt_temperature melt_temp furnace_temperature",
@@ -46,7 +54,7 @@ HEADERS = _meanings(
     crucible="crucible tiegel 坩埚",
     outcome="outcome",
     structure="structure xrd_result xrd_structure struktur 结构",
-    dmax_mm="dmax critical_diameter critical_casting_diameter max_diameter maximum_diameter dcrit 临界直径",
+    dmax_mm=f"dmax dcrit 临界直径 {_pairs(_CRITICAL, _DIAMETER)}",
     dmax_low_mm="dmax_low",
     dmax_high_mm="dmax_high",
     tg_k="tg tg_onset onset_tg glass_transition glass_transition_temperature glass_transition_temp "
@@ -66,7 +74,7 @@ LOOSE_HEADERS = _meanings(
     alloy="alloy alloys glass material nominal comp legierung alliage 合金",
     sample="id name label code ingot 编号",
     process="method processing route form shape type technique casting_method preparation 制备方法",
-    diameter_mm="d ø φ rod size rod_size mould mold mould_diameter mold_diameter mould_size mold_size",
+    diameter_mm=f"d ø φ rod size rod_size mould mold {_pairs('mould mold', f'{_DIAMETER} d ø φ size bore')}",
     structure="xrd result results phase phases state microstructure amorphous class quench_outcome "
     "ergebnis 结果",
     outcome="status",

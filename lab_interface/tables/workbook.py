@@ -15,6 +15,7 @@ from typing import Any
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TABLE_ROWS, MAX_UNPACKED_BYTES
+from lab_interface.tables.cell_formats import marks
 
 MAX_MEMORY_BYTES = 1_000_000_000
 MAX_SECONDS = 60
@@ -36,7 +37,10 @@ def within_limits(rows: int, columns: int) -> bool:
 
 
 def read_workbook(data: bytes, name: str) -> list[dict[str, Any]]:
-    """For each sheet: `name`, `visible`, `rows` (None if past the limits) and `merged` cell ranges."""
+    """For each sheet: `name`, `visible`, `rows` (None if past the limits) and `merged` cell ranges.
+
+    A percentage is text, as it is shown. `unsaved` has the row and column of each formula with no value.
+    """
     # -P: a folder of users' files must not be able to stand in for a module.
     command = [sys.executable, "-P", "-m", __name__]
     # A pipe will not do for the input: `communicate` stops feeding it after its first timeout.
@@ -73,7 +77,7 @@ def _dump(data: bytes) -> None:
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     knows_merges = b"opendocument" not in data[:200]
-    sheets = []
+    sheets: dict[str, dict[str, Any]] = {}
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=knows_merges)
@@ -82,9 +86,21 @@ def _dump(data: bytes) -> None:
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) if fits else None
             merged = sheet.merged_cell_ranges if knows_merges else []
             visible = about.visible == SheetVisibleEnum.Visible
-            sheets.append({"name": about.name, "visible": visible, "rows": rows, "merged": merged})
+            sheets[about.name] = {
+                "name": about.name,
+                "visible": visible,
+                "rows": rows,
+                "merged": merged,
+                "unsaved": [],
+            }
+    for name, down, across, is_percentage in marks(data) if any(s["rows"] for s in sheets.values()) else ():
+        cells = sheets[name]["rows"] or []
+        if not is_percentage:
+            sheets[name]["unsaved"].append((down, across))
+        elif down < len(cells) and across < len(cells[down]) and type(cells[down][across]) in (int, float):
+            cells[down][across] = f"{100 * cells[down][across]:.12g}%"
     # Errors such as #REF! become their text, and dates their ISO form.
-    text = json.dumps(sheets, default=lambda cell: getattr(cell, "value", None) or str(cell))
+    text = json.dumps(list(sheets.values()), default=lambda cell: getattr(cell, "value", None) or str(cell))
     if len(text) > MAX_UNPACKED_BYTES:
         raise MemoryError
     sys.stdout.write(text)

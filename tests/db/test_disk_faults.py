@@ -9,7 +9,7 @@ import pytest
 from agent.workspace import Workspace
 from db.checking import check_log
 from db.log import Log
-from db.store import StorageError
+from glasschem.errors import StorageError
 from tests.db.logs import lab_book, rod
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")

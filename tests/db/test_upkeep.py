@@ -9,8 +9,7 @@ from benchmarks.fault_scenarios import a_later_format
 from db import store
 from db.checking import check_log
 from db.log import Log
-from db.store import StorageError
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, StorageError
 from tests.db.logs import lab_book, propose, rod
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from db.log import Log
-from db.store import StorageError
+from glasschem.errors import StorageError
 from lab_interface import inbox
 from lab_interface.inbox import read_inbox
 from tests.lab_interface.dsc.synthetic import glass_file

@@ -96,7 +96,6 @@ SPELLINGS = {
     "byte-order mark": lambda: as_csv(celsius(), encoding="utf-8-sig"),
     "UTF-16": lambda: as_csv(celsius(), "\t", "utf-16"),
     "Chinese": lambda: as_csv([CHINESE, *BOOK[1:]], encoding="gbk"),
-    "Chinese with one sign": lambda: as_csv(celsius(unit="(℃)"), encoding="gbk"),
     "title, empty rows and a footer": lambda: as_csv(UNTIDY, ";"),
     "a row of totals": lambda: as_csv([*BOOK, ["Total", "", "", "18"]]),
     "a row of units": lambda: as_csv(

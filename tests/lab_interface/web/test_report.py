@@ -39,8 +39,8 @@ def test_an_oxide_report_speaks_of_tg_alone(oxide_workspace, tmp_path):
 def test_the_report_overwrites_only_a_web_page_and_names_a_bad_place(workspace, tmp_path):
     before = workspace.log_path.read_bytes()
     for path, cause in [
-        (workspace.log_path, "end its name in .html"),
-        (tmp_path / "no/r.html", "Cannot write"),
+        (workspace.log_path, "ends in .html"),
+        (tmp_path / "no/r.html", "folder that exists"),
     ]:
         result = report(workspace, path)
         assert result.exit_code == 1
