@@ -3,8 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from glasschem.evidence import BOUNDS, as_evidence, findings
+from glasschem.evidence import BOUNDS, as_evidence, contradicted, findings
 from glasschem.systems import MaterialSystem
+
+_UNSETTLED = (
+    " Entry {} cannot be the best until you correct or void the wrong result, or stand by the right one."
+)
 
 
 def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
@@ -48,6 +52,7 @@ def contradictions(evidence: pd.DataFrame) -> list[str]:
     diameters = (found["dmax_low_mm"] > found["dmax_high_mm"]) | (found["dmax_low_mm"] == found["failed_mm"])
     classes = found["glass"] > found["always_glass"]
     clashing = evidence[evidence["formula"].isin(found.index[diameters | classes])]
+    doubted = clashing[contradicted(clashing) & (clashing["low"] > 0)].groupby("formula")["entry"].unique()
     return [
         f"Results for {formula} ({', '.join(ids.unique())}) contradict each other: "
         + (
@@ -56,6 +61,7 @@ def contradictions(evidence: pd.DataFrame) -> list[str]:
             else "one says that it forms a glass, another that it does not."
         ).format(**found.loc[formula])
         + " Both are kept."
+        + (_UNSETTLED.format(", ".join(map(str, doubted[formula]))) if formula in doubted else "")
         for formula, ids in clashing.groupby("formula")["sample"]
     ]
 

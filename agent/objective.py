@@ -9,11 +9,12 @@ import pandas as pd
 
 from agent.settings import Limit, Settings
 from glasschem.cost import cost_usd_kg
-from glasschem.evidence import findings
+from glasschem.evidence import TEMPERATURES, findings, uncontradicted
 from glasschem.properties import NOTATION
 from glasschem.systems import MaterialSystem
 
 COST = "cost_usd_kg"
+_DERIVED = {"delta_tx_k": ["tg_k", "tx_k"], "trg": ["tg_k", "tl_k"]}
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,10 @@ class Objective:
         return self.aims == (WIDEST_ROD,)
 
     @property
-    def needs_dsc(self) -> bool:
-        return bool(set(self.names) - {"dmax_mm", COST})
+    def needs(self) -> list[str]:
+        """The temperatures to measure."""
+        needed = {part for name in self.names for part in _DERIVED.get(name, [name])}
+        return [name for name in TEMPERATURES if name in needed]
 
     def __str__(self) -> str:
         return " and ".join(map(str, self.aims)) or "any glass former"
@@ -84,10 +87,10 @@ class Objective:
     ) -> pd.DataFrame:
         """What each sample has shown, best first, with a column for each property.
 
-        A sample counts once it has been a glass and has a value for every aim, unless it breaks a limit.
-        Entries that the models set aside as `wild` do not count.
+        A sample counts once it has been a glass and has a value for every aim, and has shown that it
+        keeps every limit. What is contradicted, or set aside by the models as `wild`, does not count.
         """
-        rows = with_derived(findings(evidence[~evidence["entry"].isin(wild)]))
+        rows = with_derived(findings(uncontradicted(evidence[~evidence["entry"].isin(wild)])))
         medians = {name: (name, "median") for name in ("tg_k", "tx_k", "tl_k", "delta_tx_k", "trg")}
         table = rows.groupby("sample", sort=False).agg(
             formula=("formula", "first"),
@@ -96,17 +99,14 @@ class Objective:
             dmax_high_mm=("dmax_high_mm", "min"),
             **medians,
         )
-        table = table[table["glass"] == 1].reset_index()
+        # Tg and Tl may come from two specimens.
+        table = table.fillna(with_derived(table))[table["glass"] == 1].reset_index()
         if COST in self.names:
             table[COST] = cost_usd_kg(system.blends(table["formula"]))
         for name, limit in self.limits.items():
             highest = table["dmax_high_mm"] if name == "dmax_mm" else table[name]
-            short = (
-                (highest < limit.min) | ((highest == limit.min) & (table[name] != highest))
-                if limit.min
-                else False
-            )
-            table = table[~(short | (table[name] > (limit.max or np.inf)))]
+            keeps = (table[name] >= (limit.min or 0)) | (limit.min is None)
+            table = table[keeps & ((highest <= (limit.max or 0)) | (limit.max is None))]
         table = table.dropna(subset=[aim.name for aim in self.aims])
         order = np.lexsort(-self.merits(table).T[::-1]) if self.aims else np.arange(len(table))
         return table.iloc[order].reset_index(drop=True)

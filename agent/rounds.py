@@ -128,6 +128,4 @@ def _proposal(row: dict, objective: Objective) -> Proposal:
     formula, process, mould_mm, reason = (
         row.pop(name) for name in ("formula", "process", "mould_mm", "reason")
     )
-    return Proposal(
-        formula, process, None if np.isnan(mould_mm) else mould_mm, objective.needs_dsc, reason, row
-    )
+    return Proposal(formula, process, None if np.isnan(mould_mm) else mould_mm, objective.needs, reason, row)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from filelock import FileLock, Timeout
 
 from agent.settings import Settings, parse_settings
+from agent.settings_checks import impossible_settings
 from agent.settings_template import settings_text
 from db.log import Log
 from glasschem.errors import GlassloopError
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 
 class RoundInProgress(GlassloopError):
     """Another round holds the campaign's lock."""
+
+
+class SpaceUsedUp(GlassloopError):
+    """There is nothing left to propose."""
 
 
 @dataclass(frozen=True)
@@ -166,4 +171,7 @@ def read_shelf(
 def _check(text: str, system: MaterialSystem) -> None:
     from agent.space.grid import SearchSpace
 
-    SearchSpace(parse_settings(text, system))
+    settings = parse_settings(text, system)
+    if problems := list(impossible_settings(settings)):
+        raise GlassloopError("campaign.toml: " + "\n".join(problems))
+    SearchSpace(settings)

@@ -64,7 +64,7 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
     """Run a parser as the product does, and return the numbers that would go on from it."""
     if parser in ("table", "workbook"):
         table = read_table(Upload("fuzz", data), ALLOY, TableOptions())
-        entries = add_table(log, table, confirm=True, dry_run=True).new.values()
+        entries = add_table(log, table, TableOptions(confirm=True, changed="mend"), dry_run=True).new.values()
         return [value for entry in entries for value in entry.values().values()]
     if parser == "formula list":
         return read_formulas(Upload("fuzz", data))
@@ -87,7 +87,7 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
 def outcomes(parser: str, inputs: Iterator[bytes]) -> Iterator[tuple[str, bytes]]:
     """For each input: "read", "refused", or a line that describes the fault."""
     with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), "alloy", "") as log:
-        add_table(log, read_table(TABLES / "lab-book.csv", ALLOY, TableOptions()), confirm=False)
+        add_table(log, read_table(TABLES / "lab-book.csv", ALLOY, TableOptions()), TableOptions())
         for number, data in enumerate(inputs):
             try:
                 with warnings.catch_warnings(action="error"):

@@ -1,28 +1,26 @@
 """The operations that `benchmarks.faults` interrupts, on made-up results."""
 
-import copy
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import shutil
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-from unittest import mock
 
 import numpy as np
-from sqlite_utils import Database
 
 from agent.workspace import Workspace
-from db import migrations
 from lab_interface.inbox import read_inbox
 from lab_interface.tables.importing import import_table
+from lab_interface.tables.options import TableOptions
 from lab_interface.tables.sheets import Upload
 
 if TYPE_CHECKING:
     from fastapi.testclient import TestClient
 
 Step = Callable[[Workspace], object]
+FORMAT_1 = Path(__file__).parent.parent / "tests" / "data" / "campaign-format-1"
 
 
 @dataclass(frozen=True)
@@ -34,18 +32,17 @@ class Scenario:
     # Its part of a benchmark's kills.
     share: float = 1
     prepare: Step = lambda workspace: None
-    release: Callable[[], AbstractContextManager[object]] = nullcontext
 
 
 def lab_book(prefix: str, rows: int) -> bytes:
     """A table in which each row occurs twice, as replicates do."""
     lines = ["sample,formula,process,diameter_mm,structure,tg_k"]
     for number in (row // 2 for row in range(rows)):
+        tg_k = 780 + sum(prefix.encode()) % 223  # each book has its own
         zr, al = 35 + 7 * number % 30, 4 + number % 11
         structure = "crystalline" if number % 3 == 0 else "amorphous"
-        lines.append(
-            f"{prefix}{number},Zr{zr}Cu{100 - zr - al}Al{al},cast,{2 + number % 4},{structure},{780 - 2 * zr}"
-        )
+        cells = [f"{prefix}{number}", f"Zr{zr}Cu{100 - zr - al}Al{al}", "cast", 2 + number % 4, structure]
+        lines.append(",".join(map(str, [*cells, tg_k - 2 * zr])))
     return "\n".join([*lines, ""]).encode()
 
 
@@ -55,19 +52,16 @@ def new_campaign(folder: Path) -> Workspace:
     return workspace
 
 
-@contextmanager
-def a_later_format() -> Iterator[None]:
-    """Stand in for a later release: only one format exists, so this adds a second that rewrites much."""
-    later = copy.deepcopy(migrations.MIGRATIONS)
+def _store_format_1(workspace: Workspace) -> None:
+    """Put in its place the campaign that commit 28278c9 wrote."""
+    shutil.copytree(FORMAT_1, workspace.folder, dirs_exist_ok=True)
 
-    @later()
-    def format_2(db: Database) -> None:
-        db.execute("CREATE TABLE later AS SELECT * FROM entries")
-        db.execute("ALTER TABLE entries ADD COLUMN atmosphere TEXT")
-        db.execute("CREATE INDEX entries_by_date ON entries (date)")
 
-    with mock.patch.object(migrations, "MIGRATIONS", later):
-        yield
+def _mend(workspace: Workspace) -> None:
+    """The first book again, with a Tg, an id and a formula mended, and its last row gone."""
+    book = lab_book("OLD", 12).replace(b",710", b",712").replace(b"OLD1,", b"OLD9,")
+    rows = book.replace(b"Zr49Cu45Al6", b"Zr45Cu49Al6").splitlines(keepends=True)[:-1]
+    import_table(workspace, Upload("OLD.csv", b"".join(rows)), TableOptions(withdraw=True))
 
 
 def _import(prefix: str, rows: int, workspace: Workspace) -> None:
@@ -124,15 +118,10 @@ def _fill_inbox(workspace: Workspace) -> None:
 
 
 SCENARIOS = (
-    Scenario("import", [partial(_import, prefix, 40) for prefix in "ABC"], 0.25),
+    Scenario("import", [partial(_import, prefix, 40) for prefix in "ABC"], 0.15),
+    Scenario("mended book", [_mend], 0.1),
     Scenario("form", [partial(_post, number) for number in range(4)], 0.25),
     Scenario("round", [_round], 0.1),
-    Scenario(
-        "migration",
-        [lambda workspace: workspace.log().close()],
-        0.2,
-        partial(_import, "A", 200),
-        a_later_format,
-    ),
+    Scenario("migration", [lambda workspace: workspace.log().close()], 0.2, _store_format_1),
     Scenario("inbox", [read_inbox], 0.2, _fill_inbox),
 )

@@ -11,10 +11,11 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import tempfile
 import time
 from collections import Counter, defaultdict
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -26,6 +27,7 @@ from agent.workspace import Workspace
 from benchmarks.fault_scenarios import SCENARIOS, Scenario, new_campaign
 from db.checking import check_log
 from db.log import Log
+from db.rounds import read_decisions
 
 Facts = Counter[tuple[str, str]]
 
@@ -45,7 +47,9 @@ def facts(log: Log) -> Facts:
     """What a log holds, in the pieces that must be there whole or not at all."""
     pieces = defaultdict(list)
     for entry in log.ledger().versions:
-        pieces["results", entry.revision].append(repr(entry.values()))
+        pieces["results", entry.revision].append(repr(entry.values() | {"formula": None}))
+    for row in log.query("SELECT * FROM replaced_compositions"):
+        pieces["results", row["revision"]].append(repr(row))
     for row in log.query(
         "SELECT round, sample, formula FROM rounds "
         "LEFT JOIN proposals USING (round) LEFT JOIN samples USING (sample)"
@@ -53,6 +57,8 @@ def facts(log: Log) -> Facts:
         pieces["batch", row["round"]].append(repr(row))
     found = Counter((kind, "".join(rows)) for (kind, _), rows in pieces.items())
     found.update(("file", repr(log.raw_file(one))) for one in log.suggestions())
+    found.update(("book", repr(row)) for row in log.query("SELECT * FROM book_rows"))
+    found.update(("decision", repr(row["decision"] + row["sample"])) for row in read_decisions(log))
     found.update(("notice", notice.subject) for notice in log.notices())
     return found
 
@@ -64,13 +70,13 @@ class Trial:
         self.scenario, self.start = scenario, folder / "start"
         self.workspace = Workspace(folder.resolve() / "опыт 试验")
         scenario.prepare(new_campaign(self.start))
+        self.is_old = _format(self.start / "campaign.db") == 1
         self._reset()
         with self.workspace.log() as log:
             self.states = [facts(log)]
-        with scenario.release():
-            for step in scenario.steps:
-                step(self.workspace)
-                self.states.append(self._facts())
+        for step in scenario.steps:
+            step(self.workspace)
+            self.states.append(self._facts())
         self.inbox = self._inbox_files()
         self.seconds = 0.0
 
@@ -122,32 +128,30 @@ class Trial:
         return len(stamps)
 
     def _work(self, pipe: Connection) -> None:
-        with self.scenario.release():
+        pipe.send(time.monotonic())
+        for step in self.scenario.steps:
+            step(self.workspace)
             pipe.send(time.monotonic())
-            for step in self.scenario.steps:
-                step(self.workspace)
-                pipe.send(time.monotonic())
 
     def faults(self, acknowledged: int) -> list[str]:
         """What is wrong with the folder that a victim left, before and after its steps are run again."""
         for lock in self.workspace.folder.glob(".*.lock"):
             with FileLock(lock, timeout=0):
                 pass
-        with self.scenario.release():
-            least, most = self.states[acknowledged], self.states[min(acknowledged + 1, len(self.states) - 1)]
-            faults = _compare(self._facts(), least, most, "after the kill")
-            for step in self.scenario.steps:
-                step(self.workspace)
-            faults += _compare(self._facts(), self.states[-1], self.states[-1], "after the next run")
-            with self.workspace.log() as log:
-                faults += check_log(log)
-                migrated = log.value("SELECT count(*) FROM _sqlite_migrations") > 1
+        least, most = self.states[acknowledged], self.states[min(acknowledged + 1, len(self.states) - 1)]
+        faults = _compare(self._facts(), least, most, "after the kill")
+        for step in self.scenario.steps:
+            step(self.workspace)
+        faults += _compare(self._facts(), self.states[-1], self.states[-1], "after the next run")
+        with self.workspace.log() as log:
+            faults += check_log(log)
         if self._inbox_files() != self.inbox:
             faults.append("The next run left other files in the inbox.")
         backups = list(self.workspace.folder.glob("backups/*.db"))
-        if migrated and not backups:
+        if self.is_old and not backups:
             faults.append("The migration left no backup.")
         for path in backups:
+            faults += ["The backup is not of the old format."] * (_format(path) != 1)
             with Log.open(path) as backup:
                 faults += _compare(facts(backup), self.states[0], self.states[0], "in the backup")
         return faults
@@ -165,6 +169,11 @@ class Trial:
 
     def _inbox_files(self) -> set[Path]:
         return set(self.workspace.inbox.rglob("*"))
+
+
+def _format(path: Path) -> int:
+    with closing(sqlite3.connect(path)) as plain:
+        return plain.execute("SELECT count(*) FROM _sqlite_migrations").fetchone()[0]
 
 
 def _compare(found: Facts, least: Facts, most: Facts, when: str) -> list[str]:

@@ -12,12 +12,15 @@ from pathlib import Path
 from typing import Any
 
 import click
+import pandas as pd
 
 from db.checking import check_log
 from db.entries import Entry
 from db.log import Log
 from db.rounds import Proposal
-from lab_interface.recording import record, record_table
+from lab_interface.recording import record
+from lab_interface.tables.importing import import_into
+from lab_interface.tables.options import TableOptions
 
 _PREDICTIONS = {f"prediction_{number}": 1 / (number + 3) for number in range(16)}
 _STEPS: tuple[dict[str, Any], ...] = (
@@ -47,7 +50,7 @@ def propose_all(log: Log, size: int) -> list[str]:
     samples = []
     for start in range(0, size, size // 50):
         batch = [
-            Proposal(text, "cast", 3, True, "made up", _PREDICTIONS)
+            Proposal(text, "cast", 3, ["tg_k"], "made up", _PREDICTIONS)
             for text in formulas[start : start + size // 50]
         ]
         samples += log.add_round(revision=0, settings="", seed=0, versions={}, summary={}, proposals=batch)
@@ -57,10 +60,10 @@ def propose_all(log: Log, size: int) -> list[str]:
 def measure(path: Path, size: int) -> dict[str, float]:
     with Log.create(path, "alloy") as log:
         samples = propose_all(log, size)
-    rows = [Entry(sample=sample, **step) for sample in samples for step in _STEPS]
+    rows = pd.DataFrame([{"sample": sample, **step} for sample in samples for step in _STEPS])
     return {
-        "add them all": cpu_seconds(path, lambda log: record_table(log, rows, "book.csv"), repeats=1),
-        "add them again": cpu_seconds(path, lambda log: record_table(log, rows, "book.csv")),
+        "add them all": cpu_seconds(path, lambda log: import_into(log, rows, TableOptions()), repeats=1),
+        "add them again": cpu_seconds(path, lambda log: import_into(log, rows, TableOptions())),
         "record one more": cpu_seconds(
             path, lambda log: record(log, Entry(sample=samples[0], diameter_mm=5))
         ),

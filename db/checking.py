@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from db import migrations
-from db.ledger import Recipe, checksum
+from db.ledger import Recipe, checksum, read_conditions
 from db.log import Log
 from glasschem.errors import GlassloopError, StorageError
 
 _MOST_SHOWN = 20
+_REVISED = ("revisions", "entries", "cancellations", "decisions", "replaced_compositions", "renamings")
 _JSON_COLUMNS = {
+    "imports": ("follows", "columns", "entries", "samples"),
+    "book_rows": ("cells",),
     "suggestions": ("options", "suggested", "summary"),
     "rounds": ("versions", "summary"),
     "proposals": ("predictions",),
@@ -56,17 +59,15 @@ def _schema(log: Log) -> Iterator[str]:
 
 
 def _entries(log: Log) -> Iterator[str]:
+    conditions = read_conditions(log)
     for row in log.query("SELECT * FROM entries"):
-        if checksum(row) != row["checksum"]:
+        if checksum(row | conditions.get((row["number"], row["version"]), {})) != row["checksum"]:
             yield f"Entry {row['number']} is not as it was written."
     if missing := log.value("SELECT max(number) - count(DISTINCT number) FROM entries"):
         yield f"Entries are missing: {missing:,}."
     for row in log.query("SELECT number FROM entries GROUP BY number HAVING count(*) != max(version)"):
         yield f"Entry {row['number']} has lost a version."
-    for row in log.query(
-        "SELECT revision FROM revisions EXCEPT SELECT revision FROM entries "
-        "EXCEPT SELECT revision FROM cancellations EXCEPT SELECT revision FROM replaced_compositions"
-    ):
+    for row in log.query(" EXCEPT ".join(f"SELECT revision FROM {table}" for table in _REVISED)):
         yield f"What was recorded in revision {row['revision']} is missing."
 
 

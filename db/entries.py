@@ -18,6 +18,9 @@ from db.fields import (
 )
 from glasschem.errors import GlassloopError, did_you_mean
 
+# Who signs the corrections that importing a table, or undoing that, makes.
+IMPORTER = "import"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
@@ -35,6 +38,7 @@ class Entry:
 
     process: str | None = None
     diameter_mm: float | None = None
+    casting_method: str | None = None
     wheel_speed_m_s: float | None = None
     thickness_um: float | None = None
     melt_temperature_k: float | None = None
@@ -80,8 +84,12 @@ class Entry:
             raise GlassloopError(f"A melt of {self.mass_in_g:g} g cannot come out at {self.mass_out_g:g} g.")
 
     def _settle_process(self) -> None:
-        if self.process is None and (self.diameter_mm or self.wheel_speed_m_s):
-            object.__setattr__(self, "process", "cast" if self.diameter_mm else "melt_spin")
+        if self.process is None and (
+            (was_cast := self.diameter_mm or self.casting_method) or self.wheel_speed_m_s
+        ):
+            object.__setattr__(self, "process", "cast" if was_cast else "melt_spin")
+        if self.casting_method and self.process != "cast":
+            raise GlassloopError(f"Only a cast has a casting method, but this is a {self.process}.")
         if self.process is None and self.outcome == "not_filled" and not self.specimen:
             object.__setattr__(self, "process", "cast")  # it is no fault of the melt, which can be cast again
         if self.diameter_mm and self.process != "cast":

@@ -59,9 +59,12 @@ QUANTITIES = {
 CHOICES = {
     "melt_method": ("arc", "induction", "furnace"),
     "process": ("cast", "melt_spin", "quench"),
+    "casting_method": ("suction", "injection", "tilt", "drop", "centrifugal"),
     "outcome": ("ok", "failed", "oxidised", "not_filled"),
     "structure": ("amorphous", "partial", "crystalline", "phase_separated"),
 }
+# These are stored in the table of that name.
+CONDITIONS = ("casting_method",)
 # In the order in which they come on heating.
 TEMPERATURES = ("tg_k", "tx_k", "tm_k", "tl_k")
 MELT_FIELDS = ("melt_method", "mass_in_g", "mass_out_g", "mass_loss_percent", "remelts")

@@ -9,14 +9,14 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-from db.entries import Logged
-from db.fields import clean_id
+from db.entries import IMPORTER, Logged
+from db.fields import CONDITIONS, clean_id
 from db.results import Row, sample_rows
 from db.store import Store, as_json
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError, did_you_mean
 
-_COLUMNS = [item.name for item in fields(Logged) if item.name not in ("formula", "recorded_at")]
+_COLUMNS = [item.name for item in fields(Logged) if item.name not in ("formula", "recorded_at", *CONDITIONS)]
 _READ = [*_COLUMNS, "recorded_at"]
 
 
@@ -55,6 +55,21 @@ class Specimen:
         )
 
 
+@dataclass(frozen=True)
+class Renaming:
+    """An id that has gone out of use, and the one that took over what it stood for, if any did."""
+
+    kind: str
+    old: str
+    new: str | None
+    # Whether it still stands for that, as a label on a vial must. A slip in a book is free to be used anew.
+    answers: bool = False
+    revision: int = 0
+    recorded_at: str | None = None
+    who: str | None = None
+    why: str | None = None
+
+
 class Ledger:
     """All that the log says of its samples, at one moment. Ids are matched whatever their case."""
 
@@ -71,6 +86,17 @@ class Ledger:
                 f"SELECT {', '.join(_READ)} FROM entries JOIN revisions USING (revision) "
                 "ORDER BY number, version"
             ).fetchall()
+            self._conditions = read_conditions(store)
+            self.renamings = [
+                Renaming(**row)
+                for row in store.query(
+                    "SELECT kind, old, new, answers, revision, recorded_at, who, why "
+                    "FROM renamings JOIN revisions USING (revision) ORDER BY id"
+                )
+            ]
+            self.series: str = store.value("SELECT series FROM restorations ORDER BY id DESC") or ""
+        last = {(one.kind, one.old): one for one in self.renamings}
+        self.retired = {key: one for key, one in last.items() if one.new != one.old}
         self.sample_ids = {sample.casefold(): sample for sample in self.recipes}
         self.specimen_ids = {specimen.casefold(): specimen for specimen in self.owners}
         self.versions = [self._logged(row) for row in rows]
@@ -89,7 +115,7 @@ class Ledger:
         """A copy in which samples, specimens and entries can be filed without touching this one."""
         draft = copy(self)
         vars(draft).pop("results", None)
-        for name in ("recipes", "owners", "sample_ids", "specimen_ids"):
+        for name in ("recipes", "owners", "sample_ids", "specimen_ids", "retired"):
             setattr(draft, name, copy(getattr(self, name)))
         draft.by_sample = defaultdict(list, {key: list(part) for key, part in self.by_sample.items()})
         draft.specimens = defaultdict(dict, {key: dict(part) for key, part in self.specimens.items()})
@@ -102,6 +128,8 @@ class Ledger:
         """Put a standing entry under its sample and specimen."""
         self.by_sample[entry.sample].append(entry)
         specimens = self.specimens[entry.sample]
+        if entry.specimen:
+            self.owners[entry.specimen] = entry.sample
         if entry.specimen and (entry.process or entry.specimen not in specimens):
             specimens[entry.specimen] = Specimen(
                 entry.specimen, entry.sample, entry.process, entry.diameter_mm
@@ -110,23 +138,56 @@ class Ledger:
     def formula(self, sample: str) -> str:
         return self.recipes[sample][-1].formula
 
+    def is_of(self, sample: str, composition: Composition) -> bool:
+        """Whether a sample has this composition, or had it until a person replaced that."""
+        for recipe in reversed(self.recipes[sample]):
+            if composition.same_as(recipe.composition):
+                return True
+            if recipe.who == IMPORTER:
+                break
+        return False
+
+    def samples(self) -> list[str]:
+        """The ids that are in use, oldest first."""
+        return [sample for sample in self.recipes if ("sample", sample) not in self.retired]
+
+    def current(self, kind: str, name: str | None) -> str | None:
+        """The id that a sample or a specimen has now."""
+        while name and (kind, name) in self.retired:
+            name = self.retired[kind, name].new
+        return name
+
+    def named(self, kind: str, name: str) -> str | None:
+        """The sample, or the specimen, that answers to an id."""
+        stored = (self.sample_ids if kind == "sample" else self.specimen_ids).get(name.casefold())
+        renaming = self.retired.get((kind, stored or ""))
+        return self.current(kind, stored) if not renaming or renaming.answers else None
+
     def is_taken(self, name: str) -> bool:
+        return bool(self.named("sample", name) or self.named("specimen", name))
+
+    def was_used(self, name: str) -> bool:
         return name.casefold() in self.sample_ids or name.casefold() in self.specimen_ids
 
     def find(self, name: str, hint: str = "") -> tuple[str, str | None]:
         """The sample that an id stands for, and the specimen too if the id is a specimen's."""
         name = clean_id(name, "id")
-        if specimen := self.specimen_ids.get(name.casefold()):
+        if specimen := self.named("specimen", name):
             return self.owners[specimen], specimen
-        if sample := self.sample_ids.get(name.casefold()):
+        if sample := self.named("sample", name):
             return sample, None
-        if alike := [sample for sample in self.recipes if self.formula(sample) == name]:
+        if alike := [sample for sample in self.samples() if self.formula(sample) == name]:
             raise GlassloopError(f"{name} is a formula. Give its sample's id: {', '.join(alike[-10:])}.")
         raise GlassloopError(
             f"There is no sample or specimen '{name}'."
-            + did_you_mean(name, [*self.recipes, *self.owners])
+            + did_you_mean(name, filter(self.is_taken, [*self.recipes, *self.owners]))
             + hint
         )
+
+    def history(self, sample: str) -> list[Logged]:
+        """Every version of every entry that has been about a sample, under any of its ids."""
+        numbers = {entry.number for entry in self.versions if self.current("sample", entry.sample) == sample}
+        return [entry for entry in self.versions if entry.number in numbers]
 
     def only_specimen(self, sample: str) -> str | None:
         """The sample's one specimen, or None if it has none. Where it has several, ask."""
@@ -144,18 +205,33 @@ class Ledger:
         row = {name: cell for name, cell in zip(_READ, cells, strict=True) if cell is not None}
         row["extras"] = json.loads(row["extras"]) if "extras" in row else {}
         row["confirmed"], row["void"] = bool(row["confirmed"]), bool(row["void"])
+        row |= self._conditions.get((row["number"], row["version"]), {})
         row["formula"] = self.formula(row["sample"])
         return Logged.from_stored(row)
 
 
+def read_conditions(store: Store) -> dict[tuple[int, int], dict[str, Any]]:
+    """By an entry's number and version."""
+    found: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)
+    for number, version, condition, value in store.db.execute("SELECT * FROM conditions"):
+        found[number, version][condition] = value
+    return found
+
+
 def write_entries(store: Store, entries: Sequence[Logged]) -> None:
-    rows = []
+    rows, conditions = [], []
     for entry in entries:
         row = {name: getattr(entry, name) for name in _COLUMNS}
         row["extras"] = as_json(entry.extras) if entry.extras else None
         row["confirmed"], row["void"] = int(entry.confirmed), int(entry.void)
-        rows.append(row | {"checksum": checksum(row)})
+        noted = {name: value for name in CONDITIONS if (value := getattr(entry, name)) is not None}
+        rows.append(row | {"checksum": checksum(row | noted)})
+        conditions += [
+            {"number": entry.number, "version": entry.version, "condition": name, "value": value}
+            for name, value in noted.items()
+        ]
     store.append("entries", rows)
+    store.append("conditions", conditions)
 
 
 def checksum(row: Mapping[str, Any]) -> int:

@@ -8,14 +8,23 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from db import corrections
-from db.entries import Entry, Logged
+from db.entries import IMPORTER, Entry, Logged
 from db.fields import clean_text
 from db.ledger import Ledger, Recipe, write_entries
 from db.placing import Placer, Plan
+from db.renaming import plan_renaming
 from db.results import results_table
-from db.rounds import Proposal, proposals_table, read_proposals, write_proposals
+from db.rounds import (
+    Proposal,
+    proposals_table,
+    read_decisions,
+    read_proposals,
+    write_decision,
+    write_proposals,
+)
 from db.store import Store, as_json, now
 from db.suggestions import Suggestion, read_suggestions, write_suggestion
+from db.undoing import Import, import_to_undo, plan_undoing, read_imports
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TEXT_LENGTH
 from glasschem.systems import MaterialSystem, system_named
@@ -55,7 +64,7 @@ class Log(Store):
         return self.value("SELECT literature_csv FROM campaign")
 
     def revision(self) -> int:
-        """Rises with every result, correction, acceptance and cancellation, and with nothing else."""
+        """Rises with every result, correction, and decision on a proposal, and with nothing else."""
         return self.value("SELECT coalesce(max(revision), 0) FROM revisions")
 
     def ledger(self) -> Ledger:
@@ -67,6 +76,7 @@ class Log(Store):
                 self.db.conn.total_changes,
                 self.revision(),
                 self.value("SELECT max(rowid) FROM samples"),
+                self.value("SELECT series FROM restorations ORDER BY id DESC"),
             )
             if self._last_read is None or self._last_read[0] != state:
                 self._last_read = state, Ledger(self)
@@ -95,32 +105,23 @@ class Log(Store):
         rows = self.query("SELECT sample, operator FROM standing WHERE operator IS NOT NULL ORDER BY number")
         return {row["sample"]: row["operator"] for row in rows}
 
-    def plan(self, entries: Sequence[Entry], source: str | None = None) -> Plan:
-        """Work out what `add` would do, writing nothing. `source` names the table that entries come from."""
+    def placer(self) -> Placer:
+        """For working out a write, which `carry_out` then makes."""
         with self.snapshot():
-            ledger = self.ledger()
-            by_formula = any(not entry.sample for entry in entries)
-            proposals = read_proposals(self, ledger) if by_formula else []
-        placer = Placer(ledger, self.material, [row["sample"] for row in proposals if row["open"]])
-        return placer.place_all(
-            entries, None if source is None else clean_text(source, "file name") or "table"
-        )
+            return Placer(self.ledger(), self.material, self.open_samples())
 
     def add(self, entries: Sequence[Entry], source: str | None = None) -> list[Logged]:
-        """Add entries, and return the new ones. Users' input comes through `lab_interface.recording`."""
+        """Add entries, unchecked. Users' input comes through `lab_interface`."""
         with self.transaction():
-            return self.carry_out(self.plan(entries, source))
+            placer = self.placer()
+            placer.reserve(entries)
+            for entry in entries:
+                placer.add(entry, source)
+            return self.carry_out(placer.plan)
 
-    def add_sample(self, sample: str, formula: str) -> None:
-        """Bind an id to a composition ahead of any result, or check that it is bound to it already."""
-        with self.transaction():
-            plan = self.plan([Entry(sample=sample, formula=formula, outcome="ok")])
-            self.carry_out(replace(plan, new={}))
-
-    def carry_out(self, plan: Plan) -> list[Logged]:
-        """Write a plan that was made in this same transaction."""
-        if plan.errors:
-            raise GlassloopError("\n".join(plan.errors[index] for index in sorted(plan.errors)))
+    def carry_out(self, plan: Plan, who: str = IMPORTER, why: str = "The id was used anew.") -> list[Logged]:
+        """Write, as one revision, a plan that was made in this same transaction. Returns its entries."""
+        signed = corrections.signature(who, why)
         samples = [
             {"sample": sample, "formula": recipe.formula, "amounts": recipe.amounts}
             for sample, recipe in plan.samples.items()
@@ -130,30 +131,43 @@ class Log(Store):
             self.append(
                 "specimens", [{"specimen": name, "sample": of} for name, of in plan.specimens.items()]
             )
-            return self._write(list(plan.new.values()))
+            if not (plan.new or plan.changed or plan.recipes or plan.renamings):
+                return []
+            stamp = {"revision": self._revise(), **signed}
+            for sample, recipe in plan.recipes:
+                row = {"sample": sample, "formula": recipe.formula, "amounts": recipe.amounts, **stamp}
+                self.append(
+                    "replaced_compositions", [row | {"who": recipe.who or who, "why": recipe.why or why}]
+                )
+            self.append(
+                "renamings",
+                [
+                    {"kind": one.kind, "old": one.old, "new": one.new, "answers": int(one.answers), **stamp}
+                    for one in plan.renamings
+                ],
+            )
+            recorded_at = self.value(
+                "SELECT recorded_at FROM revisions WHERE revision = ?", stamp["revision"]
+            )
+            when = {"revision": stamp["revision"], "recorded_at": recorded_at}
+            entries = [
+                *(replace(entry, **when) for entry in plan.new.values()),
+                *(replace(e, version=e.version + 1, **when, **signed) for e in plan.changed.values()),
+            ]
+            write_entries(self, entries)
+        return entries
 
     def correct(self, number: int, changes: Mapping[str, Any], who: str, why: str) -> Logged:
         """Supersede an entry with a version in which some fields are changed, or cleared by None."""
-        return self.correct_all({number: changes}, who, why)[0]
-
-    def correct_all(self, changes: Mapping[int, Mapping[str, Any]], who: str, why: str) -> list[Logged]:
-        """Correct many entries, by number, in one revision."""
         with self.transaction():
-            ledger = self.ledger()
-            versions = [
-                corrections.corrected(
-                    ledger, self.material, corrections.standing_entry(ledger, number), fields
-                )
-                for number, fields in changes.items()
-            ]
-            return self._supersede(versions, who, why)
+            new = corrections.corrected(self.ledger(), self.material, self.entry(number), changes)
+            return self.carry_out(Plan(changed={number: new}), who, why)[0]
 
     def void(self, number: int, who: str, why: str) -> Logged:
         """Withdraw an entry. It stays in the history, and importing its table again does not revive it."""
         with self.transaction():
-            ledger = self.ledger()
-            withdrawn = corrections.voided(ledger, corrections.standing_entry(ledger, number))
-            return self._supersede([withdrawn], who, why)[0]
+            withdrawn = corrections.voided(self.ledger(), self.entry(number))
+            return self.carry_out(Plan(changed={number: withdrawn}), who, why)[0]
 
     def replace_composition(self, name: str, formula: str, who: str, why: str) -> str:
         """Replace a sample's composition, for all its results, and return the sample's id."""
@@ -163,14 +177,33 @@ class Log(Store):
             sample, _ = ledger.find(name)
             if recipe.amounts == ledger.recipes[sample][-1].amounts:
                 raise GlassloopError(f"{sample} is already {ledger.formula(sample)}.")
-            row = {
-                "revision": self._revise(),
-                "sample": sample,
-                "formula": recipe.formula,
-                "amounts": recipe.amounts,
-            }
-            self.append("replaced_compositions", [row | corrections.signature(who, why)])
+            self.carry_out(Plan(recipes=[(sample, recipe)]), who, why)
         return sample
+
+    def rename(self, name: str, new: str, who: str, why: str = "") -> str:
+        """Give a sample or a specimen another id, and return that."""
+        with self.transaction():
+            placer = self.placer()
+            old, new = plan_renaming(placer, name, new)
+            self.carry_out(placer.plan, who, f"{old} was renamed {new}. {why}")
+        return new
+
+    def imports(self) -> list[Import]:
+        return read_imports(self)
+
+    def undo_import(self, number: int | None, who: str, why: str = "") -> Import:
+        """Take back an import, or the latest: void what it added, and restore what it changed."""
+        with self.transaction():
+            undone, numbers = import_to_undo(self, number)
+            placer, signed = self.placer(), {"who": clean_text(who, "name"), "why": clean_text(why, "reason")}
+            plan_undoing(self, self.ledger(), placer, undone)
+            self.carry_out(
+                placer.plan, IMPORTER, f"{who or 'Someone'} undid the import of {undone.name}. {why}"
+            )
+            self.append(
+                "undoings", [{"import": each, "revision": self.revision(), **signed} for each in numbers]
+            )
+        return undone
 
     def add_round(
         self,
@@ -193,7 +226,9 @@ class Log(Store):
             "summary": as_json(dict(summary)),
         }
         with self.transaction():
-            return write_proposals(self, self.material, self.append("rounds", [row]), proposals)
+            return write_proposals(
+                self, self.ledger(), self.material, self.append("rounds", [row]), proposals
+            )
 
     def rounds(self) -> "pd.DataFrame":
         import pandas as pd
@@ -219,41 +254,37 @@ class Log(Store):
             rows = read_proposals(self, self.ledger())
         return proposals_table(rows)
 
-    def predicted(self, sample: str) -> dict[str, Any]:
-        """What was predicted for a sample when it was proposed. It is empty for any other sample."""
-        return json.loads(self.value("SELECT predictions FROM proposals WHERE sample = ?", sample) or "{}")
+    def predicted(self) -> dict[str, dict[str, Any]]:
+        """By sample: what was predicted for it when it was proposed."""
+        with self.snapshot():
+            return {
+                row["sample"]: json.loads(row["predictions"]) for row in read_proposals(self, self.ledger())
+            }
 
     def open_samples(self) -> list[str]:
         """The proposals that are not done, failed or cancelled."""
         with self.snapshot():
             return [row["sample"] for row in read_proposals(self, self.ledger()) if row["open"]]
 
-    def cancel(self, names: Sequence[str], who: str, why: str = "") -> list[str]:
-        """Mark open proposals as not to be made, and return their ids."""
+    def decide(self, names: Sequence[str], decision: str, who: str, why: str = "") -> list[str]:
+        """Have proposals `cancelled`, `closed` as done, or `reopened` after either, and return their ids."""
         with self.transaction():
             ledger = self.ledger()
             proposals = {row["sample"]: row for row in read_proposals(self, ledger)}
             samples = list(dict.fromkeys(ledger.find(name)[0] for name in names))
+            signed = {"who": clean_text(who, "name"), "why": clean_text(why, "reason")}
+            revision = self._revise() if samples else None
             for sample in samples:
                 if sample not in proposals:
                     raise GlassloopError(f"{sample} is not a proposal. To withdraw a result, void its entry.")
-                if not proposals[sample]["open"]:
-                    raise GlassloopError(f"{sample} is not open: it is already {proposals[sample]['state']}.")
-            if samples:
-                row = {
-                    "revision": self._revise(),
-                    "who": clean_text(who, "name"),
-                    "why": clean_text(why, "reason"),
-                }
-                self.append("cancellations", [row | {"sample": sample} for sample in samples])
+                write_decision(self, proposals[sample], decision, signed | {"revision": revision})
         return samples
 
-    def cancellation(self, sample: str) -> dict[str, Any] | None:
-        """The `recorded_at`, `who` and `why` of a cancelled proposal."""
-        rows = self.query(
-            "SELECT * FROM cancellations JOIN revisions USING (revision) WHERE sample = ?", sample
-        )
-        return rows[0] if rows else None
+    def decisions(self, sample: str) -> list[dict[str, Any]]:
+        """Those on one proposal, in order: each `decision`, with its `recorded_at`, `who` and `why`."""
+        with self.snapshot():
+            current = self.ledger().current
+            return [row for row in read_decisions(self) if current("sample", row["sample"]) == sample]
 
     def note_training(self, revision: int, summary: Mapping[str, Any]) -> None:
         self.append(
@@ -290,12 +321,12 @@ class Log(Store):
         """Instrument files, oldest first: all, or those of one sample, or those in one state."""
         return [
             one
-            for one in read_suggestions(self)
+            for one in read_suggestions(self, self.ledger())
             if sample in (None, one.sample) and state in (None, one.state)
         ]
 
     def suggestion(self, number: int) -> Suggestion:
-        for suggestion in read_suggestions(self):
+        for suggestion in self.suggestions():
             if suggestion.id == number:
                 return suggestion
         raise GlassloopError(f"There is no instrument file number {number}.")
@@ -352,16 +383,3 @@ class Log(Store):
 
     def _revise(self) -> int:
         return self.append("revisions", [{"recorded_at": now()}])
-
-    def _write(self, entries: Sequence[Logged]) -> list[Logged]:
-        if not entries:
-            return []
-        revision = self._revise()
-        recorded_at = self.value("SELECT recorded_at FROM revisions WHERE revision = ?", revision)
-        stamped = [replace(entry, revision=revision, recorded_at=recorded_at) for entry in entries]
-        write_entries(self, stamped)
-        return stamped
-
-    def _supersede(self, entries: Sequence[Logged], who: str, why: str) -> list[Logged]:
-        signed = corrections.signature(who, why)
-        return self._write([replace(entry, version=entry.version + 1, **signed) for entry in entries])

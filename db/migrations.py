@@ -1,9 +1,10 @@
 """The log's formats, each one a migration from the one before."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
+
+from db import from_format_1
 
 # "GLLP", in the file's header, tells a log from any other SQLite file.
 APPLICATION_ID = 0x474C4C50
@@ -14,13 +15,21 @@ MIGRATIONS = Migrations("glassloop")
 @MIGRATIONS()
 def format_1(db: Database) -> None:
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    db.executescript(Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
-    make_append_only(db, set(db.table_names()) - {Migrations.migrations_table})
+    _add_tables(db, "format_1.sql")
 
 
-def make_append_only(db: Database, tables: Iterable[str]) -> None:
-    """Forbid updates and deletions. `Table.transform` drops triggers, so call this again after it."""
-    for table in sorted(tables):
+@MIGRATIONS()
+def format_2(db: Database) -> None:
+    _add_tables(db, "format_2.sql")
+    from_format_1.recover_books(db)
+    from_format_1.carry_proposals(db)
+
+
+def _add_tables(db: Database, script: str) -> None:
+    """Run a script, and forbid updates and deletions in the tables that it makes."""
+    before = {*db.table_names(), Migrations.migrations_table}
+    db.executescript(Path(__file__).with_name(script).read_text(encoding="utf-8"))
+    for table in sorted(set(db.table_names()) - before):
         for action in ("update", "delete"):
             db.execute(
                 f"CREATE TRIGGER {table}_no_{action} BEFORE {action.upper()} ON {table} "

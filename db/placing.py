@@ -1,16 +1,15 @@
-"""Where new entries belong: finding or naming the sample and the specimen of each."""
+"""Where entries belong: finding or naming the sample and the specimen of each."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import count, product
-from string import ascii_lowercase
+from itertools import count
 
+from db import ids
 from db.entries import Entry, Logged
 from db.fields import DMAX_FIELDS, RESULT_FIELDS, TEMPERATURES
-from db.identity import known_rows
-from db.ledger import Ledger, Recipe
+from db.ledger import Ledger, Recipe, Renaming
 from db.results import evidence_groups
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
@@ -19,16 +18,16 @@ from glasschem.systems import MaterialSystem
 
 @dataclass
 class Plan:
-    """What adding some entries would do. Each mapping is keyed by an entry's position among them."""
+    """What one write would do to the log."""
 
+    # Each by its entry's number: first versions, and those that supersede one.
     new: dict[int, Logged] = field(default_factory=dict)
-    # The number of the entry that already holds an imported row.
-    known: dict[int, int] = field(default_factory=dict)
-    errors: dict[int, str] = field(default_factory=dict)
-    # New entries that will not count as evidence, because their melt or their specimen went wrong.
-    spoilt: set[int] = field(default_factory=set)
+    changed: dict[int, Logged] = field(default_factory=dict)
+    # Ids that the log has never had, and compositions that replace a sample's.
     samples: dict[str, Recipe] = field(default_factory=dict)
     specimens: dict[str, str] = field(default_factory=dict)
+    recipes: list[tuple[str, Recipe]] = field(default_factory=list)
+    renamings: list[Renaming] = field(default_factory=list)
 
 
 def check_fits(entry: Entry, system: MaterialSystem) -> None:
@@ -45,127 +44,164 @@ def check_fits(entry: Entry, system: MaterialSystem) -> None:
 
 
 class Placer:
-    """Plans entries one after another, each seeing those before it."""
+    """Makes a `plan`, one step after another. Its `ledger` shows the log as those steps would leave it."""
 
     def __init__(self, ledger: Ledger, system: MaterialSystem, open_samples: Iterable[str]) -> None:
         self.ledger, self.system, self.plan = ledger.draft(), system, Plan()
         self.parse: Callable[[str], Composition] = cache(system.parse)
-        self.open_samples: dict[tuple[tuple[str, ...], int], list[str]] = defaultdict(list)
+        self._open: dict[tuple[tuple[str, ...], int], list[str]] = defaultdict(list)
         for sample in open_samples:
-            proposed = ledger.recipes[sample][0].composition
-            for mark in {_mark(proposed, -0.25), _mark(proposed, 0.25)}:
-                self.open_samples[mark].append(sample)
-        self.failed: set[str] = set()
-        self.shapes: dict[str | None, set[tuple[str, float | None]]] = defaultdict(set)
-        for entry in ledger.versions:
-            self._note_shape(entry)
-        self.reserved: set[str] = set()
-        self.numbers = count(max(ledger.latest, default=0) + 1)
-        self.names: dict[str, Iterator[str]] = {"": (f"S-{number:03d}" for number in count(1))}
+            for recipe in ledger.recipes[sample]:
+                for mark in {_mark(recipe.composition, -0.25), _mark(recipe.composition, 0.25)}:
+                    self._open[mark].append(sample)
+        self._failed: set[str] = set()
+        self._reserved: set[str] = set()
+        self._numbers = count(max(ledger.latest, default=0) + 1)
+        self._names: dict[str, Iterator[str]] = {"": ids.sample_ids(ledger.series)}
 
-    def place_all(self, entries: Sequence[Entry], source: str | None) -> Plan:
-        """With a `source`, entries are a table's rows, and those that the log holds are passed over."""
-        self.reserved = {
-            name.casefold() for entry in entries for name in (entry.sample, entry.specimen) if name
-        }
-        rows, keys = {}, {}
-        for index, entry in enumerate(entries):
-            try:
-                check_fits(entry, self.system)
-                if entry.formula:
-                    keys[index] = self.parse(entry.formula).key
-                rows[index] = self._with_ids(entry)
-            except GlassloopError as error:
-                self.plan.errors[index] = str(error)
-        if source is not None:
-            self.plan.known = known_rows(self.ledger, rows, keys)
-        for index, entry in rows.items():
-            try:
-                entry = self._with_ids(entry)
-                self._check_bindings(entry)
-                if index not in self.plan.known:
-                    by_formula = keys.get(index) if source is not None and not entry.sample else None
-                    self._place(index, entry, source, by_formula)
-            except GlassloopError as error:
-                self.plan.errors[index] = str(error)
-                self.plan.known.pop(index, None)
-        self.plan.spoilt = self._spoilt()
-        return self.plan
+    def reserve(self, entries: Iterable[Entry]) -> None:
+        """Give out none of the ids that these entries name."""
+        self._reserved |= {name.casefold() for e in entries for name in (e.sample, e.specimen) if name}
 
-    def _spoilt(self) -> set[int]:
-        numbers = {
+    def add(self, entry: Entry, source: str | None = None) -> Logged:
+        """Place a new entry. `source` names the table that it is a row of."""
+        if entry.kind == "note" and not entry.specimen:
+            raise GlassloopError("There is no result to record.")
+        values = self._placed(entry, from_table=source is not None)
+        by_formula = self.parse(entry.formula).key if source and entry.formula and not entry.sample else None
+        logged = Logged(number=next(self._numbers), source=source, source_composition=by_formula, **values)
+        self.plan.new[logged.number] = self._filed(logged)
+        return logged
+
+    def lift(self, entries: Sequence[Logged]) -> None:
+        """Take standing entries out, to be voided or to be put back by `change`."""
+        numbers = {entry.number for entry in entries}
+        for sample in {entry.sample for entry in entries}:
+            self.ledger.specimens.pop(sample, None)
+            for entry in self.ledger.by_sample.pop(sample, ()):
+                if entry.number not in numbers:
+                    self.ledger.file(entry)
+
+    def change(self, old: Logged, entry: Entry) -> Logged:
+        """Place the next version of an entry that was lifted."""
+        stays = (entry.sample, entry.specimen, entry.process) == (old.sample, None, None)
+        values = entry.values() if stays else self._placed(entry, from_table=True)
+        if stays:
+            check_fits(entry, self.system)
+            values["formula"] = self.ledger.formula(old.sample)
+        self.plan.changed[old.number] = self._filed(replace(old, void=False, **values))
+        return self.plan.changed[old.number]
+
+    def sample_for(self, name: str, formula: str) -> str:
+        """The sample that answers to an id, which is bound to the formula if none does."""
+        return self._sample_of(self._with_ids(Entry(sample=name, formula=formula)))
+
+    def bind(self, name: str, recipe: Recipe) -> str:
+        """Put an id in use for a composition, whatever it stood for before, and return its spelling."""
+        ledger = self.ledger
+        sample = ledger.sample_ids.setdefault(name.casefold(), name)
+        if sample not in ledger.recipes:
+            self.plan.samples[sample] = recipe
+            ledger.recipes[sample] = [recipe]
+        elif recipe.amounts != ledger.recipes[sample][-1].amounts:
+            self.plan.recipes.append((sample, recipe))
+            ledger.recipes[sample] = [*ledger.recipes[sample], recipe]
+        self.restore("sample", sample)
+        return sample
+
+    def bind_specimen(self, name: str, sample: str) -> str:
+        specimen = self.ledger.specimen_ids.setdefault(name.casefold(), name)
+        if specimen not in self.ledger.owners:
+            self.plan.specimens[specimen] = sample
+        self.ledger.owners[specimen] = sample
+        self.restore("specimen", specimen)
+        return specimen
+
+    def retire(self, renaming: Renaming) -> None:
+        self.ledger.retired[renaming.kind, renaming.old] = renaming
+        self.plan.renamings.append(renaming)
+
+    def restore(self, kind: str, name: str) -> None:
+        """Put an id back in use, if it is retired."""
+        if self.ledger.retired.pop((kind, name), None):
+            self.plan.renamings.append(Renaming(kind, name, name))
+
+    def proposed(self, formula: str) -> str | None:
+        """The open proposal that a result with this formula, and no id, is for."""
+        composition = self.parse(formula)
+        for sample in self._open.get(_mark(composition), ()):
+            if sample not in self._failed and self.ledger.is_of(sample, composition):
+                return sample
+        return None
+
+    def spoilt(self) -> set[int]:
+        """The new entries that will not count as evidence, since their melt or their specimen went wrong."""
+        return {
             entry.number
             for sample in {new.sample for new in self.plan.new.values()}
             for group, failed in evidence_groups(self.ledger.by_sample[sample])
             for entry in group
             if failed and not entry.went_wrong and (entry.process or entry.has(RESULT_FIELDS))
+        } & self.plan.new.keys()
+
+    def _placed(self, entry: Entry, from_table: bool) -> dict:
+        check_fits(entry, self.system)
+        entry = self._with_ids(entry)
+        sample = self._sample_of(entry)
+        specimen = self._specimen_of(entry, sample, from_table)
+        values = entry.values() | {
+            "sample": sample,
+            "specimen": specimen,
+            "formula": self.ledger.formula(sample),
         }
-        return {index for index, entry in self.plan.new.items() if entry.number in numbers}
+        made = self.ledger.specimens[sample].get(specimen or "")
+        if not (made and made.process):
+            return values
+        if entry.process and (entry.process, entry.diameter_mm or made.diameter_mm) != (
+            made.process,
+            made.diameter_mm,
+        ):
+            raise GlassloopError(
+                f"Specimen {made.specimen} is a {made.describe()}. Give another specimen another id, "
+                "or correct this one."
+            )
+        # Only the entry that made a specimen says what it is.
+        return values | {"process": None, "diameter_mm": None, "casting_method": None}
+
+    def _filed(self, entry: Logged) -> Logged:
+        if entry.went_wrong:  # the next result of this composition is from another attempt
+            self._failed.add(entry.sample)
+        self.ledger.file(entry)
+        return entry
 
     def _with_ids(self, entry: Entry) -> Entry:
         """Spell known ids as the log does. A specimen's id may stand in the place of its sample's."""
         ledger = self.ledger
-        sample, specimen = entry.sample, entry.specimen
-        if specimen:
-            specimen = ledger.specimen_ids.get(specimen.casefold(), specimen)
-        if sample and sample.casefold() in ledger.sample_ids:
-            sample = ledger.sample_ids[sample.casefold()]
-        elif sample and sample.casefold() in ledger.specimen_ids:
-            sample, named = ledger.find(sample)
+        specimen = entry.specimen and (ledger.named("specimen", entry.specimen) or entry.specimen)
+        sample = entry.sample and ledger.named("sample", entry.sample)
+        if entry.sample and not sample and (named := ledger.named("specimen", entry.sample)):
             if specimen not in (None, named):
-                raise GlassloopError(f"{named} is a specimen of {sample}, not a sample.")
-            specimen = named
-        if specimen and specimen in ledger.owners:
-            if sample not in (None, ledger.owners[specimen]):
-                raise GlassloopError(
-                    f"Specimen {specimen} belongs to {ledger.owners[specimen]}, not to {sample}."
-                )
-            sample = ledger.owners[specimen]
-        elif specimen and ledger.sample_ids.get(specimen.casefold(), sample) != sample:
+                raise GlassloopError(f"{named} is a specimen of {ledger.owners[named]}, not a sample.")
+            sample, specimen = ledger.owners[named], named
+        sample = sample or entry.sample
+        if specimen and ledger.named("specimen", specimen):
+            owner = ledger.owners[specimen]
+            if sample not in (None, owner) and specimen in ledger.specimens[owner]:
+                raise GlassloopError(f"Specimen {specimen} belongs to {owner}, not to {sample}.")
+            sample = sample or owner
+        elif specimen and ledger.named("sample", specimen) not in (None, sample):
             raise GlassloopError(f"{specimen} is the id of another sample, so a specimen cannot have it.")
         same = (sample, specimen) == (entry.sample, entry.specimen)
         return entry if same else replace(entry, sample=sample, specimen=specimen)
 
-    def _check_bindings(self, entry: Entry) -> None:
-        """An id keeps its meaning. What it meant before a correction passes, as old tables still say that."""
-        if entry.formula and entry.sample and entry.sample in self.ledger.recipes:
-            composition = self.parse(entry.formula)
-            if not any(composition.same_as(old.composition) for old in self.ledger.recipes[entry.sample]):
-                raise GlassloopError(
-                    f"Sample {entry.sample} is {self.ledger.formula(entry.sample)}, not {entry.formula}. "
-                    f"Give this {self.system.noun} another id, or correct the sample."
-                )
-        made = self.ledger.specimens[entry.sample or ""].get(entry.specimen or "")
-        if made and made.process and entry.process:
-            shapes = self.shapes[entry.specimen]
-            if not any(
-                entry.process == process and entry.diameter_mm in (None, mm) for process, mm in shapes
-            ):
-                raise GlassloopError(
-                    f"Specimen {made.specimen} is a {made.describe()}. Give another specimen another id, "
-                    "or correct this one."
-                )
-
-    def _place(self, index: int, entry: Entry, source: str | None, by_formula: str | None) -> None:
-        ledger, values = self.ledger, entry.values()
-        if entry.kind == "note" and not entry.specimen:
-            raise GlassloopError("There is no result to record.")
-        sample = self._sample_of(entry)
-        specimen = self._specimen_of(entry, sample, from_table=source is not None)
-        made = ledger.specimens[sample].get(specimen or "")
-        if made and made.process:  # only the entry that made a specimen says what it is
-            values |= {"process": None, "diameter_mm": None}
-        values |= {"sample": sample, "specimen": specimen, "formula": ledger.formula(sample)}
-        logged = Logged(number=next(self.numbers), source=source, source_composition=by_formula, **values)
-        if logged.went_wrong:  # the next result of this composition is from another attempt
-            self.failed.add(sample)
-        ledger.file(logged)
-        self._note_shape(logged)
-        self.plan.new[index] = logged
-
     def _sample_of(self, entry: Entry) -> str:
         ledger = self.ledger
-        if entry.sample and entry.sample in ledger.recipes:
+        if entry.sample and ledger.named("sample", entry.sample):
+            if entry.formula and not ledger.is_of(entry.sample, self.parse(entry.formula)):
+                raise GlassloopError(
+                    f"Sample {entry.sample} is {ledger.formula(entry.sample)}, not {entry.formula}. "
+                    f"Give this {self.system.noun} another id, or correct the sample."
+                )
             return entry.sample
         if not entry.formula:
             name = entry.sample or entry.specimen
@@ -174,44 +210,30 @@ class Placer:
                 if name
                 else "Give a sample or a formula."
             )
-        composition = self.parse(entry.formula)
-        if not entry.sample:
-            for sample in self.open_samples[_mark(composition)]:
-                if sample not in self.failed and composition.same_as(ledger.recipes[sample][0].composition):
-                    return sample
-        sample = entry.sample or self._free_name("")
-        self.plan.samples[sample] = Recipe.of(entry.formula, composition)
-        ledger.recipes[sample] = [self.plan.samples[sample]]
-        ledger.sample_ids[sample.casefold()] = sample
-        return sample
+        if not entry.sample and (sample := self.proposed(entry.formula)):
+            return sample
+        return self.bind(
+            entry.sample or self._free_name(""), Recipe.of(entry.formula, self.parse(entry.formula))
+        )
 
     def _specimen_of(self, entry: Entry, sample: str, from_table: bool) -> str | None:
         ledger = self.ledger
-        if not entry.specimen and not entry.process:
-            # A structure bounds Dmax through its rod, so must say which. A table's Tg needs only a sample.
-            must_say = entry.structure or (entry.has(TEMPERATURES) and not from_table)
-            may_join = entry.has(TEMPERATURES) and len(ledger.specimens[sample]) == 1
-            stated = entry.has(DMAX_FIELDS)
-            return ledger.only_specimen(sample) if not stated and (must_say or may_join) else None
-        specimen = entry.specimen or self._free_name(sample)
-        if specimen not in ledger.owners:
-            ledger.owners[specimen] = self.plan.specimens[specimen] = sample
-            ledger.specimen_ids[specimen.casefold()] = specimen
-        return specimen
+        if entry.specimen or entry.process:
+            return self.bind_specimen(entry.specimen or self._free_name(sample), sample)
+        # A structure bounds Dmax through its rod, so must say which. A table's Tg needs only a sample.
+        must_say = entry.structure or (entry.has(TEMPERATURES) and not from_table)
+        may_join = entry.has(TEMPERATURES) and len(ledger.specimens[sample]) == 1
+        return ledger.only_specimen(sample) if not entry.has(DMAX_FIELDS) and (must_say or may_join) else None
 
     def _free_name(self, sample: str) -> str:
-        """The next id for a specimen of `sample` (A-01-a, A-01-b, ...) or, given none, for a sample."""
-        if sample not in self.names:
-            letters = ("".join(word) for size in count(1) for word in product(ascii_lowercase, repeat=size))
-            self.names[sample] = (f"{sample[:90]}-{suffix}" for suffix in letters)
-        names = self.names[sample]
+        """The next id for a specimen of `sample` or, given none, for a sample."""
+        if sample not in self._names:
+            self._names[sample] = ids.specimen_ids(sample, self.ledger.series)
         return next(
-            name for name in names if not self.ledger.is_taken(name) and name.casefold() not in self.reserved
+            name
+            for name in self._names[sample]
+            if not self.ledger.was_used(name) and name.casefold() not in self._reserved
         )
-
-    def _note_shape(self, entry: Logged) -> None:
-        if entry.process:
-            self.shapes[entry.specimen].add((entry.process, entry.diameter_mm))
 
 
 def _mark(composition: Composition, shift: float = 0) -> tuple[tuple[str, ...], int]:

@@ -36,20 +36,31 @@ def sample_rows(entries: Sequence[Logged]) -> list[Row]:
     return [row | {"failed": failed} for group, failed in evidence_groups(entries) for row in _merge(group)]
 
 
+def in_order(entries: Sequence[Logged]) -> list[tuple[str, Logged]]:
+    """Entries as they happened, each with its day. One with no date is taken to follow the one before it."""
+    entered = sorted(entries, key=lambda entry: entry.number)
+    day = next((entry.date for entry in entered if entry.date), "")
+    return sorted(((day := entry.date or day, entry) for entry in entered), key=lambda dated: dated[0])
+
+
 def evidence_groups(entries: Sequence[Logged]) -> list[tuple[list[Logged], bool]]:
     """One sample's entries by specimen, and for each whether its making, or its melt, went wrong."""
-    # Whatever is made belongs to the last melt before it or, if that was recorded late, to the first after.
-    melt = next((entry for entry in entries if entry.tells_of_melt), None)
+    events = in_order(entries)
+    # Whatever is made belongs to the last melt before it or, if that was recorded late, to one of that day.
+    first_day, first_melt = next(((day, e) for day, e in events if e.tells_of_melt), ("", None))
+    made = {entry.specimen for entry in entries if entry.process}
+    melt: Logged | None = None
     groups: dict[str | int, list[Logged]] = {}
     spoilt = set()
-    for entry in entries:
-        melt = entry if entry.tells_of_melt else melt
+    for day, entry in events:
+        melt = entry if entry.tells_of_melt else melt or (first_melt if day == first_day else None)
         if entry.specimen or entry.went_wrong or entry.has(RESULT_FIELDS):
             key = entry.specimen or entry.number
-            if entry.went_wrong or (key not in groups and melt and melt.went_wrong):
+            begins = bool(entry.process) if key in made else key not in groups
+            if entry.went_wrong or (begins and melt and melt.went_wrong):
                 spoilt.add(key)
             groups.setdefault(key, []).append(entry)
-    return [(group, key in spoilt) for key, group in groups.items()]
+    return [(sorted(group, key=lambda entry: entry.number), key in spoilt) for key, group in groups.items()]
 
 
 def results_table(rows: Sequence[Row]) -> "pd.DataFrame":

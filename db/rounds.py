@@ -1,24 +1,25 @@
-"""Rounds and their proposals, and how far the lab has got with each."""
+"""Rounds, their proposals, and what people have decided about those."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from db.entries import Logged
-from db.fields import DMAX_FIELDS, TEMPERATURES
+from db.ids import proposal_ids
 from db.ledger import Ledger, Recipe
-from db.results import Row
+from db.progress import CLOSED, state_of, waiting_for
 from db.store import Store, as_json
 from db.suggestions import read_suggestions
+from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_CLOSED = ("done", "failed", "cancelled")
 _COLUMNS = ["round", "sample", "formula", "process", "mould_mm", "reason", "needs_dsc"]
+_LAST_COLUMNS = ["proposed", "state", "open", "waiting_for"]
+_DECIDED = {"cancelled": "cancelled", "closed": "done"}
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,16 @@ class Proposal:
     formula: str
     process: str
     mould_mm: float | None
-    needs_dsc: bool
+    # The properties to measure, if it is a glass.
+    needs: Sequence[str]
     reason: str
     predictions: Mapping[str, Any]
 
 
 def write_proposals(
-    store: Store, system: MaterialSystem, number: int, proposals: Sequence[Proposal]
+    store: Store, ledger: Ledger, system: MaterialSystem, number: int, proposals: Sequence[Proposal]
 ) -> list[str]:
-    names = (f"R{number}-{place:02d}" for place in count(1))
-    taken = "SELECT 1 FROM samples WHERE sample = ? UNION SELECT 1 FROM specimens WHERE specimen = ?"
-    free = (name for name in names if not store.value(taken, name, name))
+    free = (name for name in proposal_ids(number, ledger.series) if not ledger.was_used(name))
     samples = []
     for proposal, sample in zip(proposals, free, strict=False):
         recipe = Recipe.of(proposal.formula, system.parse(proposal.formula))
@@ -49,58 +49,77 @@ def write_proposals(
             "process": proposal.process,
             # SQLite stores NaN as NULL.
             "mould_mm": None if proposal.mould_mm is None else float(proposal.mould_mm),
-            "needs_dsc": bool(proposal.needs_dsc),
+            "needs_dsc": bool(proposal.needs),
             "reason": proposal.reason,
             "predictions": as_json(dict(proposal.predictions)),
         }
         store.append("proposals", [row])
+        store.append("needs", [{"sample": sample, "property": name} for name in proposal.needs])
         samples.append(sample)
     return samples
 
 
 def read_proposals(store: Store, ledger: Ledger) -> list[dict[str, Any]]:
-    """Every proposal, with its `state` and whether it is still `open`."""
+    """Every proposal under its id and formula of today, with its `state` and what it is `waiting_for`.
+
+    `given` is the id that it was given, `proposed` the formula, and `decision` a person's latest.
+    """
     rows = store.query(
-        "SELECT proposals.*, formula, cancellations.sample IS NOT NULL AS cancelled "
-        "FROM proposals JOIN samples USING (sample) LEFT JOIN cancellations USING (sample) ORDER BY id"
+        "SELECT proposals.*, sample AS given, formula AS proposed "
+        "FROM proposals JOIN samples USING (sample) ORDER BY id"
     )
-    waiting = {suggestion.sample for suggestion in read_suggestions(store) if suggestion.state == "waiting"}
+    needs = defaultdict(list)
+    for need in store.query("SELECT * FROM needs ORDER BY rowid"):
+        needs[need["sample"]].append(need["property"])
+    decisions = {row["sample"]: row for row in read_decisions(store)}
+    waiting = {one.sample for one in read_suggestions(store, ledger) if one.state == "waiting"}
     for row in rows:
-        sample = row["sample"]
-        state = _state(ledger.by_sample[sample], ledger.results.get(sample, []), row["needs_dsc"])
-        if row["cancelled"] and state != "done":
-            state = "cancelled"
-        elif sample in waiting and state not in _CLOSED:
+        sample = ledger.current("sample", row["given"]) or row["given"]
+        decision, results = decisions.get(row["given"]), ledger.results.get(sample, [])
+        row |= {"sample": sample, "formula": ledger.formula(sample), "needs": needs[row["given"]]}
+        state = state_of(row, ledger.by_sample[sample], results)
+        if decision and state != "done":
+            state = _DECIDED.get(decision["decision"], state)
+        if sample in waiting and state not in CLOSED:
             state = "to_accept"
-        row |= {"state": state, "open": state not in _CLOSED}
+        row |= {"state": state, "open": state not in CLOSED, "decision": decision and decision["decision"]}
+        row["waiting_for"] = waiting_for(row, results)
     return rows
+
+
+def read_decisions(store: Store) -> list[dict[str, Any]]:
+    """In order: the `sample` as it was given, the `decision`, `recorded_at`, `who` and `why`."""
+    return store.query(
+        "SELECT * FROM (SELECT 0 AS id, sample, revision, 'cancelled' AS decision, who, why "
+        "FROM cancellations UNION ALL SELECT * FROM decisions) JOIN revisions USING (revision) ORDER BY id"
+    )
+
+
+def write_decision(
+    store: Store, proposal: Mapping[str, Any], decision: str, signed: Mapping[str, Any]
+) -> None:
+    """Cancel or close an open proposal, or reopen one. `signed` has the revision, who and why."""
+    sample, state = proposal["sample"], proposal["state"]
+    if decision != "reopened" and not proposal["open"]:
+        raise GlassloopError(f"{sample} is not open: it is already {state}.")
+    if decision == "reopened" and proposal["decision"] not in _DECIDED:
+        raise GlassloopError(f"Nobody has cancelled or closed {sample}.")
+    row = {"sample": proposal["given"], **signed}
+    if decision == "cancelled" and not proposal["decision"]:
+        store.append("cancellations", [row])
+    else:
+        store.append("decisions", [row | {"decision": decision}])
 
 
 def proposals_table(rows: Sequence[dict[str, Any]]) -> "pd.DataFrame":
     import pandas as pd
 
     types = {"round": "int64", "mould_mm": "float64", "needs_dsc": "bool", "open": "bool"}
-    table = pd.DataFrame(rows, columns=[*_COLUMNS, "state", "open"]).astype(types)
+    table = pd.DataFrame(rows, columns=[*_COLUMNS, *_LAST_COLUMNS]).astype(types)
     predictions = pd.DataFrame([json.loads(row["predictions"]) for row in rows], index=table.index)
     # A prediction that is missing throughout is still a column of numbers.
     predictions = predictions.astype(
         {name: "float64" for name in predictions if predictions[name].isna().all()}
     )
     own = predictions.drop(columns=table.columns, errors="ignore")
-    return pd.concat([table[_COLUMNS], own, table[["state", "open"]]], axis=1)
-
-
-def _state(entries: Sequence[Logged], rows: Sequence[Row], needs_dsc: bool) -> str:
-    sound = [row for row in rows if not row["failed"]]
-    filled = {name for row in sound for name in row}
-    if needs_dsc and "tg_k" in filled:
-        return "done"
-    if filled.intersection(("structure", *DMAX_FIELDS)):
-        glassy = "dmax_low_mm" in filled or any(row.get("structure") == "amorphous" for row in sound)
-        return "to_dsc" if needs_dsc and glassy and filled.isdisjoint(TEMPERATURES) else "done"
-    if "specimen" in filled:
-        return "to_xrd"
-    last_melt = max((entry.number for entry in entries if entry.is_melt and not entry.went_wrong), default=0)
-    if any(row["failed"] and row["entry"] > last_melt for row in rows):
-        return "failed"
-    return "to_make" if last_melt else "to_melt"
+    return pd.concat([table[_COLUMNS], own, table[_LAST_COLUMNS]], axis=1)

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from sqlite_utils import Database
 
 from db import migrations
+from db.ids import new_series
 from glasschem.errors import GlassloopError, StorageError
 from glasschem.saving import replacing
 
@@ -77,7 +78,10 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Keep all that is written in the block, or none of it. Blocks nest, and writers take turns."""
+        outermost = not self.db.conn.in_transaction
         with _explained(self.path, "save to"), self._block("BEGIN IMMEDIATE"):
+            if outermost and self.value("PRAGMA user_version") and not self._is_outdated():
+                self._start_series()
             yield
 
     @contextmanager
@@ -113,7 +117,7 @@ class Store:
         with self.snapshot():
             # This read waits its turn for the lock, for which the copy itself would wait without end.
             self.value("SELECT count(*) FROM sqlite_master")
-            _save_copy(self.db.conn, target)
+            _save_copy(self.db.conn, target, is_backup=True)
 
     @contextmanager
     def _block(self, begin: str) -> Iterator[None]:
@@ -128,6 +132,11 @@ class Store:
         finally:
             self.db.rollback()
 
+    def _start_series(self) -> None:
+        """A backup is marked in its header. The log that it was taken from may have given out more ids."""
+        self.db.execute("PRAGMA user_version = 0")
+        self.append("restorations", [{"created_at": now(), "series": new_series()}])
+
     def _prepare(self) -> None:
         with _explained(self.path, "open"):
             # EXTRA also syncs the folder once the journal is gone, so a commit outlives a power cut.
@@ -137,8 +146,10 @@ class Store:
             if self.value("PRAGMA application_id") != migrations.APPLICATION_ID:
                 raise StorageError(f"Cannot open {self.path}: {_DAMAGED}.")
             outdated = self._is_outdated()
-        if outdated:
+        if outdated and all(os.access(path, os.W_OK) for path in (self.path, self.path.parent)):
             self._migrate()
+        elif outdated:
+            self._migrate_in_memory()
 
     def _is_outdated(self) -> bool:
         applied = len(migrations.MIGRATIONS.applied(self.db))
@@ -162,6 +173,17 @@ class Store:
                 reader.backup(self.path.parent / "backups" / name)
             migrations.MIGRATIONS.apply(self.db)
 
+    def _migrate_in_memory(self) -> None:
+        """An old log that cannot be written to can still be read."""
+        copy = Database(sqlite3.connect(":memory:", isolation_level=None), execute_plugins=False)
+        with self.snapshot():
+            self.value("SELECT count(*) FROM sqlite_master")
+            self.db.conn.backup(copy.conn)
+        self.db.close()
+        self.db = copy
+        migrations.MIGRATIONS.apply(copy)
+        copy.execute("PRAGMA query_only = ON")
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
@@ -183,10 +205,11 @@ def _explained(path: Path, action: str) -> Iterator[None]:
         raise StorageError(f"Cannot {action} {path}: {cause}.") from error
 
 
-def _save_copy(source: sqlite3.Connection, target: Path) -> None:
+def _save_copy(source: sqlite3.Connection, target: Path, is_backup: bool = False) -> None:
     if target.exists():
         raise GlassloopError(f"{target} already exists. Choose another name.")
     with replacing(target) as draft:
         target.parent.mkdir(parents=True, exist_ok=True)
         with _explained(target, "write"), closing(sqlite3.connect(draft)) as copy:
             source.backup(copy)
+            copy.execute(f"PRAGMA user_version = {int(is_backup)}")

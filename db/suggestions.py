@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from db.fields import clean_text
+from db.ledger import Ledger
 from db.store import Store, as_json, now
 
 _JSON = ("options", "suggested", "summary")
@@ -30,22 +31,27 @@ class Suggestion:
     entry: int | None
 
 
-def read_suggestions(store: Store) -> list[Suggestion]:
-    rows = store.query(
-        """
-        SELECT suggestions.*, last.number AS entry,
-            CASE WHEN last.void OR rejections.suggestion IS NOT NULL THEN 'rejected'
-                 WHEN last.number IS NOT NULL THEN 'accepted' ELSE 'waiting' END AS state
-        FROM suggestions
-        LEFT JOIN rejections ON rejections.suggestion = id
-        LEFT JOIN (
-            SELECT suggestion, number, void, max(version)
-            FROM entries WHERE suggestion IS NOT NULL GROUP BY suggestion
-        ) last ON last.suggestion = id
-        ORDER BY id
-        """
-    )
-    return [Suggestion(**(row | {name: json.loads(row[name]) for name in _JSON})) for row in rows]
+def read_suggestions(store: Store, ledger: Ledger) -> list[Suggestion]:
+    """Each is of what its entry is now of or, until it has one, of what it was added to."""
+    entries = {entry.suggestion: entry for entry in ledger.latest.values() if entry.suggestion}
+    found = []
+    for row in store.query(
+        "SELECT *, id IN (SELECT suggestion FROM rejections) AS rejected FROM suggestions ORDER BY id"
+    ):
+        entry = entries.get(row["id"])
+        state = (
+            "rejected"
+            if row.pop("rejected") or (entry and entry.void)
+            else "accepted"
+            if entry
+            else "waiting"
+        )
+        specimen = ledger.current("specimen", entry.specimen if entry else row["specimen"])
+        sample = ledger.owners[specimen] if specimen else entry.sample if entry else row["sample"]
+        row |= {"sample": ledger.current("sample", sample) or sample, "specimen": specimen}
+        row |= {name: json.loads(row[name]) for name in _JSON}
+        found.append(Suggestion(**row, state=state, entry=entry.number if entry else None))
+    return found
 
 
 def write_suggestion(

@@ -31,4 +31,4 @@ def next_round(cron: str) -> datetime | None:
 def describe_schedule(cron: str) -> str:
     if due := next_round(cron):
         return f"Rounds run on '{cron}' ({time_zone()} time); the next is at {due:%H:%M on %d %b}."
-    return "No rounds are scheduled, since schedule.cron is empty."
+    return "No rounds are scheduled, since schedule.cron names no time."

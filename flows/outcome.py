@@ -14,16 +14,17 @@ _NAMES_SHOWN = 8
 class RoundOutcome:
     inbox: InboxReport
     retrained: bool
-    # The new batch; or None, and the samples of the last batch that are still open.
+    # The new batch; or None, and the samples of the last batch that are still open, with what each waits for.
     batch: pd.DataFrame | None
-    waiting: list[str]
+    waiting: dict[str, str]
     report: Path
 
     @property
     def message(self) -> str:
         training = "The models were retrained." if self.retrained else "The models were up to date."
         if self.batch is None:
-            proposing = f"No new batch until these are done or cancelled: {_listed(self.waiting)}."
+            waits = [f"{sample} (waiting for {what})" for sample, what in self.waiting.items()]
+            proposing = f"No new batch until these are done, closed or cancelled: {_listed(waits)}."
         else:
             proposing = f"Proposed {_listed(list(self.batch['sample']))}."
         return f"{self.inbox} {training} {proposing}"

@@ -13,7 +13,7 @@ from prefect import State, Task, flow, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, Failed
 
-from agent.workspace import RoundInProgress, Workspace
+from agent.workspace import RoundInProgress, SpaceUsedUp, Workspace
 from flows.failures import ROUND_FAILED, leave_notice, plain_failure, withdraw_notices
 from flows.outcome import RoundOutcome
 from glasschem.errors import GlassloopError
@@ -46,17 +46,17 @@ def _retrain(workspace: Workspace, progress: Progress) -> bool:
 @_step("Screen and propose")
 def _propose(
     workspace: Workspace, pool: Sequence[str] | None, n: int | None, progress: Progress
-) -> tuple[pd.DataFrame | None, list[str]]:
-    """A new batch, or else the samples of the last one that are still open."""
+) -> tuple[pd.DataFrame | None, dict[str, str]]:
+    """A new batch, or else the samples of the last one that are still open, with what each waits for."""
     with workspace.log() as log:
         proposals = log.proposals()
     last_batch = proposals[proposals["round"] == proposals["round"].max()]
-    if last_batch["open"].any():
-        return None, list(last_batch.loc[last_batch["open"], "sample"])
+    if len(waiting := last_batch[last_batch["open"]]):
+        return None, dict(zip(waiting["sample"], waiting["waiting_for"], strict=True))
 
     from agent.rounds import propose
 
-    return propose(workspace, n=n, pool=pool, progress=progress), []
+    return propose(workspace, n=n, pool=pool, progress=progress), {}
 
 
 @_step("Write the report")
@@ -75,7 +75,12 @@ def take_steps(
     with workspace.round_lock():
         inbox = take(_inbox)
         retrained = take(_retrain, progress)
-        batch, waiting = take(_propose, pool, n, progress)
+        try:
+            batch, waiting = take(_propose, pool, n, progress)
+        except SpaceUsedUp as error:  # the last results are in, and the campaign's last report is due
+            leave_notice(workspace.folder, ROUND_FAILED, str(error))
+            take(_report)
+            raise
         withdraw_notices(workspace.folder, ROUND_FAILED)  # this round has done the work of any that failed
         return RoundOutcome(inbox, retrained, batch, waiting, take(_report))
 

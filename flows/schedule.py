@@ -33,7 +33,10 @@ class Schedule:
         self._one_at_a_time = threading.Lock()
         self._stopping = threading.Event()
         self._trouble: str | None = None
-        self._register(workspace.settings.schedule.cron.strip())
+        try:
+            self._register(workspace.settings.schedule.cron.strip())
+        except GlassloopError:  # the app must start, for the settings to be mended in it; `poll` says why
+            self._register("")
         unfinished = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
         for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(unfinished)):
             self._settle(run.id, Crashed(message="`glassloop serve` ended during this round."))

@@ -28,7 +28,6 @@ def serve(
 ) -> None:
     """Serve until interrupted. Must be called from the main thread, which receives the signals."""
     Guard(host, password)  # refuses an open address with no password, before anything listens on it
-    cron = workspace.settings.schedule.cron.strip()
     with plain_failure("Serving"), _listen(host, port) as listener, _own_home(workspace) as home:
         say("Starting ...")
         with local_server(home, scheduling=True) as prefect, _web_errors_to(home / LOG_NAME):
@@ -44,7 +43,7 @@ def serve(
                 )
                 say(f"Web app:  {_address(host, listener.getsockname()[1])}")
                 say(f"Prefect:  {prefect.url}  (password {prefect.secret})")
-                say(f"{describe_schedule(cron)} Ctrl-C stops everything.")
+                say(f"{describe_schedule(schedule.cron)} Ctrl-C stops everything.")
                 with schedule.running(on_server_lost=lambda: setattr(web, "should_exit", True)):
                     web.run([listener])
             if prefect.process.poll() is not None:

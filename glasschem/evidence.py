@@ -58,4 +58,36 @@ def findings(evidence: pd.DataFrame, by: str = "entry") -> pd.DataFrame:
     return table.assign(bulk=np.select([table["dmax_low_mm"] >= BULK_MM, not_bulk], [1, 0], np.nan))
 
 
+def contradicted(evidence: pd.DataFrame) -> pd.Series:
+    """Which rows say that a glass formed where another says that it cannot, or the reverse.
+
+    Rods of one composition can do that, and so can scans of one sample. Two values of Dmax only scatter. A
+    result that a person stands by is not contradicted by one that nobody does.
+    """
+    low, high = evidence["low"], evidence["high"]
+    is_dmax, is_glass, exact = evidence["property"] == "dmax_mm", evidence["property"] == "glass", low == high
+
+    def of_others(values: pd.Series, by: str, how: str) -> pd.Series:
+        sure, every = (
+            v.groupby(evidence[by]).transform(how) for v in (values.where(evidence["confirmed"]), values)
+        )
+        return sure.where(evidence["confirmed"], every)
+
+    passed, failed = low.where(is_dmax & ~exact), high.where(is_dmax & ~exact)
+    stated, glass = low.where(is_dmax & exact), low.where(is_glass)
+    doubted = (
+        (low.where(is_dmax) >= of_others(failed, "formula", "min"))
+        | (passed > of_others(stated, "formula", "max"))
+        | (failed <= of_others(low.where(is_dmax), "formula", "max"))
+        | (glass > of_others(glass, "sample", "min"))
+        | (glass < of_others(glass, "sample", "max"))
+    )
+    # A rod that is in doubt does not show that there was a glass either.
+    return doubted | (is_glass & evidence["entry"].isin(evidence["entry"][doubted & passed.notna()]))
+
+
+def uncontradicted(evidence: pd.DataFrame) -> pd.DataFrame:
+    return evidence[~contradicted(evidence)]
+
+
 NO_EVIDENCE = as_evidence(pd.DataFrame({"formula": pd.Series(dtype=str)}))

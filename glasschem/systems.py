@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 from glasschem import elements, formula, oxides
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
-from glasschem.limits import MAX_FORMULA_LENGTH
+from glasschem.limits import MAX_FORMULA_LENGTH, MAX_TABLE_ROWS
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from glasschem.blends import Blends
 
+_LISTED = 200
 _BASIS = re.compile(r"(?:\(|\bin )?(?<![a-z])(at|atomic|mol|wt|weight|mass)\.? ?%\)?", re.I)
 
 
@@ -56,6 +57,25 @@ class MaterialSystem:
             raise GlassloopError(f"A formula has {len(text)} characters; the limit is {MAX_FORMULA_LENGTH}.")
         return _parse(self, text, weight)
 
+    def parse_all(self, texts: Sequence[str]) -> list[Composition]:
+        """Read formulas that a person gave, naming every one that cannot be read."""
+        if len(texts) > MAX_TABLE_ROWS:
+            raise GlassloopError(f"There are {len(texts):,} formulas; the limit is {MAX_TABLE_ROWS:,}.")
+        compositions, problems = [], []
+        for text in texts:
+            try:
+                compositions.append(self.parse(text))
+            except GlassloopError as error:
+                problems.append(str(error))
+        if problems:
+            more = [f"... and {len(problems) - _LISTED:,} more."] * (len(problems) > _LISTED)
+            raise GlassloopError("\n".join([*problems[:_LISTED], *more]))
+        return compositions
+
+    def written_amounts(self, text: str) -> dict[str, float]:
+        """A formula's amounts as they stand, in whatever unit."""
+        return self.read_amounts(_BASIS.sub(" ", " ".join(text.split())).strip(" ,"))
+
     def blends(self, formulas: Iterable[str]) -> "Blends":
         """Read many formulas, as the array that the models work on."""
         from glasschem.blends import Blends
@@ -89,12 +109,13 @@ class MaterialSystem:
 # Every read of a log or of the literature parses the same thousands of formulas.
 @lru_cache(maxsize=30_000)
 def _parse(system: MaterialSystem, text: str, weight: bool) -> Composition:
-    spaced = " ".join(text.split())
-    by_weight = {unit.lower() in ("wt", "weight", "mass") for unit in _BASIS.findall(spaced)} or {weight}
+    by_weight = {
+        unit.lower() in ("wt", "weight", "mass") for unit in _BASIS.findall(" ".join(text.split()))
+    } or {weight}
     try:
         if len(by_weight) > 1:
             raise GlassloopError(f"It mixes wt% and {system.unit}.")
-        return system.from_amounts(system.read_amounts(_BASIS.sub(" ", spaced).strip(" ,")), by_weight.pop())
+        return system.from_amounts(system.written_amounts(text), by_weight.pop())
     except GlassloopError as error:
         raise GlassloopError(f"Cannot read the formula '{text.strip()}'. {error}") from None
 

@@ -6,16 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from agent.workspace import Workspace, read_shelf
-from glasschem.errors import GlassloopError
-from glasschem.limits import MAX_TABLE_ROWS
-from glasschem.systems import MaterialSystem
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from agent.standing.status import Status
-    from glasschem.composition import Composition
-    from lab_interface.tables.importing import ImportReport
+    from lab_interface.books.report import ImportReport
 
 AnyPath = str | os.PathLike[str]
 
@@ -69,8 +65,8 @@ class Campaign:
         from agent.training import current_models
 
         texts = [formulas] if isinstance(formulas, str) else list(formulas)
-        compositions = parse_all(texts, self._workspace.system)
-        return current_models(self._workspace).predict(compositions).assign(formula=texts)
+        self._workspace.system.parse_all(texts)  # before the models, which take a while
+        return current_models(self._workspace).predict_written(texts)
 
     def import_table(
         self, table: "AnyPath | pd.DataFrame", dry_run: bool = False, **options: Any
@@ -81,6 +77,11 @@ class Campaign:
 
         source = Path(table) if isinstance(table, str | os.PathLike) else table
         return import_table(self._workspace, source, TableOptions(**options), dry_run=dry_run)
+
+    def undo_import(self, number: int | None = None, who: str = "", why: str = "") -> None:
+        """Take back the last import, or the one whose report has this `number`, as corrections."""
+        with self._workspace.log() as log:
+            log.undo_import(number, who, why)
 
     def results(self) -> "pd.DataFrame":
         """The results as they stand after corrections, with a row for each specimen."""
@@ -101,9 +102,3 @@ class Campaign:
 
     def __repr__(self) -> str:
         return f"Campaign.open({str(self.folder)!r})"
-
-
-def parse_all(texts: Sequence[str], system: MaterialSystem) -> list["Composition"]:
-    if len(texts) > MAX_TABLE_ROWS:
-        raise GlassloopError(f"There are {len(texts):,} formulas; the limit is {MAX_TABLE_ROWS:,}.")
-    return [system.parse(text) for text in texts]

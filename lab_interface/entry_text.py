@@ -57,6 +57,7 @@ def _read_field(name: str, text: str) -> dict[str, Any]:
 def describe(entry: Entry) -> str:
     """What an entry says, in a line: "3 mm rod, amorphous, Tg 685 K"."""
     parts = [f"{entry.diameter_mm:g} mm rod" if entry.diameter_mm else None, entry.melt_method]
+    parts.append(entry.casting_method and f"{entry.casting_method} cast")
     parts += [_MISHAPS.get(entry.outcome or ""), (entry.structure or "").replace("_", "-")]
     parts.append(entry.dmax_mm and f"Dmax {entry.dmax_mm} mm")
     values: dict[str, Any] = entry.values() | {

@@ -20,9 +20,9 @@ from glasschem.errors import GlassloopError, StorageError
 from lab_interface.files import read_bytes
 from lab_interface.inbox_instruments import XRD_SUFFIXES, attach_by_name
 from lab_interface.tables.columns import NoHeader
-from lab_interface.tables.importing import add_table
+from lab_interface.tables.importing import import_into
 from lab_interface.tables.options import TableOptions
-from lab_interface.tables.rows import read_table
+from lab_interface.tables.problems import TableError
 from lab_interface.tables.sheets import OLD_WORKBOOK, ZIP, Upload
 
 DONE, SET_ASIDE = "done", "set-aside"
@@ -65,6 +65,19 @@ def read_inbox(workspace: Workspace) -> InboxReport:
     return report
 
 
+def set_aside_files(workspace: Workspace) -> dict[str, Path]:
+    """By name, newest first: those that could be tables."""
+    folder = workspace.inbox / SET_ASIDE
+    paths = [
+        p
+        for p in folder.rglob("*")
+        if p.is_file() and not p.is_symlink() and p.suffix.lower() not in XRD_SUFFIXES
+    ]
+    return {
+        _name(path, folder): path for path in sorted(paths, key=lambda p: _stamp(p) or (0, 0), reverse=True)
+    }
+
+
 @dataclass
 class _Reader:
     inbox: Path
@@ -96,7 +109,8 @@ class _Reader:
         except Exception as error:  # whatever one file does, the others are still read
             reason = str(error) if isinstance(error, GlassloopError) else f"It could not be read: {error!r}"
             self.report.set_aside[name] = reason
-            self.log.add_notice(name, f"Set aside in inbox/{SET_ASIDE}. {reason}")
+            advice = " Preview it under Import and export." * isinstance(error, TableError)
+            self.log.add_notice(name, f"Set aside in inbox/{SET_ASIDE}.{advice} {reason}")
         self._move(path, SET_ASIDE if name in self.report.set_aside else DONE)
         return True
 
@@ -114,10 +128,10 @@ class _Reader:
         return data if _stamp(path) == self.stamps[path] and age >= _patience_s(data) else None
 
     def _import(self, upload: Upload) -> str:
-        imported = add_table(self.log, read_table(upload, self.log.material, TableOptions()), confirm=False)
+        imported = import_into(self.log, upload, TableOptions())
         if imported.warnings:
             self.log.add_notice(upload.name, "\n".join(imported.warnings))
-        return str(imported)
+        return imported.summary
 
     def _move(self, path: Path, folder: str) -> None:
         """Move a file under a free name, unless it has changed since, or is open in an office program."""

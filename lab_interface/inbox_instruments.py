@@ -32,7 +32,7 @@ def named_subject(stem: str, ledger: Ledger) -> str | None:
     """The specimen or sample that a file is named for. Doubt is an error: the wrong rod's scan misleads."""
     words = _words(stem)
     spans = {}
-    for name in {*ledger.recipes, *ledger.owners}:
+    for name in filter(ledger.is_taken, {*ledger.recipes, *ledger.owners}):
         start = words.find(_words(name))
         # An id that is a bare number could be part of a date, so it counts only at the start.
         if start == 0 or (start > 0 and re.search(r"[^\W\d]", name)):

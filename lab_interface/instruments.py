@@ -13,7 +13,7 @@ from glasschem.errors import GlassloopError
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
 from lab_interface.entry_text import describe_suggestion
-from lab_interface.recording import record
+from lab_interface.recording import add_sample, record
 from lab_interface.xrd.analysis import analyse_scan
 from lab_interface.xrd.reading import read_scan
 
@@ -22,7 +22,14 @@ if TYPE_CHECKING:
 
 
 def attach(
-    log: Log, kind: str, name: str, data: bytes, file_name: str, formula: str | None = None, **options: Any
+    log: Log,
+    kind: str,
+    name: str,
+    data: bytes,
+    file_name: str,
+    formula: str | None = None,
+    confirmed: bool = False,
+    **options: Any,
 ) -> Suggestion:
     """Analyse an "xrd" or "dsc" file of a specimen, or of a sample, and leave it waiting for a person.
 
@@ -34,7 +41,7 @@ def attach(
     sha256 = hashlib.sha256(data).hexdigest()
     with log.transaction():
         if formula:
-            log.add_sample(name, formula)
+            add_sample(log, name, formula, confirmed)
         ledger = log.ledger()
         sample, specimen = ledger.find(name)
         for old in log.suggestions(sample):
@@ -57,24 +64,38 @@ def attach(
         )
 
 
-def waiting_file(log: Log, kind: str, name: str, number: int | None = None) -> Suggestion:
-    """The file that waits for a specimen or sample. Where several do, `number` says which."""
+def file_of(log: Log, kind: str, name: str, state: str, number: int | None = None) -> Suggestion:
+    """A specimen's or sample's file that is "waiting" or "rejected". Of several, `number` says which."""
     sample, specimen = log.ledger().find(name)
     files = [
         one
-        for one in log.suggestions(sample, "waiting")
-        if one.kind == kind
+        for one in current_files(log, sample)
+        if (one.kind, one.state) == (kind, state)
         and number in (None, one.id)
         and (not specimen or one.specimen in (None, specimen))
     ]
+    being = "waiting" if state == "waiting" else "set aside"
     if not files:
         raise GlassloopError(
-            f"No {kind.upper()} file{f' number {number}' * bool(number)} is waiting for {name}."
+            f"No {kind.upper()} file{f' number {number}' * bool(number)} is {being} for {name}."
         )
     if len(files) > 1:
         listed = "".join(f"\n  {describe_suggestion(one)}" for one in files)
-        raise GlassloopError(f"Several files are waiting for {name}. Give the number of one:{listed}")
+        raise GlassloopError(f"Several files are {being} for {name}. Give the number of one:{listed}")
     return files[0]
+
+
+def current_files(log: Log, sample: str) -> list[Suggestion]:
+    """A sample's files, oldest first, without the analyses that a later one of the same file has replaced."""
+    files = log.suggestions(sample)
+    latest = {(one.sha256, one.specimen): one for one in files}
+    return [one for one in files if one.state != "rejected" or latest[one.sha256, one.specimen] is one]
+
+
+def take_back(log: Log, number: int) -> Suggestion:
+    """Let a file that was set aside wait for a person again."""
+    old = log.suggestion(number)
+    return attach(log, old.kind, old.specimen or old.sample, log.raw_file(old), old.file_name, **old.options)
 
 
 def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Logged:
@@ -86,7 +107,7 @@ def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Log
         entry = Entry(**values)
         needed = FINDINGS[suggestion.kind]
         if suggestion.state == "rejected":
-            raise GlassloopError(f"{suggestion.file_name} has been set aside. Add the file again to use it.")
+            raise GlassloopError(f"{suggestion.file_name} has been set aside. Take it back to use it.")
         if suggestion.entry is not None:
             logged = log.entry(suggestion.entry)
             if any(getattr(logged, name) != getattr(entry, name) for name in needed):
@@ -103,6 +124,16 @@ def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Log
         return record(log, entry, suggestion=number)
 
 
+def accepted_values(log: Log, suggestion: Suggestion) -> dict[str, Any]:
+    """Those that stand in the log, where they are not what the file suggested."""
+    entry = log.entry(suggestion.entry) if suggestion.entry and suggestion.state == "accepted" else None
+    return {
+        name: getattr(entry, name)
+        for name, value in suggestion.suggested.items()
+        if entry and getattr(entry, name) != value
+    }
+
+
 def figure(log: Log, suggestion: Suggestion) -> "Figure":
     """The plot of a stored file, read as it was when it was added."""
     from lab_interface.dsc.plot import plot_trace
@@ -113,7 +144,7 @@ def figure(log: Log, suggestion: Suggestion) -> "Figure":
         scan = read_scan(data, suggestion.file_name, **suggestion.options)
         return plot_scan(scan, analyse_scan(scan))
     trace = read_trace(data, suggestion.file_name, **suggestion.options)
-    return plot_trace(trace, analyse_trace(trace))
+    return plot_trace(trace, analyse_trace(trace), accepted_values(log, suggestion))
 
 
 def _analyse(

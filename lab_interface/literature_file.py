@@ -37,7 +37,7 @@ _LOG = logging.getLogger("glassloop")
 # With the system's properties, all that bears on what a row says. A date that is only a year does no harm.
 _FIELDS = {
     *(*IDENTITY, "component", "basis", "melt_method", "outcome", "failed"),
-    *("process", "diameter_mm", "wheel_speed_m_s", "structure", *BOUNDS),
+    *("process", "casting_method", "diameter_mm", "wheel_speed_m_s", "structure", *BOUNDS),
 }
 _SOURCE_HEADERS = ("source", "reference", "ref", "doi")
 # A bracket whose ends are within this factor stands in for a value, which is then at most 41% out.
@@ -67,7 +67,7 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
         "Rows that only bound Dmax, which is used in full only if they are imported": sorted(set(bounded)),
         "Rows whose Dmax is taken for a placeholder, and left out": placeholders,
         "Rows with unusual values, used as they stand": [
-            n for n, one in table.entries.items() if doubts(one)
+            n for n, one in table.entries.items() if doubts(one) or n in table.doubts
         ],
     }
     lines = [f"{words}: {listed(items)}." for words, items in notes.items() if items]
@@ -125,10 +125,12 @@ def _classed(
 def _findings(table: Table, system: MaterialSystem) -> pd.DataFrame:
     """By row number: what the results say, by the rules that hold for a lab's own."""
     with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), system.name, "") as log:
-        rows = {entry.number: row for row, entry in add_table(log, table, confirm=True).new.items()}
+        rows = {
+            entry.number: row for row, entry in add_table(log, table, TableOptions(confirm=True)).new.items()
+        }
         results = log.results()
     # Published AM, AC and CR are the classes of ribbons, unless the table speaks of how things were made.
-    if not {"process", "diameter_mm"} & {column.field for column in table.columns}:
+    if not {"process", "casting_method", "diameter_mm"} & {column.field for column in table.columns}:
         results["process"] = results["process"].mask(results["dmax_high_mm"].isna(), system.processes[-1])
     evidence = findings(read_evidence(results, system)).drop(columns="source")
     evidence.index = evidence.index.map(rows).to_numpy()

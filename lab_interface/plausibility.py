@@ -1,12 +1,11 @@
 """Values that are possible, but more likely a slip than a result."""
 
 import datetime
-from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
 from db.entries import Entry
-from db.fields import QUANTITIES, TEMPERATURES, ZERO_CELSIUS_K
+from db.fields import QUANTITIES, TEMPERATURES
 
 # Before the first metallic glass: a wrong century, or a spreadsheet's day number.
 _EARLIEST = "1950-01-01"
@@ -41,13 +40,8 @@ def doubts(entry: Entry) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def celsius_doubts(entry: Entry, predicted: Mapping[str, Any]) -> list[str]:
-    """Temperatures that are below their predicted interval, and would be nearer the prediction as °C."""
-    found = []
-    for name in TEMPERATURES:
-        typed_k, expected_k = getattr(entry, name), predicted.get(name)
-        low_k = predicted.get(name.replace("_k", "_low_k"))
-        if typed_k and expected_k and low_k and typed_k < min(low_k, expected_k - ZERO_CELSIUS_K / 2):
-            label = QUANTITIES[name].label
-            found.append(f"{label} is {typed_k:g} K, but {expected_k:.0f} K was predicted. Is it in °C?")
-    return found
+def spoilt_doubt(entry: Entry) -> str:
+    return (
+        f"The melt or the making of {entry.specimen or entry.sample} is recorded as having gone wrong, "
+        "so this will not count as evidence. If it comes from a new attempt, record that first."
+    )

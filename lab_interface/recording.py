@@ -1,18 +1,20 @@
-"""The one way into the log, for commands, forms and tables.
+"""The one way into the log for commands and forms.
 
 What is impossible is refused. What is implausible is queried, and recorded only once it is confirmed.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from db.corrections import corrected
 from db.entries import Entry, Logged
-from db.fields import QUANTITIES
+from db.fields import QUANTITIES, TEMPERATURES
 from db.log import Log
-from db.placing import Plan
 from glasschem.errors import GlassloopError
-from lab_interface.plausibility import celsius_doubts, doubts
+from glasschem.slips import formula_doubts
+from lab_interface.celsius import celsius_doubts
+from lab_interface.plausibility import doubts, spoilt_doubt
 
 
 class NeedsConfirmation(GlassloopError):
@@ -23,58 +25,35 @@ class NeedsConfirmation(GlassloopError):
         self.doubts = list(doubts)
 
 
-@dataclass(frozen=True)
-class TableOutcome:
-    """What became, or would become, of a table's rows. Each mapping is keyed by a row's position."""
-
-    new: dict[int, Logged]
-    # The number of the entry that already held the row.
-    known: dict[int, int]
-    errors: dict[int, str]
-    # New rows that are implausible and not confirmed.
-    doubts: dict[int, list[str]]
-    written: bool
-
-
 def record(log: Log, entry: Entry, suggestion: int | None = None) -> Logged:
     """Record one entry, whose `sample` may be a specimen's id."""
     with log.transaction():
         _check_subject(log, entry)
-        plan = log.plan([entry])
-        if plan.errors:
-            raise GlassloopError(plan.errors[0])
-        placed, found = plan.new[0], _doubts(plan, 0)
-        if not found and suggestion is None:  # a file has a unit of its own
-            found = celsius_doubts(placed, log.predicted(placed.sample))
+        placer = log.placer()
+        placer.reserve([entry])
+        placed = placer.add(entry)
+        found = _value_doubts(log, placed) + [spoilt_doubt(placed)] * bool(placer.spoilt())
+        if entry.formula and placed.sample not in log.ledger().samples():
+            found += formula_doubts(log.material, entry.formula)
         unbounded = placed.structure and not (placed.specimen or placed.dmax_mm)
         if unbounded and "dmax_mm" in log.material.properties:
             found.append(
                 f"{placed.sample} has no rod or ribbon yet, so this structure cannot bound Dmax. "
                 "If it is of one, record the cast or the spin first."
             )
-        if found and not entry.confirmed:
-            raise NeedsConfirmation(found)
-        plan.new[0] = replace(placed, confirmed=entry.confirmed, suggestion=suggestion)
-        return log.carry_out(plan)[0]
+        _query(found, entry.confirmed)
+        placer.plan.new[placed.number] = replace(placed, suggestion=suggestion)
+        return log.carry_out(placer.plan)[0]
 
 
-def record_table(
-    log: Log, entries: Sequence[Entry], source: str, confirmed: bool = False, dry_run: bool = False
-) -> TableOutcome:
-    """Add the rows that the log lacks: all of them or, if any has an error or an unconfirmed doubt, none."""
-    with log.snapshot() if dry_run else log.transaction():
-        plan = log.plan(entries, source)
-        queried = {}
-        for index, placed in plan.new.items():
-            # A row that names its specimen, as an export's rows do, leaves no doubt about what it came from.
-            found = doubts(placed) if entries[index].specimen else _doubts(plan, index)
-            if found and not (confirmed or placed.confirmed):
-                queried[index] = found
-            if found:
-                plan.new[index] = replace(placed, confirmed=True)
-        written = not (dry_run or plan.errors or queried)
-        new = dict(zip(plan.new, log.carry_out(plan), strict=True)) if written else plan.new
-    return TableOutcome(new, plan.known, dict(sorted(plan.errors.items())), queried, written)
+def add_sample(log: Log, name: str, formula: str, confirmed: bool = False) -> str:
+    """Bind an id to a composition ahead of any result, or check that it is bound to it already."""
+    with log.transaction():
+        placer = log.placer()
+        sample = placer.sample_for(name, formula)
+        _query([] if log.ledger().is_taken(name) else formula_doubts(log.material, formula), confirmed)
+        log.carry_out(placer.plan)
+    return sample
 
 
 def correct(
@@ -83,22 +62,37 @@ def correct(
     """Change an entry's fields, clear them with None, or just stand by it. Only new doubts are raised."""
     with log.transaction():
         old = log.entry(number)
-        found = doubts(Entry(**(old.values() | dict(changes))))
-        if not confirmed and (fresh := [doubt for doubt in found if doubt not in doubts(old)]):
-            raise NeedsConfirmation(fresh)
-        still = old.confirmed and QUANTITIES.keys().isdisjoint(changes)
-        return log.correct(number, {**changes, "confirmed": confirmed or still or bool(found)}, who, why)
-
-
-def _doubts(plan: Plan, index: int) -> list[str]:
-    entry = plan.new[index]
-    found = doubts(entry)
-    if index in plan.spoilt:
-        found.append(
-            f"The melt or the making of {entry.specimen or entry.sample} is recorded as having gone wrong, "
-            "so this will not count as evidence. If it comes from a new attempt, record that first."
+        found = _value_doubts(
+            log,
+            corrected(log.ledger(), log.material, old, {**changes, "confirmed": confirmed or old.confirmed}),
         )
-    return found
+        before = _value_doubts(log, old) if found else []
+        _query([doubt for doubt in found if doubt not in before], confirmed)
+        still = old.confirmed and (QUANTITIES.keys().isdisjoint(changes) or bool(found))
+        return log.correct(number, {**changes, "confirmed": confirmed or still}, who, why)
+
+
+def correct_composition(
+    log: Log, name: str, formula: str, who: str, why: str, confirmed: bool = False
+) -> str:
+    """Replace a sample's composition, and return its id."""
+    log.material.parse(formula)
+    _query(formula_doubts(log.material, formula), confirmed)
+    return log.replace_composition(name, formula, who, why)
+
+
+def _query(found: Sequence[str], confirmed: bool) -> None:
+    if found and not confirmed:
+        raise NeedsConfirmation(found)
+
+
+def _value_doubts(log: Log, entry: Logged) -> list[str]:
+    if (found := doubts(entry)) or not entry.has(TEMPERATURES):
+        return found
+    # A prediction is of the composition that was proposed.
+    recipes = log.ledger().recipes.get(entry.sample, ())
+    predicted = log.predicted().get(entry.sample, {}) if len(recipes) == 1 else {}
+    return celsius_doubts(entry, log.material, predicted)
 
 
 def _check_subject(log: Log, entry: Entry) -> None:

@@ -21,17 +21,22 @@ if TYPE_CHECKING:
 def overview(workspace: Workspace) -> dict[str, Any]:
     """All that the template standing.html shows."""
     standing = status(workspace)
+    panels = overview_panels(standing, workspace.settings.objective.target)
+    return {"standing": standing, "panels": panels, **waiting_work(workspace)}
+
+
+def waiting_work(workspace: Workspace) -> dict[str, Any]:
+    """The part of it that needs no settings."""
     with workspace.log() as log, log.snapshot():
         notices, files, operators = log.notices(), log.suggestions(state="waiting"), log.last_operators()
+        proposals = log.proposals()
     # A file can wait on a sample that was never proposed.
     rows = [{"sample": file.sample, "state": "to_accept"} for file in files]
-    rows += standing.waiting.to_dict("records")
+    rows += proposals[proposals["open"]].to_dict("records")
     waiting: dict[str, list[str]] = defaultdict(list)
     for state, sample in dict.fromkeys((state_text(row), row["sample"]) for row in rows):
         waiting[state].append(sample)
     return {
-        "standing": standing,
-        "panels": overview_panels(standing, workspace.settings.objective.target),
         "waiting": waiting,
         "operators": {row["sample"]: operators[row["sample"]] for row in rows if row["sample"] in operators},
         "notices": notices,

@@ -20,6 +20,8 @@ USUAL_ALLOWANCE_PERCENT = 2.0
 # Metal that stays in the hearth and the gate, as a share of the rod's mass.
 SPRUE_SHARE = 0.25
 
+# A master alloy is used if no more of it than this is of elements that the alloy should not have.
+_TRACE_SHARE = 0.02
 # Manganese (2,334 K) is the highest-boiling element that is commonly lost under the arc.
 _VOLATILE_BELOW_K = 2400
 _VOLATILE_OXIDES = ("B2O3", "Li2O", "Na2O", "K2O", "Rb2O", "Cs2O", "P2O5", "PbO", "TeO2")
@@ -74,6 +76,8 @@ class Charge:
     lines: tuple[Line, ...]
     hazards: Mapping[str, str]
     mould_needs_g: float | None = None
+    # Why a master alloy that has some of its elements is not on the sheet.
+    unused: tuple[str, ...] = ()
 
     @property
     def total_g(self) -> float:
@@ -98,16 +102,6 @@ def usual_allowances(system: MaterialSystem, components: Sequence[str]) -> dict[
     return {name: USUAL_ALLOWANCE_PERCENT for name in components if boiling_k[name] < _VOLATILE_BELOW_K}
 
 
-def read_master_alloy(text: str) -> Composition:
-    """Suppliers sell master alloys by weight, so a formula is in wt% unless it ends in "at%"."""
-    if not any(character.isdigit() for character in text):
-        raise GlassloopError(f"Give the amounts in the master alloy '{text}', such as Fe82B18.")
-    master = ALLOY.parse(text, weight=True)
-    if len(master.components) < 2:
-        raise GlassloopError(f"The master alloy '{text}' has only one element.")
-    return master
-
-
 def density_g_cm3(alloy: Composition) -> float:
     """By the rule of mixtures on molar volumes."""
     volumes = element_table()["volume_cm3_mol"]
@@ -128,7 +122,7 @@ def _alloy(alloy: Composition, choices: Choices, mould_mm: float | None) -> Char
     extra = np.array([extras.get(name, 0) for name in names]) / 100
     wanted_g = mass_g * _mass_fractions(alloy, names) * (1 + extra)
 
-    masters = [master for master in choices.master_alloys if set(master.components) <= set(names)]
+    masters = [one for one in choices.master_alloys if sum(_strangers(one, names).values()) <= _TRACE_SHARE]
     makeup = np.array([_mass_fractions(master, names) for master in masters]).reshape(-1, len(names))
     master_g = _most_from_masters(makeup, wanted_g)
     pure_g = wanted_g - master_g @ makeup
@@ -138,12 +132,29 @@ def _alloy(alloy: Composition, choices: Choices, mould_mm: float | None) -> Char
     for master, shares, grams in zip(masters, makeup, master_g, strict=True):
         held = {names[index]: shares[index] for index in np.argsort(-shares) if shares[index]}
         by_weight = ", ".join(f"{100 * share:.4g} wt% {name}" for name, share in held.items())
-        note = "; ".join(filter(None, [f"master alloy: {by_weight}", _extra_note(master.components, extras)]))
+        brought = [
+            f"brings {1000 * grams * share:.1f} mg of {name}"
+            for name, share in _strangers(master, names).items()
+        ]
+        note = "; ".join(
+            filter(None, [f"master alloy: {by_weight}", *brought, _extra_note(master.components, extras)])
+        )
         lines.append(Line("-".join(held), float(grams), float(grams * shares @ lost_share), note))
     for name, grams, share in zip(names, pure_g, lost_share, strict=True):
         lines.append(Line(name, float(grams), float(grams * share), _extra_note([name], extras)))
     hazards = {name: _HAZARDS[name] for name in names if name in _HAZARDS}
-    return Charge(mass_g, tuple(line for line in lines if line.grams > 1e-7 * mass_g), hazards, needs_g)
+    unused = [
+        f"{'-'.join(one.components)} is not used: it would bring {' and '.join(_strangers(one, names))}."
+        for one in choices.master_alloys
+        if one not in masters and not set(one.components).isdisjoint(names)
+    ]
+    needed = tuple(line for line in lines if line.grams > 1e-7 * mass_g)
+    return Charge(mass_g, needed, hazards, needs_g, tuple(unused))
+
+
+def _strangers(master: Composition, names: Sequence[str]) -> dict[str, float]:
+    """The mass fractions of a master alloy's elements that are not among `names`."""
+    return {name: share / 100 for name, share in ALLOY.weight_percent(master).items() if name not in names}
 
 
 def _mass_fractions(alloy: Composition, names: Sequence[str]) -> np.ndarray:
@@ -158,7 +169,7 @@ def _most_from_masters(makeup: np.ndarray, wanted_g: np.ndarray) -> np.ndarray:
     """
     if not len(makeup):
         return np.zeros(0)
-    carried = np.where(makeup > 0, makeup, np.inf).min(axis=1)
+    carried = np.where(makeup > _TRACE_SHARE, makeup, np.inf).min(axis=1)
     return linprog(-carried, A_ub=makeup.T, b_ub=wanted_g).x
 
 

@@ -98,6 +98,11 @@ class Surrogate:
         nearest = [row for part in blends.chunks() for row in self._nearest(part)]
         return table.join(pd.DataFrame(nearest, columns=["nearest", "nearest_distance", "note"]))
 
+    def predict_written(self, texts: Sequence[str]) -> pd.DataFrame:
+        """`predict`, with each `formula` as it was written, and what it was `read_as`."""
+        table = self.predict(self.system.parse_all(texts))
+        return table.assign(formula=texts, read_as=table["formula"])
+
     def _chances(self, forming: Estimate, blends: Blends, sizes_mm: np.ndarray) -> np.ndarray:
         """However well the lab's results have gone, they make nothing sure that is far from them."""
         glasses = self.known_blends[(self.known["glass"] == 1).to_numpy()]

@@ -11,6 +11,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from agent.settings import Settings
 from agent.space.constraints import Constraint
+from agent.workspace import SpaceUsedUp
 from glasschem.blends import Blends
 from glasschem.cost import masses_and_prices
 from glasschem.errors import GlassloopError
@@ -74,15 +75,15 @@ class SearchSpace:
             else np.ones(len(blends), bool)
         )
 
-    def used_up(self) -> GlassloopError:
+    def used_up(self) -> SpaceUsedUp:
         system, sample = self._system, self.blends(self.sample(500, np.random.default_rng(0)))
         if not self.makeable(sample).any():
-            return GlassloopError(
+            return SpaceUsedUp(
                 f"No {system.noun} in the space looks meltable: one element would boil away before the "
                 "others are liquid. Change [space] in campaign.toml or, if you have a way to melt them, "
                 "set meltable_only = false there."
             )
-        return GlassloopError(
+        return SpaceUsedUp(
             f"Every {system.noun} in the space is published, or within {self.spacing:g} {system.unit} of one "
             "that is made, pending or cancelled. Widen [space] in campaign.toml, or lower its spacing."
         )

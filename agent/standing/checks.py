@@ -6,7 +6,7 @@ import pandas as pd
 from glasschem.evidence import BOUNDS
 from glasschem.properties import interval_columns
 
-_COLUMNS = ["round", "sample", "formula", "property", "predicted", "low", "high", "p_bulk"]
+_COLUMNS = ["round", "sample", "formula", "proposed", "property", "predicted", "low", "high", "p_bulk"]
 # Passes that are this many standard deviations from what was expected are more than bad or good luck.
 _BEYOND_LUCK = 2.5
 

@@ -8,20 +8,14 @@ import pandas as pd
 
 from agent.evidence import contradictions, read_evidence, unusable
 from agent.objective import Objective
+from agent.settings import parse_settings
+from agent.settings_checks import impossible_settings
 from agent.standing import checks
 from agent.standing.advice import LITTLE_ROOM, Adviser
 from agent.workspace import Workspace
-from glasschem.evidence import findings
+from glasschem.evidence import findings, uncontradicted
 from glasschem.properties import NOTATION, percent
 
-# Who or what a proposal in each open state is waiting for.
-WAITING_FOR = {
-    "to_melt": "melting",
-    "to_make": "casting, spinning or quenching",
-    "to_xrd": "XRD",
-    "to_accept": "someone to accept an XRD or DSC analysis",
-    "to_dsc": "DSC",
-}
 NEW_DEFAULT = (
     'This campaign has acquisition = "greedy", one fixed rule for every batch. The default explores first, '
     "and then goes for the record. To use it, remove that line from campaign.toml."
@@ -51,8 +45,9 @@ class Status:
     best: Best | None
     # round (0 for samples that were not proposed), samples, glasses, best (the first aim), best_so_far.
     progress: pd.DataFrame
-    # Each prediction as it stood before its experiment: round, sample, formula, property, predicted, low,
-    # high, p_bulk, measured_low, measured_high (equal for a value, NaN on an open side), agrees.
+    # Each prediction as it stood before its experiment: round, sample, formula, proposed (the formula
+    # that it was made for), property, predicted, low, high,
+    # p_bulk, measured_low, measured_high (equal for a value, NaN on an open side), agrees.
     checks: pd.DataFrame
     # Each proposed test with an outcome: round, sample, p_pass, passed. And a sentence that sums them up.
     tests: pd.DataFrame
@@ -78,7 +73,8 @@ class Status:
 
 
 def status(workspace: Workspace) -> Status:
-    settings = workspace.settings
+    text = workspace.settings_text()
+    settings = parse_settings(text, workspace.system)
     system, objective = settings.system, Objective.of(settings)
     with workspace.log() as log, log.snapshot():
         revision, results, proposals = log.revision(), log.results(), log.proposals()
@@ -91,18 +87,20 @@ def status(workspace: Workspace) -> Status:
             round=table["sample"].map(proposals.set_index("sample")["round"]).fillna(0).astype(int)
         )
 
-    found = findings(evidence, "sample")
+    found = findings(uncontradicted(evidence), "sample")
     samples = with_rounds(found.reset_index())
     achieved = with_rounds(objective.achieved(evidence, system, learnt.get("wild", ())))
-    space = tomllib.loads(workspace.settings_text())["space"]
-    elsewhere = rounds["round"][[tomllib.loads(text).get("space") != space for text in rounds["settings"]]]
+    space = tomllib.loads(text)["space"]
+    elsewhere = rounds["round"][[tomllib.loads(each).get("space") != space for each in rounds["settings"]]]
     latest = rounds["summary"].iloc[-1] if len(rounds) else {}
     current = latest.get("objective") == str(objective) and len(rounds) not in elsewhere.to_numpy()
     adviser = Adviser(
         settings, samples[~samples["round"].isin(elsewhere)], achieved, latest if current else {}
     )
     tests = checks.tests(found, proposals)
-    waiting = proposals.loc[proposals["open"], ["round", "sample", "formula", "process", "mould_mm", "state"]]
+    waiting = proposals.loc[
+        proposals["open"], ["round", "sample", "formula", "process", "mould_mm", "state", "waiting_for"]
+    ]
     aims = [aim.name for aim in objective.aims]
     pareto = achieved[["sample", "formula", *aims]][: len(achieved) if len(aims) > 1 else 0]
     chance, prospect = _prospect(len(rounds), latest, waiting, objective)
@@ -120,13 +118,18 @@ def status(workspace: Workspace) -> Status:
         checks=checks.intervals(found, proposals, system.properties),
         tests=tests,
         passes=checks.passes(tests),
-        waiting=waiting.assign(waiting_for=waiting["state"].map(WAITING_FOR)),
+        waiting=waiting,
         pareto=pareto.assign(on_front=objective.on_front(pareto) if len(pareto) else False),
         trained_at=training.trained_at if training else None,
         stale=training is None or training.revision < revision,
         screen=learnt.get("screen"),
         trust=learnt.get("trust"),
-        flags=[*learnt.get("flags", []), *contradictions(evidence), *unusable(results, system)],
+        flags=[
+            *(f"campaign.toml: {each}" for each in impossible_settings(settings)),
+            *learnt.get("flags", []),
+            *contradictions(evidence),
+            *unusable(results, system),
+        ],
         advice=adviser.advice(),
         offer=NEW_DEFAULT if settings.model.acquisition == "greedy" else None,
         chance_to_beat=chance,

@@ -72,7 +72,6 @@ def predict(folder: Path, formulas: tuple[str, ...], file: Path | None, as_json:
     """
     from agent.workspace import Workspace
     from glasschem.systems import system_of
-    from glassloop.campaign import parse_all
     from lab_interface.tables.reading import read_formulas
 
     workspace = Workspace.find(folder)
@@ -80,14 +79,14 @@ def predict(folder: Path, formulas: tuple[str, ...], file: Path | None, as_json:
     if not texts:
         raise GlassloopError("Give a formula, such as Zr55Cu30Al10Ni5, or --file.")
     system = workspace.system if workspace else system_of(texts[0])
-    compositions = parse_all(texts, system)
+    system.parse_all(texts)  # before the models, which take a while
     with progress() as say:
         from agent.training import current_models
         from glassloop.cli.showing import show_predictions
         from surrogates.model import models_of
 
         surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)
-        predictions = surrogate.predict(compositions).assign(formula=texts)
+        predictions = surrogate.predict_written(texts)
     if as_json:
         print_json(predictions)
     else:

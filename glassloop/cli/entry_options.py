@@ -26,6 +26,7 @@ OPTIONS = {
     "remelts": ("--remelts", "N", "How many times it was turned and remelted."),
     "process": ("--process", "cast|melt_spin|quench", "How the specimen was made."),
     "diameter_mm": ("--diameter", "MM", "The rod's diameter."),
+    "casting_method": ("--casting", "WORD", "suction, injection, tilt, drop or centrifugal."),
     "wheel_speed_m_s": ("--wheel-speed", "M/S", "The speed of the wheel's surface."),
     "thickness_um": ("--thickness", "MICRONS", "The ribbon's thickness."),
     "melt_temperature_k": ("--temperature", "K", "The melt's temperature, in K or like 1450C."),

@@ -1,4 +1,4 @@
-"""The commands that look back and put right: `history`, `correct` and `cancel`."""
+"""The commands that look back and put right: `history`, `correct` and `rename`."""
 
 from itertools import compress, pairwise
 from pathlib import Path
@@ -80,7 +80,9 @@ def correct(
         raise GlassloopError("Name one entry by its number or, for --formula, the sample by its id.")
     with Workspace.open(folder).log() as log:
         if formula and target:
-            sample = log.replace_composition(target, formula, who, why)
+            sample = confirming(
+                lambda sure: recording.correct_composition(log, target, formula, who, why, sure), confirm
+            )
             _say(f"{sample} is now {formula}.", {"sample": sample, "formula": formula}, as_json)
             return
         old = log.entry(_entry_meant(log.ledger(), target or "", changes) if number is None else number)
@@ -94,28 +96,24 @@ def correct(
 
 
 @click.command()
-@click.argument("samples", nargs=-1, metavar="SAMPLE...")
-@click.option("--all", "everything", is_flag=True, help="Cancel every open proposal.")
-@click.option("--why", "--reason", "why", default="", metavar="TEXT", help="Why it will not be made.")
+@click.argument("old", metavar="ID")
+@click.argument("new", metavar="NEW_ID")
+@click.option("--why", "--reason", "why", default="", metavar="TEXT", help="Why it gets another id.")
 @who_option
 @json_option
 @folder_option
-def cancel(
-    samples: tuple[str, ...], everything: bool, why: str, who: str, as_json: bool, folder: Path
-) -> None:
-    """Cancel proposals that will not be made, so that the next round need not wait for them.
+def rename(old: str, new: str, why: str, who: str, as_json: bool, folder: Path) -> None:
+    """Give a sample or a specimen another id. The old one goes on finding it.
 
     \b
     Example:
-        glassloop cancel R1-04 --why "no hafnium left"
+        glassloop rename S-001 B-12
     """
     from agent.workspace import Workspace
 
-    if bool(samples) == everything:
-        raise GlassloopError("Name the proposals to cancel, or give --all.")
-    with Workspace.open(folder).log() as log, log.transaction():
-        cancelled = log.cancel(samples or log.open_samples(), who, why)
-    _say(f"Cancelled {', '.join(cancelled)}." if cancelled else "No proposal is open.", cancelled, as_json)
+    with Workspace.open(folder).log() as log:
+        new = log.rename(old, new, who, why)
+    _say(f"{old} is now {new}.", {"old": old, "new": new}, as_json)
 
 
 def _say(text: str, value: object, as_json: bool) -> None:
@@ -151,7 +149,7 @@ def _print_samples(ledger: "Ledger", as_json: bool) -> None:
             "specimens": list(ledger.specimens[sample]),
             "entries": [entry.number for entry in ledger.by_sample[sample]],
         }
-        for sample in ledger.recipes
+        for sample in ledger.samples()
     ]
     if as_json:
         print_json(rows)
@@ -168,17 +166,16 @@ def _print_sample(log: "Log", name: str, as_json: bool) -> None:
     with log.snapshot():
         ledger = log.ledger()
         sample, _ = ledger.find(name)
-        files, cancelled = log.suggestions(sample), log.cancellation(sample)
-    numbers = {entry.number for entry in ledger.versions if entry.sample == sample}
-    versions = [entry for entry in ledger.versions if entry.number in numbers]
+        files, decisions = log.suggestions(sample), log.decisions(sample)
+    versions = ledger.history(sample)
     if as_json:
         print_json({"sample": sample, "formula": ledger.formula(sample), "entries": versions, "files": files})
         return
     click.echo(f"{sample}: {ledger.formula(sample)}")
     for old, new in pairwise(ledger.recipes[sample]):
         click.echo(f"It was {old.formula} until {new.who} replaced that on {new.recorded_at:.10}: {new.why}")
-    if cancelled:
-        click.echo(f"Cancelled by {cancelled['who']} on {cancelled['recorded_at']:.10}. {cancelled['why']}")
+    for one in decisions:
+        click.echo(f"{one['decision'].title()} by {one['who']} on {one['recorded_at']:.10}. {one['why']}")
     rows = [
         [e.number, e.date, e.specimen or e.sample, e.kind, describe(e), e.operator, e.notes, _fate(e, ledger)]
         for e in versions

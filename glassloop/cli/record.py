@@ -75,7 +75,7 @@ def spin(**options: Any) -> None:
     _record(process="melt_spin", **options)
 
 
-@_subcommand("diameter_mm", "structure", "outcome", "specimen")
+@_subcommand("diameter_mm", "casting_method", "structure", "outcome", "specimen")
 def cast(**options: Any) -> None:
     """Record a cast rod.
 

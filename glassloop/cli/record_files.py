@@ -1,8 +1,9 @@
-"""What `record xrd` and `record dsc` do with an instrument file: add it, accept it or reject it."""
+"""What `record xrd` and `record dsc` do with an instrument file: add, accept, reject or reopen it."""
 
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 
 def file_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
-        click.option("--number", type=int, metavar="N", help="Which file, where several are waiting."),
+        click.option("--number", type=int, metavar="N", help="Which file, where there are several."),
+        click.option("--reopen", is_flag=True, help="Take back a file that was set aside, to wait again."),
         click.option("--reject", is_flag=True, help="Set the waiting file aside."),
         click.option(
             "--accept", is_flag=True, help="Record what the file suggests, with any values you give."
@@ -36,10 +38,11 @@ class FileStep:
     file: Path | None = None
     accept: bool = False
     reject: bool = False
+    reopen: bool = False
     number: int | None = None
 
     def __post_init__(self) -> None:
-        if self.reject and (self.file or self.accept):
+        if self.reject and (self.file or self.accept or self.reopen):
             raise GlassloopError("--reject goes alone: it sets aside the file that is waiting.")
 
     @classmethod
@@ -74,9 +77,15 @@ class FileStep:
                 raise GlassloopError(f"{name} is not a specimen of {sample}.")
             if self.file:
                 data = read_bytes(self.file)
-                suggestion = instruments.attach(log, kind, name, data, self.file.name, formula, **reading)
+                attach = partial(
+                    instruments.attach, log, kind, name, data, self.file.name, formula, **reading
+                )
+                suggestion = confirming(lambda sure: attach(confirmed=sure), confirm)
+            elif self.reopen:
+                aside = instruments.file_of(log, kind, name, "rejected", self.number)
+                suggestion = instruments.take_back(log, aside.id)
             else:
-                suggestion = instruments.waiting_file(log, kind, name, self.number)
+                suggestion = instruments.file_of(log, kind, name, "waiting", self.number)
             if self.reject:
                 log.reject_suggestion(suggestion.id, login_name())
                 suggestion = log.suggestion(suggestion.id)

@@ -9,6 +9,8 @@ from agent.standing.checks import agreement
 from agent.standing.status import Status, status
 from agent.workspace import Workspace
 from glasschem.properties import NOTATION, percent, with_interval
+from glasschem.slips import how_read
+from glasschem.systems import MaterialSystem
 from glassloop.cli.common import print_table
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ _SHOWN = 15
 
 def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
     for row in batch.to_dict("records"):
-        click.echo(f"{row['sample']}  {click.style(row['formula'], bold=True)}  {_test(row)}")
+        click.echo(f"{row['sample']}  {_formula(row['formula'], workspace.system)}  {_test(row)}")
         click.echo(f"       {row['reason']}")
     standing = status(workspace)
     click.echo(f"\nBrackets are 90% intervals. The screen is {standing.screen}.\n{standing.prospect}")
@@ -30,7 +32,7 @@ def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
 def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
     system = surrogate.system
     for row in predictions.to_dict("records"):
-        click.secho(row["formula"], bold=True)
+        click.echo(_formula(row["formula"], system))
         bulk = f", {percent(row['p_bulk'])} in bulk (1 mm or more)" if "p_bulk" in row else ""
         click.echo(f"  Glass    {percent(row['p_glass'])} likely{bulk}")
         for name in system.properties:
@@ -125,6 +127,11 @@ def _show_flags(flags: list[str]) -> None:
         click.echo(f"\nCheck: {flag}")
     if len(flags) > _SHOWN:
         click.echo(f"\n...and {len(flags) - _SHOWN} more; `glassloop report` lists them all.")
+
+
+def _formula(text: str, system: MaterialSystem) -> str:
+    read = how_read(system, text)
+    return click.style(text, bold=True) + f", read as {read} ({system.unit})" * bool(read)
 
 
 def _test(row: dict) -> str:

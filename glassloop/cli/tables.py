@@ -1,12 +1,17 @@
 """Commands that take tables in and out."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from glasschem.errors import GlassloopError
 from glassloop.cli.common import folder_option, json_option, print_json, print_table
+from glassloop.cli.entry_options import login_name
 from lab_interface.tables.options import CHOICES, TableOptions
+
+if TYPE_CHECKING:
+    from lab_interface.books.report import ImportReport
 
 _PREVIEW_ROWS = 30
 
@@ -17,35 +22,76 @@ def _choice(name: str, text: str) -> Any:
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path))
-@click.option("--dry-run", is_flag=True, help="Show how the table is read, and change nothing.")
+@click.argument("file", type=click.Path(path_type=Path), required=False)
+@click.option("--dry-run", is_flag=True, help="Show how the table is read and what would change.")
 @_choice("temperature_unit", "The unit of temperatures that state none.")
 @_choice("date_order", "How to read a date such as 03/04/2026.")
 @_choice("amounts", "The percent that compositions are in, where no header says (default: at or mol).")
 @_choice("process", "How the specimens were made, for rows that give a structure but no process.")
 @click.option("--sheet", metavar="NAME", help="The sheet to read, where several hold tables.")
 @click.option("--confirm", is_flag=True, help="Record implausible values, such as a Tx below Tg.")
+@_choice("changed", "What a row is, where it could be a mend of an earlier one or a new result.")
+@click.option("--withdraw", is_flag=True, help="Void the entries whose rows have gone from the book.")
+@click.option("--list", "listing", is_flag=True, help="List the imports so far, with their numbers.")
+@click.option(
+    "--undo",
+    type=click.IntRange(0, 10**9),
+    is_flag=False,
+    flag_value=0,
+    metavar="[N]",
+    help="Take back the last import, or number N.",
+)
 @json_option
 @folder_option
-def import_(file: Path, dry_run: bool, as_json: bool, folder: Path, **options: Any) -> None:
-    """Add a table of results: CSV, TSV, xlsx, xls or ods.
+def import_(
+    file: Path | None,
+    dry_run: bool,
+    listing: bool,
+    undo: int | None,
+    as_json: bool,
+    folder: Path,
+    **options: Any,
+) -> None:
+    """Add a table of results, or follow the changes in one: CSV, TSV, xlsx, xls or ods.
 
-    All its rows are imported or none is, and rows that the log holds already are passed over.
+    All its rows are imported or none is. Import a lab book again, and what you have mended is corrected.
 
     \b
     Example:
       glassloop import lab-book.csv --dry-run
       glassloop import book.xlsx --sheet Casts --temperature-unit C
+      glassloop import --undo
     """
     from agent.workspace import Workspace
-    from lab_interface.entry_text import describe
     from lab_interface.tables.importing import import_table
 
-    report = import_table(Workspace.open(folder), file, TableOptions(**options), dry_run)
-    if as_json:
-        print_json(report)
+    if [file is not None, listing, undo is not None].count(True) != 1 or (dry_run and not file):
+        raise GlassloopError("Give one of these: a table, --list, or --undo. Only a table has a dry run.")
+    workspace = Workspace.open(folder)
+    if file:
+        report = import_table(workspace, file, TableOptions(**options), dry_run)
+        print_json(report) if as_json else _show(report)
         return
-    if dry_run:
+    with workspace.log() as log:
+        if undo is not None:
+            undone = log.undo_import(undo or None, login_name())
+            print_json(undone) if as_json else click.echo(undone.undoing)
+        elif as_json:
+            print_json(log.imports())
+        else:
+            print_table(
+                ["Import", "Date", "Table", "Added", "Changed", ""],
+                (
+                    [one.number, one.created_at[:10], one.name, one.added, one.changed, "undone" * one.undone]
+                    for one in log.imports()
+                ),
+            )
+
+
+def _show(report: "ImportReport") -> None:
+    from lab_interface.entry_text import describe
+
+    if report.dry_run:
         print_table(["Column", "Read as"], report.columns.items())
         first = list(report.new.items())[:_PREVIEW_ROWS]
         if first:

@@ -22,6 +22,14 @@ def _top_k(peaks: list[Peak]) -> float | None:
     return round(tallest(peaks).temperature_k, 1) if peaks and not tallest(peaks).cut_off else None
 
 
+def derived_figures(tg: float | None, tx: float | None, tl: float | None) -> dict[str, float | None]:
+    return {
+        "delta_tx_k": round(tx - tg, 1) if tg and tx else None,
+        "trg": round(tg / tl, 4) if tg and tl else None,
+        "gamma": round(tx / (tg + tl), 4) if tg and tx and tl else None,
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class DscAnalysis:
     """A suggestion for a person to check. `exo_basis` is "stated", "shape" or "maker's default"."""
@@ -66,9 +74,7 @@ class DscAnalysis:
             "tx_k": tx,
             "tm_k": self.tm_k,
             "tl_k": tl,
-            "delta_tx_k": round(tx - tg, 1) if tg and tx else None,
-            "trg": round(tg / tl, 4) if tg and tl else None,
-            "gamma": round(tx / (tg + tl), 4) if tg and tx and tl else None,
+            **derived_figures(tg, tx, tl),
             "tg_midpoint_k": self.tg_midpoint_k,
             "tx_peak_k": _top_k(self.found.crystallisation[:1]) if self.found else None,
             "tm_peak_k": _top_k(self.found.melting) if self.found else None,

@@ -1,8 +1,11 @@
 """A DSC run with the tangents behind each temperature."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import plotly.graph_objects as go
 
+from db.fields import QUANTITIES, TEMPERATURES
 from lab_interface.dsc.analysis import DscAnalysis
 from lab_interface.dsc.curve import Corner, Curve, Line
 from lab_interface.dsc.trace import Segment, Trace
@@ -52,8 +55,14 @@ def _draw_corner(figure: go.Figure, curve: Curve, corner: Corner, name: str, col
     )
 
 
-def plot_trace(trace: Trace, analysis: DscAnalysis) -> go.Figure:
-    """The analysed heating, signed as in the file. Other segments are a click away in the legend."""
+def plot_trace(
+    trace: Trace, analysis: DscAnalysis, edits: Mapping[str, float | None] | None = None
+) -> go.Figure:
+    """The analysed heating, signed as in the file. Other segments are a click away in the legend.
+
+    `edits` are the temperatures that a person put in the place of the analysis's.
+    """
+    edits = edits or {}
     unit = f" ({label(trace.signal_unit)})" if trace.signal_unit else ""
     direction = f", exothermic {analysis.exo}" if analysis.exo else ""
     figure = new_figure("Temperature (K)", f"Heat flow{unit}{direction}", height=440)
@@ -84,6 +93,10 @@ def plot_trace(trace: Trace, analysis: DscAnalysis) -> go.Figure:
             ("Tl", found.tl, found.curve, PLUM),
         )
         for name, corner, curve, colour in corners:
-            if corner:
+            if corner and f"{name.lower()}_k" not in edits:
                 _draw_corner(figure, curve, corner, name, colour)
+    for name in TEMPERATURES:
+        if at_k := edits.get(name):
+            text = f"{QUANTITIES[name].label} {at_k:.1f} K, edited"
+            figure.add_vline(at_k, line={"color": GREY, "width": 1, "dash": "dash"}, annotation_text=text)
     return figure

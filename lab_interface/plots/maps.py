@@ -11,10 +11,11 @@ from db.fields import dmax_text
 from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
+from glasschem.evidence import findings, uncontradicted
 from glasschem.properties import NOTATION, interval_columns
 from glasschem.systems import MaterialSystem
 from lab_interface.plots.labels import axis_title, chance_text, known, prediction_text
-from lab_interface.plots.style import AMBER, INK, Panel, label
+from lab_interface.plots.style import AMBER, GREY, INK, Panel, label
 from lab_interface.plots.ternary import add_points, ternary_map, triangle_grid
 
 if TYPE_CHECKING:
@@ -24,6 +25,18 @@ if TYPE_CHECKING:
 _NEAR_SECTION = 1.0
 # Below this chance of forming a glass, a predicted property is of little use, and its map is pale.
 _UNLIKELY = 0.2
+# As a share of the triangle's side.
+_UNDER_MARKER = 0.018
+_MOST_ON_A_SPOT = 4
+_KINDS = {
+    "Our glass": ("diamond", AMBER),
+    "Our failure": ("x", AMBER),
+    "Our sample, structure unknown": ("circle", AMBER),
+    "Bulk glass": ("square", "white"),
+    "Glass": ("circle", "white"),
+    "Crystalline": ("x", INK),
+    "Structure unknown": ("circle", GREY),
+}
 
 
 def corners_around(composition: Composition, shelf: Sequence[str]) -> list[Composition]:
@@ -48,11 +61,19 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
     grid = Blends(section.components, shares @ section.fractions)
     screen = "p_bulk" if name == "dmax_mm" else "p_glass"
     table = surrogate.estimate(grid, [screen, name])
+    points = _known_points(surrogate, section)
+    marked = np.reshape(list(points["shares"]), (-1, 3))
+    # Under a marker, the pointer is to find what was measured.
+    covered = (np.abs(shares[:, None] - marked).max(2) < _UNDER_MARKER).any(1)
     hover = [
-        label(
+        None
+        if hidden
+        else label(
             system.format(composition), prediction_text(row, name), f"p_glass {chance_text(row['p_glass'])}"
         )
-        for composition, row in zip(grid.compositions(), table.to_dict("records"), strict=True)
+        for composition, row, hidden in zip(
+            grid.compositions(), table.to_dict("records"), covered, strict=True
+        )
     ]
     names = [corner_name(system, corner) for corner in corners]
     low, high = (table[column] for column in interval_columns(name))
@@ -88,9 +109,10 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
             draw(spread, spread_title, colours="Purples"),
         ),
     ]
-    for kind, symbol, colour, at, texts in _known_points(surrogate, section):
-        for panel in panels:
-            add_points(panel.figure, at, kind, texts, symbol, colour)
+    for kind, (symbol, colour) in reversed(_KINDS.items()):
+        rows = points[points["kind"] == kind]
+        for panel in panels if len(rows) else ():
+            add_points(panel.figure, np.stack(rows["shares"]), kind, list(rows["text"]), symbol, colour)
     return panels
 
 
@@ -98,9 +120,9 @@ def add_star(
     panels: Sequence[Panel], corners: Sequence[Composition], composition: Composition, system: MaterialSystem
 ) -> None:
     """Mark the composition that some maps were drawn around."""
-    at, hover = _shares(Blends.of([composition]), Blends.of(corners)), [label(system.format(composition))]
+    at = _shares(Blends.of([composition]), Blends.of(corners))
     for panel in panels:
-        add_points(panel.figure, at, f"This {system.noun}", hover, "star", "red", size=15)
+        add_points(panel.figure, at, f"This {system.noun}", None, "star", "red", size=15)
 
 
 def _shares(blends: Blends, section: Blends) -> np.ndarray:
@@ -109,29 +131,25 @@ def _shares(blends: Blends, section: Blends) -> np.ndarray:
     return shares / np.maximum(shares.sum(1, keepdims=True), 1e-12)
 
 
-def _known_points(
-    surrogate: "Surrogate", section: Blends
-) -> list[tuple[str, str, str, np.ndarray, list[str]]]:
-    """Known compositions on the section, by kind: its name, symbol and colour, their shares and labels."""
-    fractions = surrogate.known_blends.over(section.components)
-    shares = _shares(surrogate.known_blends, section)
-    distance = 50 * (np.abs(fractions - shares @ section.fractions).sum(1) + 1 - fractions.sum(1))
-    table = surrogate.known
-    ours, bulk = table["sample"].notna().to_numpy(), (table["bulk"] == 1).to_numpy()
-    cast_badly = table["dmax_high_mm"].notna() | (table["bulk"] == 0)
-    failed = ((table["glass"] == 0) | (cast_badly & (table["glass"] != 1))).to_numpy()
-    kinds = [
-        ("Crystalline", "x", INK, ~ours & failed),
-        ("Glass", "circle", "white", ~ours & ~failed & ~bulk),
-        ("Bulk glass", "square", "white", ~ours & bulk),
-        ("Our failure", "x", AMBER, ours & failed),
-        ("Our glass", "diamond", AMBER, ours & ~failed),
-    ]
-    return [
-        (name, symbol, colour, shares[rows], [_known_text(row) for row in table[rows].to_dict("records")])
-        for name, symbol, colour, chosen in kinds
-        if (rows := chosen & (distance <= _NEAR_SECTION)).any()
-    ]
+def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
+    """Known compositions on the section, the lab's first: `kind`, `shares` of the corners, and `text`."""
+    ours = findings(uncontradicted(surrogate.evidence), "sample").reset_index()
+    published = surrogate.known["sample"].isna().to_numpy()
+    table = pd.concat([ours, surrogate.known[published]], ignore_index=True)
+    blends = surrogate.system.blends(ours["formula"]).join(surrogate.known_blends[published])
+    fractions, shares = blends.over(section.components), _shares(blends, section)
+    near = (
+        50 * (np.abs(fractions - shares @ section.fractions).sum(1) + 1 - fractions.sum(1)) <= _NEAR_SECTION
+    )
+    table, shares = table[near], shares[near]
+    own, glass = table["sample"].notna(), (table["glass"] == 1) | (table["bulk"] == 1)
+    failed = ~glass & ((table["glass"] == 0) | table["dmax_high_mm"].notna() | (table["bulk"] == 0))
+    cases = [own & glass, own & failed, own, table["bulk"] == 1, glass, failed]
+    table = table.assign(kind=np.select(cases, list(_KINDS)[:-1], list(_KINDS)[-1]), shares=list(shares))
+    # Markers on one spot hide each other, so each tells of them all.
+    texts = pd.Series([_known_text(row) for row in table.to_dict("records")], table.index, dtype=object)
+    spots = [str(at.round(2)) for at in shares]
+    return table.assign(text=texts.groupby(spots).transform(lambda same: "<br>".join(same[:_MOST_ON_A_SPOT])))
 
 
 def _known_text(row: Mapping[str, Any]) -> str:
@@ -143,5 +161,5 @@ def _known_text(row: Mapping[str, Any]) -> str:
     low, high = (row[side] if known(row[side]) else None for side in ("dmax_low_mm", "dmax_high_mm"))
     if low != high:
         values.insert(0, f"Dmax {dmax_text(low, high)} mm")
-    sample = row["sample"] if isinstance(row["sample"], str) else ""
-    return label(sample, row["formula"], f"Measured {', '.join(values)}" if values else "")
+    name = f"{row['sample']}, {row['formula']}" if isinstance(row["sample"], str) else row["formula"]
+    return label(f"{name}: {row['kind'].lower()}", f"Measured {', '.join(values)}" if values else "")

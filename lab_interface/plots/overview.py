@@ -155,6 +155,7 @@ def _check_text(name: str, row: Mapping[str, Any]) -> str:
     bounds = (round(row[side], 2) if known(row[side]) else None for side in ("measured_low", "measured_high"))
     return label(
         f"{row['sample']}, {row['formula']}",
-        f"Predicted {prediction_text({**row, **predicted}, name)}",
+        f"Predicted {prediction_text({**row, **predicted}, name)}"
+        + f", for {row['proposed']}" * (row["proposed"] != row["formula"]),
         f"Measured {dmax_text(*bounds)} {NOTATION[name].unit}",
     )

@@ -28,7 +28,7 @@ def ternary_map(
     values: np.ndarray,
     scale_title: str,
     *,
-    hover: Sequence[str] | None = None,
+    hover: Sequence[str | None] | None = None,
     colours: str = "Viridis",
     limits: tuple[float, float] | None = None,
     faded: np.ndarray | None = None,
@@ -73,10 +73,11 @@ def ternary_map(
         )
     _add_frame(figure, corners)
     if hover is not None:
+        told = [index for index, text in enumerate(hover) if text]
         figure.add_scatter(
-            x=points[:, 0],
-            y=points[:, 1],
-            text=list(hover),
+            x=points[told, 0],
+            y=points[told, 1],
+            text=list(filter(None, hover)),
             mode="markers",
             marker_opacity=0,
             hoverinfo="text",
@@ -89,7 +90,7 @@ def add_points(
     figure: go.Figure,
     shares: np.ndarray,
     name: str,
-    hover: Sequence[str],
+    hover: Sequence[str] | None,
     symbol: str,
     colour: str = "white",
     size: int | None = None,
@@ -106,10 +107,10 @@ def add_points(
         x=x,
         y=y,
         name=name,
-        text=list(hover),
+        text=hover,
         mode="markers",
         marker=marker,
-        hoverinfo="text",
+        hoverinfo="text" if hover else "skip",
         showlegend=True,
     )
 

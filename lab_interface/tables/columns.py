@@ -8,6 +8,7 @@ from typing import Any
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TABLE_ROWS
+from glasschem.properties import NOTATION, interval_columns
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.dates import read_date
 from lab_interface.tables.headers import KEPT, Meaning, names_alloy, names_result, read_header, with_unit
@@ -20,17 +21,15 @@ from lab_interface.tables.workbook import TOO_LARGE
 
 TEXT_FIELDS = ("sample", "specimen", "operator", "notes", "crucible")
 _UNITS = {*BASES, *(unit for quantity in QUANTITIES.values() for unit in quantity.units)}
-# A batch or a prediction has these beside its predicted values, which must never pass for measurements.
-_PREDICTED = {
-    "p_bulk": ("dmax_mm", "dmax_low_mm", "dmax_high_mm"),
-    "tg_low_k": ("tg_k",),
-    "tx_low_k": ("tx_k",),
-    "tl_low_k": ("tl_k",),
-}
+# How every export's header begins.
+EXPORTED = (
+    *("sample", "formula", "process", "diameter_mm", "structure", "dmax_mm", "tg_k", "tx_k", "tl_k"),
+    *("date", "operator", "notes", "specimen"),
+)
 # The log's own numbering, which `Log.results()` shows, is no part of a result.
 BOOKKEEPING = ("entry", "revision")
 # A cell that is merged over several rows describes each of them. A result stays with the first.
-_SHARED = (*TEXT_FIELDS, "formula", "component", "basis", "process", "diameter_mm", "date")
+_SHARED = (*TEXT_FIELDS, "formula", "component", "basis", "process", "casting_method", "diameter_mm", "date")
 
 
 class NoHeader(GlassloopError):
@@ -93,6 +92,8 @@ class Layout:
     separator: str | None
     width: int
     lengths: dict[int, int]
+    # "export" or "results", for a table that a log wrote.
+    kind: str | None = None
 
     def check_width(self, number: int) -> None:
         """Refuse a row whose cells may have slipped into the wrong columns."""
@@ -129,7 +130,9 @@ def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> 
     columns = _columns(headers, _settle(headers, cells, system))
     sheet.check_saved(top, {column.index for column in columns if column.field})
     _spread_merged(sheet, columns, body)
+    kind = "export" if tuple(headers[: len(EXPORTED)]) == EXPORTED else None
     if set(headers).issuperset(BOOKKEEPING):
+        kind = "results"
         columns = [column for column in columns if headers[column.index] not in BOOKKEEPING]
         # This is the log's own text, to be taken as it stands.
         for row, column in product(body.values(), columns):
@@ -137,12 +140,23 @@ def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> 
                 row[column.index] = guarded(as_text(row[column.index]))
     alone = [row for row in body.values() if row.count("") == width - 1 and not is_formula(row[0], system)]
     captions = " ".join(as_text(cell) for row in [*sheet.rows[:top], *alone] for cell in row)
-    return Layout(columns, body, captions, sheet.separator, len(first), lengths)
+    return Layout(columns, body, captions, sheet.separator, len(first), lengths, kind)
+
+
+def predicted_columns(headers: Sequence[str]) -> set[str]:
+    """Those that stand beside their own interval, as in a batch. The cells of any other are looked at."""
+    found = set()
+    for name in NOTATION:
+        interval = interval_columns(name)
+        # A table of results may give the bounds on Dmax too.
+        if "p_bulk" in headers if name == "dmax_mm" else not set(interval).isdisjoint(headers):
+            found |= {name, *interval}
+    return found
 
 
 def export_header(header: str, system: MaterialSystem) -> str:
     """The header under which an unknown column will come back as itself."""
-    special = header in _PREDICTED or header in BOOKKEEPING or header.startswith(KEPT)
+    special = predicted_columns([header]) or header in BOOKKEEPING or header.startswith(KEPT)
     return KEPT + header if special or read_header(header, system) else header
 
 
@@ -187,7 +201,7 @@ def _is_units(row: Sequence[Cell]) -> bool:
 
 def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem) -> list[Meaning | None]:
     """Each column's meaning, once the other columns and its own cells have had their say."""
-    predicted = {name for mark, names in _PREDICTED.items() if mark in headers for name in names}
+    predicted = predicted_columns(headers)
     meanings = [None if header in predicted else read_header(header, system) for header in headers]
     for index, meaning in enumerate(meanings):
         if meaning and meaning.field == "alloy":

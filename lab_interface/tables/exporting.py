@@ -9,28 +9,31 @@ from pathlib import Path
 from typing import Any
 
 from agent.workspace import Workspace
-from db.entries import FIELDS, Logged
+from db.entries import FIELDS, Entry
 from db.fields import DMAX_FIELDS
 from glasschem.errors import GlassloopError
 from glasschem.saving import save
 from glasschem.systems import MaterialSystem
-from lab_interface.tables.columns import export_header
+from lab_interface.files import read_bytes
+from lab_interface.tables.columns import EXPORTED, export_header
 from lab_interface.tables.importing import import_table
+from lab_interface.tables.problems import shown
+from lab_interface.tables.sheets import ZIP
 from lab_interface.tables.text import as_text, guarded, guarded_for_workbook
+from lab_interface.tables.workbook import read_workbook
 
+_SHEET = "results"
 FORMATS = ("csv", "tsv", "xlsx")
-# Always written. Other fields follow where some entry has them.
-_ALWAYS = (
-    *("sample", "formula", "process", "diameter_mm", "structure", "dmax_mm", "tg_k", "tx_k", "tl_k"),
-    *("date", "operator", "notes", "specimen"),
-)
-_OTHERS = [name for name in FIELDS if name not in (*_ALWAYS, *DMAX_FIELDS, "extras")]
+# These follow the columns that are always written, where some entry has them.
+_OTHERS = [name for name in FIELDS if name not in (*EXPORTED, *DMAX_FIELDS, "extras")]
 
 
 def export_table(workspace: Workspace, path: str | os.PathLike[str], overwrite: bool = False) -> int:
     """Write the file whole or not at all, in the format of its suffix, and return its number of rows."""
     path = Path(path)
     data, count = _export(workspace, path.suffix.lower().removeprefix("."))
+    if path.exists():
+        _check_no_other_sheet(path)
     if path.exists() and not overwrite and not _loses_nothing(workspace, path):
         raise GlassloopError(
             f"{path} exists, and is not an earlier export of this campaign. "
@@ -48,10 +51,26 @@ def export_bytes(workspace: Workspace, kind: str = "csv") -> bytes:
 def _export(workspace: Workspace, kind: str) -> tuple[bytes, int]:
     if kind not in FORMATS:
         raise GlassloopError(f"Cannot export as '{kind}'. End the name in .csv, .tsv or .xlsx.")
-    with workspace.log() as log:
-        entries = log.entries()
+    with workspace.log() as log, log.snapshot():
+        entries: list[Entry] = [*log.entries()]
+        ledger = log.ledger()
+    entries += [
+        Entry(sample=sample, formula=ledger.formula(sample))
+        for sample in ledger.samples()
+        if not ledger.by_sample[sample]
+    ]
     grid = _grid(entries, workspace.system)
     return _workbook(grid) if kind == "xlsx" else _text(grid, "\t" if kind == "tsv" else ","), len(entries)
+
+
+def _check_no_other_sheet(path: Path) -> None:
+    data = read_bytes(path) if path.suffix.lower() == ".xlsx" else b""
+    names = [sheet["name"] for sheet in read_workbook(data, path.name)] if data.startswith(ZIP) else []
+    if len(names) > 1:
+        others = ", ".join(shown(name) for name in names if name != _SHEET)
+        raise GlassloopError(
+            f"{path} has sheets that an export would destroy: {others}. Choose another name."
+        )
 
 
 def _loses_nothing(workspace: Workspace, path: Path) -> bool:
@@ -62,16 +81,16 @@ def _loses_nothing(workspace: Workspace, path: Path) -> bool:
         report = import_table(workspace, path, dry_run=True)
     except GlassloopError:
         return False
-    changed = report.added or report.updated or report.skipped_rows or report.warnings
-    return tuple(report.columns)[: len(_ALWAYS)] == _ALWAYS and not changed
+    changed = report.added or report.updated or report.skipped_rows or report.bare_samples
+    return tuple(report.columns)[: len(EXPORTED)] == EXPORTED and not changed
 
 
-def _grid(entries: Sequence[Logged], system: MaterialSystem) -> list[list[Any]]:
+def _grid(entries: Sequence[Entry], system: MaterialSystem) -> list[list[Any]]:
     rows: list[dict[str, Any]] = [
         entry.values() | {"dmax_mm": entry.dmax_mm, "confirmed": "yes" if entry.confirmed else None}
         for entry in entries
     ]
-    names = [*_ALWAYS, *(name for name in _OTHERS if any(row[name] is not None for row in rows))]
+    names = [*EXPORTED, *(name for name in _OTHERS if any(row[name] is not None for row in rows))]
     unknown = list(dict.fromkeys(header for entry in entries for header in entry.extras))
     return [
         [*names, *(export_header(header, system) for header in unknown)],
@@ -94,7 +113,7 @@ def _workbook(grid: list[list[Any]]) -> bytes:
     from openpyxl.utils import get_column_letter
 
     book = Workbook(write_only=True)
-    sheet = book.create_sheet("results")
+    sheet = book.create_sheet(_SHEET)
     sheet.freeze_panes = "A2"
     for index, header in enumerate(grid[0], 1):
         wide = header in ("formula", "notes", "edx")

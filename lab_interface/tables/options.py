@@ -9,6 +9,7 @@ CHOICES = {
     "date_order": ("dmy", "mdy", "ymd"),
     "amounts": ("at", "mol", "wt"),
     "process": ("cast", "melt_spin", "quench"),
+    "changed": ("mend", "new"),
 }
 
 
@@ -23,6 +24,10 @@ class TableOptions:
     sheet: str | None = None
     # Record values that are possible but unlikely, such as a Tx below Tg.
     confirm: bool = False
+    # What a row is, where it could be a mend or a new result.
+    changed: str | None = None
+    # Void the entries whose rows have gone from the book.
+    withdraw: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

@@ -60,7 +60,7 @@ class Problems:
 
     def add(self, row: int | None, message: str, option: str | None = None, column: str = "") -> None:
         self.count += 1
-        key = (row, message) if option in (None, "confirm") else (option, column)
+        key = (row, message) if option in (None, "confirm", "changed") else (option, column)
         self._found.setdefault(key, Problem(row, message, option))
         if len(self._found) >= _GATHERED:
             self.raise_any()

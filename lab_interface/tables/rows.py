@@ -1,25 +1,30 @@
 """A table's rows as entries for the log. Nothing here needs a log."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from typing import Any
 
 from db.entries import Entry
-from db.fields import clean_id
+from db.fields import DMAX_FIELDS, clean_id
 from glasschem.errors import GlassloopError
+from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.columns import Column, Layout, is_whole_formula, read_layout
 from lab_interface.tables.dates import settle_order
 from lab_interface.tables.headers import rank_header
 from lab_interface.tables.options import TableOptions
+from lab_interface.tables.predictions import Predicted, clear_predictions
 from lab_interface.tables.problems import Problems, Unsettled, shown
 from lab_interface.tables.quantities import PERCENT, TEMPERATURE, is_qualified, number_readings, read_quantity
 from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
 from lab_interface.tables.text import as_text, has_no_value, is_blank, plain, read_text
-from lab_interface.tables.vocabulary import QUANTITIES, squash
+from lab_interface.tables.vocabulary import QUANTITIES, WORDS, squash
 
 _WEIGHT = re.compile(r"\b(?:wt|weight|mass|gew)[. -]*(?:%|per ?cent)|\bby (?:weight|mass)", re.I)
+_AS_WRITTEN = " as written"
+_IMPLIES = {"diameter_mm": "process", "wheel_speed_m_s": "process", "failed": "outcome"}
 _SUMMARY = re.compile(r"(?:totals?|sum|summe|mean|average|median|mittelwert|合计|平均值?):?", re.I)
 
 
@@ -33,16 +38,59 @@ class Table:
     # Rows that hold no result yet, such as an alloy that is only planned, a footer or a total.
     skipped: list[int]
     problems: Problems
+    # "export" or "results", for a table that a log wrote.
+    kind: str | None = None
+    # The fields that an option gave.
+    optional: frozenset[str] = frozenset()
+    # By row: why its formula may not be what was meant.
+    doubts: dict[int, list[str]] = field(default_factory=dict)
+    # An export's samples that have no entry, with their formulas.
+    bare: dict[str, str] = field(default_factory=dict)
+    # Rows from which predictions were left out.
+    predicted: Sequence[int] = ()
+
+    @property
+    def is_export(self) -> bool:
+        return self.kind is not None
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        """The cells that its columns are for. The name of an unknown column has a + before it."""
+        names = {column.field or f"+{column.header}" for column in self.columns}
+        names |= {f"+{column.header}{_AS_WRITTEN}" for column in self.columns if column.field in QUANTITIES}
+        names |= {"dmax_mm"} if names.intersection(DMAX_FIELDS) else set()
+        return frozenset(names | self.optional) - self.counters
+
+    @cached_property
+    def implied(self) -> frozenset[str]:
+        """The cells that its columns can fill besides, as `failed` under XRD is an outcome."""
+        others = {other for name in self.fields & WORDS.keys() for other, _ in WORDS[name].values()}
+        return frozenset({*others, *(other for name, other in _IMPLIES.items() if name in self.fields)})
+
+    @cached_property
+    def counters(self) -> frozenset[str]:
+        """Unknown columns that only number the rows, and so change whenever the table is sorted."""
+        rows = list(self.entries.values())
+        return frozenset(
+            f"+{header}"
+            for header in (rows[0].extras if len(rows) > 1 else ())
+            for start in (0, 1)
+            if all(row.extras.get(header) == str(number) for number, row in enumerate(rows, start))
+        )
 
 
-def read_table(source: Source, system: MaterialSystem, options: TableOptions) -> Table:
+def read_table(
+    source: Source, system: MaterialSystem, options: TableOptions, predicted: Predicted | None = None
+) -> Table:
     """Read every row. The caller adds its own problems to the table's, then calls `problems.raise_any()`."""
     name = name_of(source)
     rank = partial(rank_header, system=system)
     layout = read_layout(read_sheet(source, rank, options.sheet), name, system, rank)
-    table = RowReader(layout, system, options, Problems(name)).read_all()
-    if table.skipped and not table.entries and not table.problems.count:
-        table.problems.add(table.skipped[0], "it has no result, and nor has any other row.")
+    cleared = clear_predictions(layout, predicted or Predicted(), system) if layout.kind is None else []
+    table = replace(RowReader(layout, system, options, Problems(name)).read_all(), predicted=cleared)
+    if table.skipped and not (table.entries or table.bare or table.problems.count):
+        but = " Its numbers are glassloop's own predictions." * bool(cleared)
+        table.problems.add(table.skipped[0], f"it has no result, and nor has any other row.{but}")
     return table
 
 
@@ -63,6 +111,9 @@ class RowReader:
         # By sample: the formula, which a lab book may give only once, and whether something went wrong.
         self.formulas: dict[str, str] = {}
         self.went_wrong: set[str] = set()
+        # By row: the sample and formula of one with no result, and the doubts about a formula.
+        self.bare: dict[int, tuple[str, str]] = {}
+        self.doubts: dict[int, list[str]] = {}
 
     def _with_options(self, column: Column) -> Column:
         if column.field == "date":
@@ -81,9 +132,20 @@ class RowReader:
                 if self.problems.count == before:
                     if entry:
                         entries[number] = entry
-                    else:
+                    elif number not in self.bare:
                         skipped.append(number)
-        return Table(self.problems.name, self.columns, entries, skipped, self.problems)
+        optional = frozenset(["process"] if self.options.process else [])
+        return Table(
+            self.problems.name,
+            self.columns,
+            entries,
+            skipped,
+            self.problems,
+            self.layout.kind,
+            optional,
+            self.doubts,
+            dict(self.bare.values()),
+        )
 
     def _read(self, number: int, row: list[Cell]) -> Entry | None:
         """The row's entry, or None if it has no result. Each bad cell is a problem of its own."""
@@ -102,7 +164,7 @@ class RowReader:
                 elif not is_blank(cell):
                     extras[column.header] = read_text(cell)
                 if column.field in QUANTITIES and is_qualified(cell):
-                    extras[f"{column.header} as written"] = as_text(cell)
+                    extras[f"{column.header}{_AS_WRITTEN}"] = as_text(cell)
         basis, written = values.pop("basis", None), values.pop("formula", None)
         self._complete(values)
         entry = None
@@ -118,6 +180,16 @@ class RowReader:
             return None
         if sample and formula:
             self.formulas.setdefault(sample, formula)
+        if written and (found := formula_doubts(self.system, written)):
+            self.doubts[number] = found
+        if (
+            entry
+            and entry.sample
+            and formula
+            and self.layout.kind
+            and not (has_result or entry.notes or extras)
+        ):
+            self.bare[number] = entry.sample, formula
         if entry is None or not has_result:
             return None
         if not (formula or entry.sample or entry.specimen):
@@ -141,7 +213,7 @@ class RowReader:
         if (
             process
             and "structure" in values
-            and not values.keys() & {"specimen", "diameter_mm", "wheel_speed_m_s"}
+            and not values.keys() & {"specimen", "diameter_mm", "wheel_speed_m_s", "casting_method"}
         ):
             values.setdefault("process", process)
         if values.get("outcome", "ok") != "ok" and "sample" in values:

@@ -29,6 +29,7 @@ Rank: TypeAlias = Callable[[Sequence[Cell]], int]
 
 # How files begin: xlsx and ods, and xls.
 ZIP, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+UNNAMED = "the DataFrame"
 _SEPARATORS = "\t;,| "
 _LINE_END = re.compile(r"[\r\n]")
 _HEADER_WITHIN = 60
@@ -76,7 +77,7 @@ class Sheet:
 def name_of(source: Source) -> str:
     if isinstance(source, Upload):
         return source.name
-    return Path(source).name if isinstance(source, str | os.PathLike) else "the DataFrame"
+    return Path(source).name if isinstance(source, str | os.PathLike) else UNNAMED
 
 
 def read_sheet(source: Source, rank: Rank, sheet: str | None = None, spaces: bool = True) -> Sheet:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from db.fields import CHOICES
 from lab_interface.tables import quantities as q
 from lab_interface.tables.sheets import Cell
 from lab_interface.tables.text import plain
@@ -73,7 +74,8 @@ HEADERS = _meanings(
 LOOSE_HEADERS = _meanings(
     alloy="alloy alloys glass material nominal comp legierung alliage 合金",
     sample="id name label code ingot 编号",
-    process="method processing route form shape type technique casting_method preparation 制备方法",
+    process="method processing route form shape type technique preparation 制备方法",
+    casting_method="casting_method casting_technique cast_method casting",
     diameter_mm=f"d ø φ rod size rod_size mould mold {_pairs('mould mold', f'{_DIAMETER} d ø φ size bore')}",
     structure="xrd result results phase phases state microstructure amorphous class quench_outcome "
     "ergebnis 结果",
@@ -121,13 +123,15 @@ _OUTCOMES = _meanings(
     not_filled="not_filled unfilled did_not_fill mould_not_filled mold_not_filled incomplete_fill misrun",
 )
 _PROCESSES = _meanings(
-    cast="cast casting rod rods cast_rod suction suction_cast suction_casting injection_cast "
-    "injection_casting tilt_cast tilt_casting drop_cast drop_casting copper_mould_casting "
-    "copper_mold_casting 铸造 吸铸 喷铸 棒",
+    cast="cast casting rod rods cast_rod copper_mould_casting copper_mold_casting 铸造 棒",
     melt_spin="melt_spin melt_spun melt_spinning spin spun spinning ribbon ribbons melt_spun_ribbon "
     "甩带 条带",
     quench="quench quenched quenching melt_quench melt_quenched melt_quenching 淬冷",
 )
+_CASTING = "cast casting cast_rod copper_mould_casting copper_mold_casting"
+_CASTING_METHODS = _meanings(
+    **{way: f"{way} {_pairs(way, _CASTING)}" for way in CHOICES["casting_method"]}
+) | _meanings(suction="吸铸", injection="喷铸")
 _MELT_METHODS = _meanings(
     arc="arc arc_melt arc_melted arc_melting 电弧熔炼",
     induction="induction induction_melt induction_melted induction_melting 感应熔炼",
@@ -152,7 +156,10 @@ def _for(field: str, words: dict[str, str]) -> dict[str, tuple[str, str]]:
 WORDS = {
     "structure": _for("structure", _STRUCTURES) | _for("outcome", _OUTCOMES),
     "outcome": _for("outcome", _OUTCOMES) | _for("structure", _STRUCTURES),
-    "process": _for("process", _PROCESSES) | _for("melt_method", _MELT_METHODS),
+    "process": _for("process", _PROCESSES)
+    | _for("melt_method", _MELT_METHODS)
+    | _for("casting_method", _CASTING_METHODS),
+    "casting_method": _for("casting_method", _CASTING_METHODS) | _for("process", _PROCESSES),
     "melt_method": _for("melt_method", _MELT_METHODS),
     "basis": _for("basis", BASES),
 }

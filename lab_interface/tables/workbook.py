@@ -79,20 +79,21 @@ def _dump(data: bytes) -> None:
     knows_merges = b"opendocument" not in data[:200]
     sheets: dict[str, dict[str, Any]] = {}
     for about in book.sheets_metadata:
+        visible = about.visible == SheetVisibleEnum.Visible
+        found: dict[str, Any] = {
+            "name": about.name,
+            "visible": visible,
+            "rows": [],
+            "merged": [],
+            "unsaved": [],
+        }
+        sheets[about.name] = found
         if about.typ == SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=knows_merges)
             last_row, last_column = sheet.end or (0, 0)
             fits = within_limits(last_row + 1, last_column + 1)
-            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) if fits else None
-            merged = sheet.merged_cell_ranges if knows_merges else []
-            visible = about.visible == SheetVisibleEnum.Visible
-            sheets[about.name] = {
-                "name": about.name,
-                "visible": visible,
-                "rows": rows,
-                "merged": merged,
-                "unsaved": [],
-            }
+            found["rows"] = sheet.to_python(skip_empty_area=False, preserve_errors=True) if fits else None
+            found["merged"] = sheet.merged_cell_ranges if knows_merges else []
     for name, down, across, is_percentage in marks(data) if any(s["rows"] for s in sheets.values()) else ():
         cells = sheets[name]["rows"] or []
         if not is_percentage:

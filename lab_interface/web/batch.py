@@ -10,6 +10,7 @@ from db.log import Log
 from glasschem.composition import components_of
 from glasschem.errors import GlassloopError
 from lab_interface import weighout
+from lab_interface.master_alloys import read_master_alloy
 from lab_interface.web.forms import Field, as_texts, read_decimal
 from lab_interface.web.visit import ThisVisit, Visit, remember
 
@@ -37,7 +38,8 @@ def cancel_rest(visit: ThisVisit, round: int) -> Response:
     def write(log: Log) -> str:
         proposals = log.proposals()
         rest = proposals[(proposals["round"] == round) & proposals["open"]]["sample"].tolist()
-        return f"Cancelled {len(log.cancel(rest, visit.text('who'), visit.text('why')))} of round {round}."
+        cancelled = log.decide(rest, "cancelled", visit.text("who"), visit.text("why"))
+        return f"Cancelled {len(cancelled)} of round {round}."
 
     return visit.go("/batch", visit.once(write), round=round)
 
@@ -118,8 +120,8 @@ def _fields(casting: bool, volatile: Mapping[str, float]) -> list[Field]:
         Field("rod_length_mm", "Rod length (mm)", "number"),
         Field(
             "masters",
-            "Master alloys (wt%)",
-            hint="Such as Fe82B18; Ni81P19. End one with at% if it is atomic.",
+            "Master alloys",
+            hint="By weight, as in Fe82B18; NiP19. Or a compound, as in Fe2B.",
         ),
         *extras,
     ]
@@ -130,6 +132,6 @@ def _choices(values: Mapping[str, str], volatile: Sequence[str]) -> weighout.Cho
     masters = filter(None, map(str.strip, re.split(r";|,(?!\d)", values.get("masters", ""))))
     return weighout.Choices(
         **{name: read_decimal(values[name]) for name in ("mass_g", "rod_length_mm") if values.get(name)},
-        master_alloys=[weighout.read_master_alloy(text) for text in masters],
+        master_alloys=[read_master_alloy(text) for text in masters],
         allowance_percent={name: read_decimal(values[f"extra_{name}"] or "0") for name in volatile},
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from db.entries import Entry
-from db.fields import DSC_FIELDS, QUANTITIES
+from db.fields import CHOICES, DSC_FIELDS, QUANTITIES
 from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
 from lab_interface.entry_text import read_fields
@@ -42,6 +42,11 @@ _FIELDS = {name: _quantity(name) for name in QUANTITIES if not name.startswith("
     item.name: item
     for item in (
         Field("melt_method", "Method", choices=_METHODS),
+        Field(
+            "casting_method",
+            "Casting",
+            choices={"": "Not stated"} | {way: way.title() for way in CHOICES["casting_method"]},
+        ),
         Field("outcome", "How it went", choices=_OUTCOMES, hint="A mishap counts neither for nor against."),
         Field("structure", "Structure", choices={"": "Not known yet"} | _STRUCTURES),
         Field("crucible", "Crucible", hint="Such as Pt or alumina."),
@@ -56,7 +61,7 @@ _FIELDS = {name: _quantity(name) for name in QUANTITIES if not name.startswith("
 _SIGNED = ("date", "operator", "notes")
 _ASKED = {
     "melt": ("melt_method", "mass_in_g", "mass_out_g", "remelts", "outcome"),
-    "cast": ("diameter_mm", "outcome", "structure", "specimen"),
+    "cast": ("diameter_mm", "casting_method", "outcome", "structure", "specimen"),
     "spin": ("wheel_speed_m_s", "thickness_um", "outcome", "structure", "specimen"),
     "quench": ("melt_temperature_k", "hold_time_min", "crucible", "outcome", "structure", "specimen"),
     "xrd": ("structure",),
@@ -107,6 +112,19 @@ def record_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
         fields.insert(kelvin[-1] + 1, _UNIT)
     measured = specimen_field(specimens, required=kind != "edx") if kind in ("xrd", "dsc", "edx") else []
     return [*measured, *fields, *(_FIELDS[name] for name in _SIGNED)]
+
+
+def deciding_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
+    """The forms that record no result: composition, rename and cancel."""
+    if kind == "rename":
+        which = [Field("specimen", "Rename", choices={"": "The sample"} | dict(specimens))] * bool(specimens)
+        return [
+            *which,
+            Field("new", "New id", required=True),
+            SIGNATURE[0],
+            replace(SIGNATURE[1], required=False),
+        ]
+    return [*[Field("formula", "Formula", required=True)] * (kind == "composition"), *SIGNATURE]
 
 
 def accept_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 
 from glasschem.errors import GlassloopError
 from lab_interface import instruments
+from lab_interface.dsc.analysis import derived_figures
 from lab_interface.entry_text import describe_suggestion, headline
 from lab_interface.web import forms
 from lab_interface.web.samples import sample_page
@@ -46,6 +47,13 @@ def reread(visit: ThisVisit, number: int) -> Response:
     return visit.go("/sample", describe_suggestion(kept), id=file.sample)
 
 
+@router.post("/files/{number}/take-back")
+def take_back(visit: ThisVisit, number: int) -> Response:
+    with visit.workspace.log() as log:
+        file = instruments.take_back(log, number)
+    return visit.go("/sample", describe_suggestion(file), id=file.sample)
+
+
 @router.post("/files/{number}")
 def decide(visit: ThisVisit, number: int) -> Response:
     """Accepting or rejecting a file twice changes nothing, so this form needs no token."""
@@ -70,7 +78,11 @@ def decide(visit: ThisVisit, number: int) -> Response:
 def plot(visit: ThisVisit, number: int) -> Response:
     with visit.workspace.log() as log:
         file = log.suggestion(number)
-        return visit.part("trace.html", file=file, figure=instruments.figure(log, file))
+        edits, figure = instruments.accepted_values(log, file), instruments.figure(log, file)
+    found = file.summary | edits
+    if file.kind == "dsc":
+        found |= derived_figures(found["tg_k"], found["tx_k"], found["tl_k"])
+    return visit.part("trace.html", file=file, figure=figure, found=found, edits=edits)
 
 
 @router.get("/files/{number}/raw")

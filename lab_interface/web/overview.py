@@ -4,7 +4,8 @@ import datetime
 
 from fastapi import APIRouter, Response
 
-from lab_interface.report import overview, report_html
+from glasschem.errors import GlassloopError
+from lab_interface.report import overview, report_html, waiting_work
 from lab_interface.web.security import is_loopback
 from lab_interface.web.visit import ThisVisit, download
 
@@ -17,6 +18,10 @@ def show(visit: ThisVisit) -> Response:
     rounds = request.app.state.rounds
     # Read before the log is: if the round ends in between, the page reloads and misses nothing.
     running = rounds.running
+    try:
+        _ = visit.workspace.settings
+    except GlassloopError:  # every page's banner says what is wrong
+        return visit.page("overview.html", **waiting_work(visit.workspace))
     return visit.page(
         "overview.html",
         running=running,

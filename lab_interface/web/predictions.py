@@ -13,6 +13,7 @@ from agent.training import current_models
 from agent.workspace import Workspace
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
+from glasschem.slips import how_read
 from lab_interface.plots import maps
 from lab_interface.plots.labels import axis_title
 from lab_interface.web.forms import Field
@@ -36,8 +37,13 @@ def predict(visit: ThisVisit) -> Response:
 
 @router.get("/predict/part")
 def predictions(visit: ThisVisit) -> Response:
-    compositions, surrogate = _formulas(visit), _models(visit.workspace)
-    rows = surrogate.predict(compositions).to_dict("records") if compositions else []
+    texts, surrogate = _formulas(visit), _models(visit.workspace)
+    rows = surrogate.predict_written(texts).to_dict("records") if texts else []
+    for row in rows:
+        row |= {
+            "formula": row["read_as"],
+            "typed": how_read(surrogate.system, row["formula"]) and row["formula"],
+        }
     return visit.part("predictions.html", rows=rows, screen=surrogate.screen_name)
 
 
@@ -99,14 +105,15 @@ def _models_at(workspace: Workspace, state: object) -> "Surrogate":
     return current_models(workspace)
 
 
-def _formulas(visit: Visit) -> list[Composition]:
+def _formulas(visit: Visit) -> list[str]:
     lines = [line for line in visit.text("formula").splitlines() if line.strip()]
     if len(lines) > PAGE_ROWS:
         raise GlassloopError(
             f"There are {len(lines)} formulas; this page takes {PAGE_ROWS}. "
             "The command `glassloop predict` takes a file of them."
         )
-    return [visit.workspace.system.parse(line) for line in lines]
+    visit.workspace.system.parse_all(lines)
+    return lines
 
 
 def _show_field(visit: Visit) -> Field:

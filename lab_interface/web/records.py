@@ -1,4 +1,4 @@
-"""What the forms of a sample do: record, correct, void and cancel."""
+"""What the forms of a sample do: record, correct, void, rename, and decide on its proposal."""
 
 from collections.abc import Callable
 
@@ -43,18 +43,43 @@ def record(visit: ThisVisit, id: str, form: str) -> Response:
 @router.post("/sample/composition")
 def correct_composition(visit: ThisVisit, id: str) -> Response:
     def write(log: Log) -> str:
-        sample = log.replace_composition(id, visit.text("formula"), visit.text("who"), visit.text("why"))
-        return f"{sample} is now {visit.text('formula')}."
+        formula, who, why = map(visit.text, ("formula", "who", "why"))
+        sample = recording.correct_composition(log, id, formula, who, why, bool(visit.text("confirmed")))
+        return f"{sample} is now {formula}."
 
     return _submit(visit, id, "composition", write)
 
 
+@router.post("/sample/rename")
+def rename(visit: ThisVisit, id: str) -> Response:
+    def write(log: Log) -> str:
+        old = visit.text("specimen") or id
+        return f"{old} is now {log.rename(old, visit.text('new'), visit.text('who'), visit.text('why'))}."
+
+    return _submit(visit, id, "rename", write)
+
+
 @router.post("/sample/cancel")
 def cancel(visit: ThisVisit, id: str) -> Response:
-    def write(log: Log) -> str:
-        return f"Cancelled {log.cancel([id], visit.text('who'), visit.text('why'))[0]}."
+    return _decide(visit, id, "cancelled", "cancel")
 
-    return _submit(visit, id, "cancel", write)
+
+@router.post("/sample/close")
+def close(visit: ThisVisit, id: str) -> Response:
+    return _decide(visit, id, "closed", "decision")
+
+
+@router.post("/sample/reopen")
+def reopen(visit: ThisVisit, id: str) -> Response:
+    return _decide(visit, id, "reopened", "decision")
+
+
+def _decide(visit: Visit, sample: str, decision: str, form: str) -> Response:
+    def write(log: Log) -> str:
+        who = visit.text("who") or visit.cookie("who")
+        return f"{decision.title()} {log.decide([sample], decision, who, visit.text('why'))[0]}."
+
+    return _submit(visit, sample, form, write)
 
 
 @router.get("/entries/{number}")

@@ -31,6 +31,7 @@ _STATES = {
     "to_xrd": "Needs XRD",
     "to_accept": "File to accept",
     "to_dsc": "Needs DSC",
+    "to_settle": "Results disagree",
     "done": "Done",
     "failed": "Failed",
     "cancelled": "Cancelled",

@@ -2,12 +2,15 @@
 
 import datetime
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Response
 
 from db.ledger import Ledger
 from glasschem.errors import GlassloopError
+from glasschem.systems import MaterialSystem
+from lab_interface import instruments, recording
 from lab_interface.web import forms
 from lab_interface.web.rendering import kind_title
 from lab_interface.web.visit import ThisVisit, Visit
@@ -28,7 +31,7 @@ def add_sample(visit: ThisVisit) -> Response:
         if not (visit.text("id") and visit.text("formula")):
             raise GlassloopError("A new sample needs an id and a formula.")
         with visit.workspace.log() as log:
-            log.add_sample(visit.text("id"), visit.text("formula"))
+            recording.add_sample(log, visit.text("id"), visit.text("formula"), bool(visit.text("confirmed")))
     except GlassloopError as error:
         return _list_page(visit, error)
     return visit.go("/sample", id=visit.text("id"))
@@ -47,11 +50,14 @@ def sample_page(
         ledger = log.ledger()
         sample, specimen = ledger.find(name)
         proposals = log.proposals()
-        files, cancellation = log.suggestions(sample), log.cancellation(sample)
+        files, decisions = instruments.current_files(log, sample), log.decisions(sample)
     proposal = next(iter(proposals[proposals["sample"] == sample].to_dict("records")), None)
     specimens = _specimens_of(ledger, sample)
     kinds = forms.kinds_for(visit.workspace.system)
-    tabs = {kind: kind_title(kind) for kind in kinds} | {"composition": "Correct composition"}
+    tabs = {kind: kind_title(kind) for kind in kinds} | {
+        "composition": "Correct composition",
+        "rename": "Rename",
+    }
     if rejected == "cancel" or (proposal and proposal["open"]):
         tabs["cancel"] = "Cancel proposal"
     if kind not in tabs:
@@ -78,7 +84,6 @@ def sample_page(
         for file in files
         if file.state == "waiting"
     ]
-    history = [entry for entry in ledger.versions if entry.sample == sample]
     return visit.page(
         "sample.html",
         error,
@@ -86,14 +91,16 @@ def sample_page(
         sample=sample,
         ledger=ledger,
         proposal=proposal,
-        cancellation=cancellation,
-        history=visit.paged(history[::-1]),
+        decisions=decisions,
+        history=visit.paged(ledger.history(sample)[::-1]),
         waiting=waiting,
         files=[file for file in reversed(files) if file.state != "waiting"],
         tabs=tabs,
         kind=kind,
         defaults=forms.as_texts(defaults),
-        fields=forms.record_fields(kind, specimens) if kind in kinds else forms.SIGNATURE,
+        fields=forms.record_fields(kind, specimens)
+        if kind in kinds
+        else forms.deciding_fields(kind, specimens),
         file_fields=forms.specimen_field(specimens),
         reader_fields=forms.READER_FIELDS,
     )
@@ -112,12 +119,7 @@ def _next_form(proposal: Mapping[str, Any] | None, has_specimens: bool) -> str:
 def _list_page(visit: Visit, error: GlassloopError | None = None) -> Response:
     with visit.workspace.log() as log, log.snapshot():
         ledger, proposals = log.ledger(), log.proposals()
-    words = visit.text("q").casefold().split()
-    found = [
-        sample
-        for sample in reversed(ledger.recipes)
-        if all(word in _searchable(ledger, sample) for word in words)
-    ]
+    found = _search(ledger, visit.text("q"), visit.workspace.system)
     page = visit.paged(found)
     shown = proposals[proposals["sample"].isin(page["rows"])]
     return visit.page(
@@ -128,6 +130,21 @@ def _list_page(visit: Visit, error: GlassloopError | None = None) -> Response:
         page=page,
         proposals={row["sample"]: row for row in shown.to_dict("records")},
     )
+
+
+def _search(ledger: Ledger, query: str, system: MaterialSystem) -> list[str]:
+    """Newest first: the samples that have all its words, or the composition or the old id that it is."""
+    words, named = query.casefold().split(), set()
+    with suppress(GlassloopError):
+        composition = system.parse(query)
+        named = {sample for sample in ledger.samples() if ledger.is_of(sample, composition)}
+    return [
+        sample
+        for sample in reversed(ledger.samples())
+        if sample in named
+        or sample == ledger.named("sample", query)
+        or all(word in _searchable(ledger, sample) for word in words)
+    ]
 
 
 def _searchable(ledger: Ledger, sample: str) -> str:

@@ -1,50 +1,82 @@
 """Tables in, with a preview, and tables out."""
 
 import datetime
+from typing import Any
 
 from fastapi import APIRouter, Response
 
+from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
+from lab_interface.files import read_bytes
+from lab_interface.inbox import set_aside_files
 from lab_interface.tables.exporting import export_bytes
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import TableError
+from lab_interface.tables.sheets import Upload
 from lab_interface.web.forms import Field
-from lab_interface.web.visit import ThisVisit, download
+from lab_interface.web.visit import ThisVisit, Visit, download
 
 router = APIRouter()
 
 _AS_TABLE = {"": "As the table says"}
 _PROCESSES = {"cast": "Cast", "melt_spin": "Melt spinning", "quench": "Quench"}
+_ANSWERS = {"": "Choose…", "mend": "Mend: these rows replace the old", "new": "New: both stand"}
+_LISTED = 10
 
 
 @router.get("/tables")
 def show(visit: ThisVisit) -> Response:
-    return visit.page("tables.html", fields=_fields(visit.workspace.system))
+    return _page(visit)
 
 
 @router.post("/tables")
 def preview_or_import(visit: ThisVisit) -> Response:
-    """Importing a table again adds nothing, so this form needs no token."""
-    fields = _fields(visit.workspace.system)
+    """Importing a table again changes nothing, so this form needs no token."""
     try:
-        chosen = {item.name: visit.text(item.name) or None for item in fields}
-        options = TableOptions(**chosen, confirm=bool(visit.text("confirm")))
+        if path := set_aside_files(visit.workspace).get(visit.typed.pop("set_aside", "")):
+            visit.hold(Upload(path.name, read_bytes(path)))
+        names = ["changed", *(item.name for item in _fields(visit.workspace.system))]
+        chosen: dict[str, Any] = {name: visit.text(name) or None for name in names}
+        confirm, withdraw = (bool(visit.text(name)) for name in ("confirm", "withdraw"))
+        options = TableOptions(**chosen, confirm=confirm, withdraw=withdraw)
         report = import_table(
             visit.workspace, visit.file(), options, dry_run=visit.text("action") != "import"
         )
     except GlassloopError as error:
         problems = error.problems if isinstance(error, TableError) else []
-        queried = any(problem.option == "confirm" for problem in problems)
-        return visit.page("tables.html", error, fields=fields, queried=queried)
-    return visit.page("tables.html", fields=fields, report=report)
+        asked = {problem.option for problem in problems} | {name for name in visit.typed if visit.text(name)}
+        return _page(visit, error, asked=asked)
+    return _page(visit, report=report)
+
+
+@router.post("/imports/{number}/undo")
+def undo(visit: ThisVisit, number: int) -> Response:
+    def write(log: Log) -> str:
+        return log.undo_import(number, visit.cookie("who")).undoing
+
+    return visit.go("/tables", visit.once(write))
 
 
 @router.get("/export.{kind}")
 def export(visit: ThisVisit, kind: str) -> Response:
     name = f"{visit.workspace.folder.name}-{datetime.date.today()}.{kind}"
     return download(export_bytes(visit.workspace, kind), name)
+
+
+def _page(visit: Visit, error: GlassloopError | None = None, **context: Any) -> Response:
+    with visit.workspace.log() as log:
+        imports = log.imports()[:_LISTED]
+    return visit.page(
+        "tables.html",
+        error,
+        fields=_fields(visit.workspace.system),
+        answer=Field("changed", "Changed rows", choices=_ANSWERS),
+        imports=imports,
+        set_aside=list(set_aside_files(visit.workspace))[:_LISTED],
+        **context,
+    )
 
 
 def _fields(system: MaterialSystem) -> list[Field]:

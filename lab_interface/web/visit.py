@@ -61,6 +61,10 @@ class Visit:
         check_size(len(self.upload.data), self.upload.name)
         return self.upload
 
+    def hold(self, upload: Upload) -> None:
+        """Take a file as this form's, and keep it for when the form is sent again."""
+        self.typed["held"], self.upload = self.request.app.state.held_files.hold(upload), upload
+
     def cookie(self, name: str) -> str:
         return unquote(self.request.cookies.get(f"glassloop_{name}", ""))
 
@@ -134,7 +138,7 @@ async def read_visit(request: Request) -> Visit:
     async with request.form(max_files=1, max_fields=100) as form:
         visit.typed = {name: value for name, value in form.items() if isinstance(value, str)}
         if isinstance(file := form.get("file"), UploadFile) and file.filename:
-            visit.typed["held"] = held.hold(Upload(file.filename, await file.read()))
+            visit.hold(Upload(file.filename, await file.read()))
     visit.upload = held.get(visit.text("held"))
     return visit
 

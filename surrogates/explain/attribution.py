@@ -12,12 +12,13 @@ from glasschem.blends import Blends
 
 # Gives a row of outputs for each composition.
 Model = Callable[[Blends], np.ndarray]
+_MOST_EXACT = 7
 
 
 def shap_values(
     model: Model, explained: Blends, peers: Blends, players: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Exact interventional SHAP values (Lundberg and Lee, 2017), and the peers' mean output that they add to.
+    """Interventional SHAP values (Lundberg and Lee, 2017), and the peers' mean output that they add to.
 
     The values are (explained, players + 1, outputs): all other components play last, as one. A player that
     is left out takes a peer's amount, and the mixture is scaled back to 100%. So that no mixture is empty,
@@ -25,17 +26,30 @@ def shap_values(
     """
     components = explained.join(peers).present
     seat = [players.index(name) if name in players else len(players) for name in components]
-    count = len(players) + 1
-    coalitions = (np.arange(2**count)[:, None] >> np.arange(count)) % 2 == 1
+    coalitions, weights = _coalitions(len(players) + 1)
     mixed = np.where(
         coalitions[:, None, seat], explained.over(components)[:, None, None], peers.over(components)
     )
     rows = (mixed / mixed.sum(-1, keepdims=True)).reshape(-1, len(components))
     worth = model(Blends(components, rows)).reshape(*mixed.shape[:3], -1).mean(2)
-    # A coalition counts for each of its members and against the rest, by how many of the others are in it.
-    others = coalitions.sum(1, keepdims=True) - coalitions
-    weights = np.where(coalitions, 1, -1) / (count * comb(count - 1, others))
     return np.einsum("cp,eco->epo", weights, worth), worth[0, 0]
+
+
+def _coalitions(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sets of players, the empty one first, and what each set's worth counts for each player.
+
+    A few players have all their sets. For more, they join in random orders, each forwards and backwards.
+    """
+    if count <= _MOST_EXACT:
+        coalitions = (np.arange(2**count)[:, None] >> np.arange(count)) % 2 == 1
+        # Each counts for its members and against the rest, by how many of the others are in it.
+        others = coalitions.sum(1, keepdims=True) - coalitions
+        return coalitions, np.where(coalitions, 1, -1) / (count * comb(count - 1, others))
+    turns = np.random.default_rng(0).random((2**_MOST_EXACT // count, count)).argsort(1)
+    turns = np.vstack([turns, count - 1 - turns])[:, None]
+    sizes = np.arange(count + 1)[:, None]
+    weights = ((turns == sizes - 1).astype(int) - (turns == sizes)) / len(turns)
+    return (turns < sizes).reshape(-1, count), weights.reshape(-1, count)
 
 
 def with_amounts(blends: Blends, component: str, fractions: np.ndarray) -> Blends:

@@ -15,8 +15,8 @@ from surrogates.explain.neighbours import nearest_known
 from surrogates.model import Surrogate
 from surrogates.quantities import PROPERTIES
 
-# The model is asked once for each peer and each subset of the components, so both are kept few.
-_PEERS, _SUMMARISED, _MOST_COMPONENTS = 16, 48, 6
+# The model is asked once for each peer and each subset of the components, so the peers are kept few.
+_PEERS, _SUMMARISED = 16, 48
 # Each amount is varied this far either way, in percent, in this many steps.
 _REACH, _STEPS = 15, 6
 
@@ -117,7 +117,7 @@ class Explanation:
 
     @property
     def _players(self) -> tuple[str, ...]:
-        return self.composition.components[:_MOST_COMPONENTS]
+        return self.composition.components
 
     @property
     def _sample(self) -> Blends:

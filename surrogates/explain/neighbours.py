@@ -7,11 +7,15 @@ import numpy as np
 import pandas as pd
 
 _NEAREST = 8
+# In percent. Further off, what was measured says little of this composition.
+REACH = 30
 
 
 def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[str, ...]) -> pd.DataFrame:
     """The closest of `Surrogate.known`, with the lab's own first among equals."""
-    table = known.assign(distance=distances.round(3)).sort_values("distance", kind="stable")
+    table = known.assign(distance=distances.round(3))[distances <= REACH].sort_values(
+        "distance", kind="stable"
+    )
     samples = islice(
         table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False), _NEAREST
     )

@@ -24,9 +24,9 @@ def exported(log):
     return [Entry(**entry.values()) for entry in log.entries()]
 
 
-def propose(log, *formulas, needs_dsc=False, predictions=None):
+def propose(log, *formulas, needs=(), predictions=None):
     proposals = [
-        Proposal(text, "cast", 3, needs_dsc, "why not", predictions or {"dmax_mm": 4.5})
+        Proposal(text, "cast", 3, needs, "why not", predictions or {"dmax_mm": 4.5})
         for text in formulas or [ZR]
     ]
     return log.add_round(

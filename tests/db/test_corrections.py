@@ -1,8 +1,9 @@
 import pytest
 
+from db.checking import check_log
 from db.entries import Entry
 from glasschem.errors import GlassloopError
-from tests.db.logs import ZR, rod
+from tests.db.logs import ZR, propose, rod
 
 
 def test_a_correction_supersedes_and_keeps_the_old_version(log):
@@ -66,3 +67,34 @@ def test_a_senseless_correction_is_refused(log, number, changes, why, message):
     with pytest.raises(GlassloopError, match=message):
         log.correct(number, changes, "AB", why)
     assert log.revision() == 1
+
+
+def test_a_renamed_sample_keeps_all_that_it_had_and_answers_to_its_old_id(log):
+    (old,) = propose(log)
+    log.add([Entry(sample=old, diameter_mm=3), Entry(sample=old, specimen="rod 7", diameter_mm=5)])
+    log.add_suggestion("xrd", old, f"{old}-a", "a.xy", b"1", options={}, suggested={}, summary={})
+    log.replace_composition(old, "Zr48Cu42Al10", "AB", "EDX")
+    assert log.rename(old, "Vial 12", "AB") == "Vial 12"
+    assert list(log.results().specimen) == ["Vial 12-a", "rod 7"]
+    assert log.proposals().loc[0, ["sample", "formula", "state"]].tolist() == [
+        "Vial 12",
+        "Zr48Cu42Al10",
+        "to_accept",
+    ]
+    assert [(one.sample, one.specimen) for one in log.suggestions()] == [("Vial 12", "Vial 12-a")]
+    (scan,) = log.add([Entry(sample=f"{old}-a", formula=ZR, structure="amorphous")])
+    assert (scan.specimen, log.ledger().samples()) == ("Vial 12-a", ["Vial 12"])
+    log.rename("rod 7", "rod 8", "AB")
+    log.rename("Vial 12", old, "AB")
+    assert (list(log.results().specimen), log.ledger().samples()) == ([f"{old}-a", "rod 8"], [old])
+    assert check_log(log) == []
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [("b", "already the id"), ("B-a", "already the id"), ("a", "its case"), ("", "its case")],
+)
+def test_a_renaming_never_takes_an_id_that_is_in_use(log, new, message):
+    log.add([rod(), rod("B")])
+    with pytest.raises(GlassloopError, match=message):
+        log.rename("A", new, "AB")

@@ -1,11 +1,13 @@
 import math
 import sqlite3
+from itertools import permutations
 
 import pytest
 
 from db.entries import Entry
 from db.log import Log
 from glasschem.errors import GlassloopError
+from lab_interface.recording import add_sample
 from tests.db.logs import ZR, lab_book, propose, rod
 
 
@@ -103,9 +105,9 @@ def test_impossible_values_make_no_entry(values):
 
 def test_a_read_never_shows_what_was_only_planned_or_rolled_back_and_sees_other_writers(log):
     log.add([rod()])
-    log.plan([rod(), rod("planned")])
+    log.placer().add(rod("planned"))
     assert list(log.results().specimen) == ["A-a"]
-    for write in (lambda: log.add([rod()]), lambda: log.add_sample("B", ZR)):
+    for write in (lambda: log.add([rod()]), lambda: add_sample(log, "B", ZR)):
         with pytest.raises(KeyboardInterrupt), log.transaction():
             write()
             log.ledger()
@@ -139,3 +141,21 @@ def test_every_table_is_strict_and_append_only(log):
         with pytest.raises(sqlite3.IntegrityError):
             log.db.execute(sql)
     assert log.value("PRAGMA journal_mode") == "delete"
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_the_order_of_events_is_that_of_their_dates(log, order):
+    events = [
+        rod(date="2026-03-01"),
+        Entry(sample="A", formula=ZR, outcome="failed", date="2026-03-05"),
+        rod(diameter_mm=5, date="2026-03-06"),
+    ]
+    log.add([events[index] for index in order])
+    rods = log.results().dropna(subset="diameter_mm")
+    assert dict(zip(rods.diameter_mm, rods.failed, strict=True)) == {3: False, 5: True}
+
+
+def test_a_rod_that_is_scanned_after_a_failed_remelt_still_counts(log):
+    log.add([rod(structure=None, date="2026-03-01"), Entry(sample="A", outcome="failed", date="2026-03-05")])
+    log.add([Entry(sample="A", structure="amorphous", date="2026-03-09")])
+    assert list(log.results().failed) == [False, True]

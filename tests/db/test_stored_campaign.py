@@ -34,7 +34,6 @@ def test_it_opens_whole(workspace):
             "rounds": log.rounds(),
         }.items():
             assert json.loads(table[list(expected[name][0])].to_json(orient="records")) == expected[name]
-        assert [table.name for table in log.db.tables if not table.count] == []
         files = [
             [one.file_name, one.state, hashlib.sha256(log.raw_file(one)).hexdigest()]
             for one in log.suggestions()

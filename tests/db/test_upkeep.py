@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.fault_scenarios import a_later_format
+from benchmarks.fault_scenarios import FORMAT_1
 from db import store
 from db.checking import check_log
 from db.log import Log
@@ -38,32 +38,46 @@ def test_nothing_is_overwritten(log):
     assert len(log.entries()) == 1
 
 
-def test_a_migration_is_preceded_by_one_backup(log):
-    log.add(lab_book(), "book.csv")
-    with a_later_format():
-        for _ in range(2):
-            with Log.open(log.path) as migrated:
-                assert migrated.value("SELECT count(*) FROM later") == 8
-    (backup,) = (log.path.parent / "backups").iterdir()
-    with Log.open(backup) as old:
-        assert (len(old.entries()), check_log(old)) == (8, [])
+def test_a_migration_is_preceded_by_one_backup(tmp_path):
+    path = shutil.copy(FORMAT_1 / "campaign.db", tmp_path)
+    for _ in range(2):
+        Log.open(path).close()
+    (backup,) = (tmp_path / "backups").iterdir()
+    with closing(sqlite3.connect(backup)) as copy, closing(sqlite3.connect(FORMAT_1 / "campaign.db")) as old:
+        assert list(copy.iterdump()) == list(old.iterdump())
 
 
-def test_a_migration_that_cannot_back_up_does_not_run(log):
-    (log.path.parent / "backups").write_text("in the way", encoding="utf-8")
-    before = log.path.read_bytes()
-    with a_later_format(), pytest.raises(StorageError, match="Cannot write"):
-        Log.open(log.path)
-    assert log.path.read_bytes() == before
+def test_a_migration_that_cannot_back_up_does_not_run(tmp_path):
+    (tmp_path / "backups").write_text("in the way", encoding="utf-8")
+    with pytest.raises(StorageError, match="Cannot write"):
+        Log.open(shutil.copy(FORMAT_1 / "campaign.db", tmp_path))
+    assert (tmp_path / "campaign.db").read_bytes() == (FORMAT_1 / "campaign.db").read_bytes()
 
 
 def test_a_newer_file_is_refused_untouched(log):
-    with a_later_format():
-        Log.open(log.path).close()
+    log.db["_sqlite_migrations"].insert(
+        {"migration_set": "glassloop", "name": "later", "applied_at": "2030-01-01"}
+    )
     before = (log.path.read_bytes(), log.path.stat().st_mtime_ns)
-    with pytest.raises(StorageError, match="format 2, from a newer release"):
+    with pytest.raises(StorageError, match="format 3, from a newer release"):
         Log.open(log.path)
     assert (log.path.read_bytes(), log.path.stat().st_mtime_ns) == before
+
+
+def test_a_restored_backup_gives_out_no_id_that_its_original_may_have(log, tmp_path):
+    def carry_on(one):
+        entries = one.add([rod("A"), rod(None, formula="Cu50Zr50")])
+        return {*propose(one), *(entry.specimen for entry in entries), entries[1].sample}
+
+    log.add([rod("A")])
+    log.backup(tmp_path / "march.db")
+    given = [carry_on(log)]
+    assert given[0] == {"R1-01", "A-b", "S-001", "S-001-a"}
+    for name in ("restored.db", "restored again.db"):
+        with Log.open(shutil.copy(tmp_path / "march.db", tmp_path / name)) as restored:
+            given.append(carry_on(restored))
+            assert check_log(restored) == []
+    assert len(set().union(*given)) == 12
 
 
 @pytest.mark.parametrize("kind", ["empty", "text", "foreign", "cut short"])

@@ -50,7 +50,7 @@ def test_it_retrains_only_on_news_and_proposes_only_when_the_batch_is_closed(wor
     assert is_trained_on(workspace, 1)
 
     with workspace.log() as log:
-        log.cancel([second], who="Lab", why="out of zirconium")
+        log.decide([second], "cancelled", who="Lab", why="out of zirconium")
     assert len(run_round(workspace.folder, n=1).batch) == 1
     assert count_rounds(workspace) == 2
 

@@ -10,8 +10,8 @@ from glasschem.systems import ALLOY
 from lab_interface import instruments
 from lab_interface.edx import record_edx
 from lab_interface.entry_text import describe, read_fields
-from lab_interface.recording import NeedsConfirmation, correct, record, record_table
-from tests.db.logs import ZR, exported, propose, rod
+from lab_interface.recording import NeedsConfirmation, add_sample, correct, correct_composition, record
+from tests.db.logs import ZR, propose, rod
 from tests.lab_interface.dsc.synthetic import glass_file
 from tests.lab_interface.xrd.synthetic import scan_file
 
@@ -144,35 +144,6 @@ def test_a_slip_in_the_subject_is_refused(log, facts, message):
         record(log, Entry(**facts))
 
 
-def test_a_table_reports_every_fault_and_writes_nothing(log):
-    rows = [rod(), rod(formula="Cu50Zr50"), rod("B", tg_k=40), rod("C", formula="Xx")]
-    outcome = record_table(log, rows, "t.csv")
-    assert (list(outcome.errors), list(outcome.doubts), outcome.written, log.revision()) == (
-        [1, 3],
-        [2],
-        False,
-        0,
-    )
-
-
-def test_a_confirmed_row_is_not_queried_again_here_or_in_a_copy(log, tmp_path):
-    rows = [rod(tg_k=40), rod("B")]
-    assert not record_table(log, rows, "t.csv", confirmed=True, dry_run=True).written
-    assert record_table(log, rows, "t.csv", confirmed=True).written
-    assert record_table(log, rows, "t.csv").known == {0: 1, 1: 2}
-    with Log.create(tmp_path / "copy.db", "alloy") as copy:
-        assert record_table(copy, exported(log), "export.csv").written
-        assert list(copy.results().confirmed) == [True, False]
-
-
-def test_an_export_is_not_queried_for_a_melt_that_was_later_found_bad(log, tmp_path):
-    log.add([Entry(sample="A", formula=ZR, outcome="ok"), rod()])
-    correct(log, 1, {"outcome": "oxidised"}, "AB", "the chamber leaked")
-    with Log.create(tmp_path / "copy.db", "alloy") as copy:
-        assert record_table(copy, exported(log), "export.csv").written
-        assert copy.results().failed.all()
-
-
 def test_a_correction_raises_only_new_doubts(log):
     record(log, rod(tg_k=40, confirmed=True))
     assert correct(log, 1, {"notes": "checked"}, "AB", "note").confirmed
@@ -232,3 +203,48 @@ def test_a_scan_that_cannot_tell_needs_a_person_and_a_bad_file_leaves_nothing(lo
     again = instruments.attach(log, "xrd", "A", scan_file("unknown"), "noise.xy", anode="Co")
     assert [one.state for one in log.suggestions()] == ["rejected", "waiting"]
     assert (again.options, list(log.ledger().recipes)) == ({"anode": "Co"}, ["A"])
+
+
+def test_a_doubtful_formula_is_queried_on_each_way_into_the_log(log):
+    record(log, rod())
+    for way in (
+        lambda sure: record(log, rod("B", formula="Mg6Cu25Y10", confirmed=sure)),
+        lambda sure: add_sample(log, "C", "Ti6Al4V", sure),
+        lambda sure: correct_composition(log, "A", "Zr55Cu30Al10Cu5", "AB", "as weighed", sure),
+    ):
+        before = [log.ledger().formula(sample) for sample in log.ledger().samples()]
+        with pytest.raises(NeedsConfirmation, match="would be read as"):
+            way(False)
+        assert [log.ledger().formula(sample) for sample in log.ledger().samples()] == before
+        way(True)
+    assert record(log, rod("B", formula="Mg6Cu25Y10")).sample == "B"
+
+
+def test_a_temperature_that_makes_sense_only_as_celsius_is_queried_on_each_way_in(log):
+    record(log, rod(structure="amorphous"))
+    with pytest.raises(NeedsConfirmation, match=r"Tg is 412 K, but published alloys near it have \d+ K"):
+        record(log, Entry(sample="A", tg_k=412))
+    record(log, Entry(sample="A", tg_k=685))
+    with pytest.raises(NeedsConfirmation, match="Is it in °C"):
+        correct(log, 2, {"tg_k": 412}, "AB", "misread")
+    misread = instruments.attach(log, "dsc", "A", glass_file(412, 490, None, None), "run.csv")
+    with pytest.raises(NeedsConfirmation, match="Is it in °C"):
+        instruments.accept(log, misread.id)
+    # A magnesium glass really has such a Tg.
+    assert record(log, rod("Mg", formula="Mg65Cu25Y10", tg_k=412)).tg_k == 412
+
+
+def test_a_file_that_was_set_aside_can_be_taken_back(log):
+    record(log, rod(structure=None))
+    scan = instruments.attach(log, "xrd", "A", scan_file("amorphous"), "a.xy")
+    log.reject_suggestion(scan.id, "AB")
+    back = instruments.take_back(log, instruments.file_of(log, "xrd", "A", "rejected").id)
+    assert instruments.current_files(log, "A") == [back]
+    assert instruments.accept(log, back.id).structure == "amorphous"
+
+
+def test_a_scan_moves_with_its_measurement(log):
+    log.add([rod(structure=None), rod("B", structure=None)])
+    entry = instruments.accept(log, instruments.attach(log, "xrd", "A", scan_file("amorphous"), "a.xy").id)
+    correct(log, entry.number, {"sample": "B"}, "AB", "labels swapped")
+    assert (log.suggestions("A"), [one.specimen for one in log.suggestions("B")]) == ([], ["B-a"])

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY, OXIDE
-from lab_interface.weighout import Choices, density_g_cm3, read_master_alloy, weigh_out
+from lab_interface.master_alloys import read_master_alloy
+from lab_interface.weighout import Choices, density_g_cm3, weigh_out
 
 
 def charge_of(formula, mould_mm=None, masters=(), system=ALLOY, **choices):
@@ -116,3 +117,31 @@ def test_impossible_choices_are_refused(choice):
 def test_a_master_alloy_is_never_guessed(text, cause):
     with pytest.raises(GlassloopError, match=cause):
         read_master_alloy(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "element", "by_weight"),
+    [
+        ("FeB18", "B", 18),
+        ("Fe2B", "B", 8.83),
+        ("Fe3P", "P", 15.6),
+        ("FeSi75", "Si", 75),
+        ("AlTi5B1", "Ti", 5),
+        ("Fe82B18", "B", 18),
+    ],
+)
+def test_a_master_alloy_is_read_as_it_is_sold(text, element, by_weight):
+    assert ALLOY.weight_percent(read_master_alloy(text))[element] == pytest.approx(by_weight, abs=0.01)
+
+
+@pytest.mark.parametrize("text", ["TiB2", "Al5Ti", "Fe18B", "Fe23B6"])
+def test_a_master_alloy_that_can_be_read_two_ways_is_refused(text):
+    with pytest.raises(GlassloopError, match="could be a compound, or a share by weight"):
+        read_master_alloy(text)
+
+
+def test_a_master_alloy_with_a_trace_is_used_and_one_with_more_is_named():
+    charge = charge_of("Fe80B20", masters=["Fe81.7B18C0.3", "Ni85B15"], mass_g=20)
+    assert grams(charge)["Fe-B"] == pytest.approx(grams(charge_of("Fe80B20", mass_g=20))["B"] / 0.18)
+    assert "brings 15.4 mg of C" in charge.lines[0].note
+    assert charge.unused == ("Ni-B is not used: it would bring Ni.",)

@@ -47,8 +47,9 @@ document.addEventListener("change", ({ target }) => {
   target.setCustomValidity(tooLarge ? `This file is larger than the limit of ${limit / 1e6} MB.` : "");
   target.reportValidity();
 });
-document.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-print]")) print();
+// Masses for other choices than those shown must not reach the balance, on the screen or on paper.
+document.addEventListener("input", ({ target }) => {
+  if (target.closest("[data-sheet]")) document.body.classList.add("stale");
 });
 addEventListener("beforeprint", () => setPlotWidths(`${PAPER_WIDTH_PX}px`));
 addEventListener("afterprint", () => setPlotWidths(""));
@@ -58,5 +59,9 @@ for (const part of document.querySelectorAll("[data-load]")) {
   const folded = part.closest("details:not([open])");
   if (folded) folded.addEventListener("toggle", () => load(part), { once: true });
   else load(part);
+}
+if (document.querySelector("[data-print]")) {
+  history.replaceState(null, "", location.href.replace(/&print=1$/, ""));
+  print();
 }
 document.querySelectorAll("[data-follow]").forEach(followRound);

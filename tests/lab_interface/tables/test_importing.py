@@ -8,9 +8,11 @@ from db.rounds import Proposal
 from glasschem.errors import GlassloopError
 from glassloop import Campaign
 from glassloop.cli.main import main
+from lab_interface.tables.exporting import export_bytes
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.options import TableOptions
-from tests.lab_interface.tables.books import LAB_BOOK, as_csv, changed, lab_book, logged, results, text
+from lab_interface.tables.sheets import Upload
+from tests.lab_interface.tables.books import LAB_BOOK, as_csv, lab_book, logged, results, text
 
 BOOK = lab_book()
 
@@ -75,7 +77,7 @@ def test_an_id_that_is_bound_to_another_alloy_is_refused(campaign):
 
 def test_a_known_sample_and_one_result_are_enough(campaign):
     with campaign.log() as log:
-        proposal = Proposal("Cu50Zr50", "cast", 2.0, False, "a test", {})
+        proposal = Proposal("Cu50Zr50", "cast", 2.0, (), "a test", {})
         (sample,) = log.add_round(
             revision=0, settings="", seed=0, versions={}, summary={}, proposals=[proposal]
         )
@@ -97,18 +99,12 @@ def test_a_book_that_has_grown_adds_its_new_rows_and_keeps_replicates(campaign):
     assert counts(campaign, [BOOK[0], BOOK[2], *BOOK[:0:-1]]) == (0, 0, 9)
 
 
-def test_a_replicate_in_another_table_is_kept(campaign):
-    counts(campaign, BOOK)
-    assert counts(campaign, with_cell([BOOK[0], BOOK[2]], 1, "notes", "a second rod")) == (1, 0, 0)
-    assert counts(campaign, changed(BOOK, "operator", lambda _: "EF")) == (8, 0, 0)
-
-
 def test_cells_that_are_filled_in_later_do_not_double_the_cast(campaign):
     counts(campaign, with_cell(BOOK, 2, "structure", ""))
     assert counts(campaign, BOOK) == (0, 1, 7)
     later = with_cell(with_cell(BOOK, 2, "tg_k", "684"), 1, "notes", "very shiny")
     assert counts(campaign, later) == (0, 2, 6)
-    assert counts(campaign, later) == counts(campaign, BOOK) == (0, 0, 8)
+    assert counts(campaign, later) == (0, 0, 8)
     first, second, *others = results(campaign)
     assert (first["notes"], second["structure"], second["tg_k"], len(others)) == (
         "very shiny",
@@ -139,25 +135,6 @@ def test_a_value_that_is_filled_in_later_is_queried_too(campaign):
     counts(campaign, BOOK)
     with pytest.raises(GlassloopError, match=r"Row 3: Tg is 40 K"):
         counts(campaign, with_cell(BOOK, 2, "tg_k", "40"))
-
-
-def test_a_corrected_row_stays_corrected_even_when_it_is_filled_in(campaign):
-    counts(campaign, BOOK)
-    with campaign.log() as log:
-        log.correct(2, {"structure": "partial"}, "AB", "a second look")
-        log.void(4, "AB", "wrong ingot")
-    assert counts(campaign, BOOK) == (0, 0, 8)
-    later = with_cell(with_cell(BOOK, 2, "tg_k", "684"), 4, "tg_k", "700")
-    report = import_table(campaign, as_csv(later))
-    assert (report.added, report.updated) == (0, 1) and "entry 4 was voided" in str(report)
-    assert counts(campaign, later) == (0, 0, 8)
-    assert (results(campaign)[1]["structure"], results(campaign)[1]["tg_k"]) == ("partial", 684)
-
-
-def test_a_changed_result_is_a_new_row_and_is_pointed_out(campaign):
-    counts(campaign, BOOK)
-    report = import_table(campaign, as_csv(with_cell(BOOK, 2, "structure", "partial")))
-    assert report.added == 1 and "void entry 2" in report.warnings[0]
 
 
 @pytest.mark.parametrize("column", ["operator", "notes", "tx_k"])
@@ -216,3 +193,35 @@ def test_the_commands(campaign, tmp_path):
     assert "added 1 row." in run("import", bare, "--temperature-unit", "c").stdout
     assert "9 rows" in run("export", tmp_path / "out.csv").stdout
     assert "Cannot read" in run("import", tmp_path / "missing.csv").stderr
+
+
+def test_a_confirmed_row_is_not_queried_again_in_a_copy(campaign, new_campaign):
+    table = text("sample,formula,tg_k\nA,Cu50Zr50,40\nB,Ti6Al4V,700\nC,Cu60Zr40,740\n")
+    import_table(campaign, table, TableOptions(confirm=True))
+    import_table(copy := new_campaign(), Upload("export.csv", export_bytes(campaign)))
+    assert [row["confirmed"] for row in results(copy)] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("system", "formula", "cause"),
+    [
+        ("alloy", "Zr412Ti13.8Cu12.5Ni10Be22.5", "adds up to 470.8"),
+        ("alloy", "Mg6Cu25Y10", "adds up to 41"),
+        ("alloy", "Mg6Cu25Y10 wt%", "adds up to 41"),
+        ("alloy", "Ti6Al4V", "name by weight"),
+        ("oxide", "7SiO2-15B2O3-15Na2O", "adds up to 37"),
+    ],
+)
+def test_a_slip_in_a_formula_is_queried_by_its_row(system, formula, cause, new_campaign):
+    with pytest.raises(GlassloopError, match=f"Row 2: .*{cause}.*--confirm"):
+        import_table(new_campaign(system), text(f"formula,tg_k\n{formula},700\n"))
+
+
+@pytest.mark.parametrize("header", ["Method", "Casting method"])
+def test_the_way_of_casting_is_kept(header, campaign, new_campaign):
+    rods = f"Alloy,{header},Diameter,XRD\nCu50Zr50,Suction casting,2,AM\nCu60Zr40,tilt,3,CR\nCu64Zr36,ribbon,,AM\n"
+    counts(campaign, rods)
+    import_table(copy := new_campaign(), Upload("export.csv", export_bytes(campaign)))
+    for one in (campaign, copy):
+        found = [(row["process"], row["casting_method"]) for row in results(one)]
+        assert found == [("cast", "suction"), ("cast", "tilt"), ("melt_spin", None)]

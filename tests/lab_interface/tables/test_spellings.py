@@ -105,7 +105,7 @@ SPELLINGS = {
     "other order": lambda: as_csv([row[::-1] for row in BOOK]),
     "codes": lambda: as_csv(changed(BOOK, "structure", CODES.get)),
     "other words": lambda: as_csv(
-        changed(BOOK, "process", {"cast": "Suction cast", "melt_spin": "ribbon"}.get)
+        changed(BOOK, "process", {"cast": "Copper mould casting", "melt_spin": "ribbon"}.get)
     ),
     "units in cells": lambda: as_csv(
         changed(changed(BOOK, "tg_k", "{} K".format, "Tg"), "diameter_mm", "Ø{}mm".format)

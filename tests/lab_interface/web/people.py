@@ -100,7 +100,7 @@ def add_batch(workspace, formulas, mould_mm=3, chance=0.4):
     process = system.processes[0]
     mould_mm = mould_mm if process == "cast" else None
     proposals = [
-        Proposal(text, process, mould_mm, objective.needs_dsc, "Made up.", predictions) for text in formulas
+        Proposal(text, process, mould_mm, objective.needs, "Made up.", predictions) for text in formulas
     ]
     summary = {"objective": str(objective), "chance_to_beat": chance}
     with workspace.log() as log:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from agent.workspace import Workspace
+from lab_interface.recording import add_sample
 from tests.lab_interface.web.people import Person
 
 
@@ -14,7 +15,7 @@ def informed(tmp_path_factory, small_literature):
         tmp_path_factory.mktemp("models"), ["Zr", "Cu", "Al"], literature=small_literature
     )
     with workspace.log() as log:
-        log.add_sample("<b>1", "Zr50Cu40Al10")
+        add_sample(log, "<b>1", "Zr50Cu40Al10")
     person = Person(workspace)
     person.record("<b>1", "cast", diameter_mm=3, structure="amorphous")
     return person

@@ -6,6 +6,7 @@ import pytest
 
 from agent.workspace import Workspace
 from glasschem.errors import GlassloopError
+from lab_interface.recording import add_sample
 from lab_interface.web.security import MAX_REQUEST_BYTES
 from tests.lab_interface.web.people import Page, Person, add_batch, change_settings, entries
 from tests.lab_interface.xrd.synthetic import scan_file
@@ -67,7 +68,7 @@ def test_users_text_stays_text_in_pages_plots_and_the_report(tmp_path):
     change_settings(workspace, 'title = ""', f"title = '''{MARKUP}'''")
     add_batch(workspace, ["Zr50Cu40Al10"])
     with workspace.log() as log:
-        log.add_sample(MARKUP, "Zr60Cu30Al10")
+        add_sample(log, MARKUP, "Zr60Cu30Al10")
         log.add_notice(MARKUP, MARKUP)
     person = Person(workspace)
     pages = [

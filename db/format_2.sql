@@ -1,0 +1,70 @@
+-- What format 2 adds to format 1.
+
+CREATE TABLE conditions (
+    number INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    condition TEXT NOT NULL,
+    value ANY NOT NULL,
+    PRIMARY KEY (number, version, condition),
+    FOREIGN KEY (number, version) REFERENCES entries
+) STRICT;
+
+CREATE TABLE needs (
+    sample TEXT NOT NULL REFERENCES proposals (sample),
+    property TEXT NOT NULL,
+    PRIMARY KEY (sample, property)
+) STRICT;
+
+-- These come after a proposal's row in `cancellations`, if it has one, and the last stands.
+CREATE TABLE decisions (
+    id INTEGER PRIMARY KEY,
+    sample TEXT NOT NULL REFERENCES proposals (sample),
+    revision INTEGER NOT NULL REFERENCES revisions,
+    decision TEXT NOT NULL CHECK (decision IN ('cancelled', 'closed', 'reopened')),
+    who TEXT NOT NULL,
+    why TEXT NOT NULL
+) STRICT;
+
+-- The last row of an id stands. Where `new` is the id itself, it is in use again.
+CREATE TABLE renamings (
+    id INTEGER PRIMARY KEY,
+    revision INTEGER NOT NULL REFERENCES revisions,
+    kind TEXT NOT NULL CHECK (kind IN ('sample', 'specimen')),
+    old TEXT NOT NULL,
+    new TEXT,
+    answers INTEGER NOT NULL,
+    who TEXT NOT NULL,
+    why TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE restorations (
+    id INTEGER PRIMARY KEY,
+    created_at TEXT NOT NULL,
+    series TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE imports (
+    id INTEGER PRIMARY KEY,
+    created_at TEXT NOT NULL,
+    revision INTEGER REFERENCES revisions,
+    name TEXT NOT NULL,
+    is_export INTEGER NOT NULL,
+    follows TEXT NOT NULL,
+    columns TEXT NOT NULL,
+    entries TEXT NOT NULL,
+    samples TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE book_rows (
+    import INTEGER NOT NULL REFERENCES imports,
+    entry INTEGER NOT NULL,
+    cells TEXT NOT NULL,
+    PRIMARY KEY (import, entry)
+) STRICT;
+
+CREATE TABLE undoings (
+    import INTEGER PRIMARY KEY REFERENCES imports,
+    revision INTEGER NOT NULL REFERENCES revisions,
+    who TEXT NOT NULL,
+    why TEXT NOT NULL
+) STRICT;

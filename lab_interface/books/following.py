@@ -1,0 +1,180 @@
+"""Bringing the log into line with a table: all of it, or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from db.books import Cells, read_books, write_import
+from db.entries import IMPORTER, Entry, Logged
+from db.fields import clean_text
+from db.ledger import Ledger
+from db.log import Log
+from lab_interface.books.cells import Comparer, Row, cells_of
+from lab_interface.books.compositions import mend_formulas
+from lab_interface.books.incoming import IncomingIds
+from lab_interface.books.merging import Merge, Merger
+from lab_interface.books.pairing import Pair, Verdict
+from lab_interface.books.recognising import Recognition
+from lab_interface.books.report import Change
+from lab_interface.books.rewriting import Rewriter
+from lab_interface.entry_text import headline
+from lab_interface.plausibility import doubts, spoilt_doubt
+from lab_interface.tables.options import TableOptions
+from lab_interface.tables.rows import Table
+
+_CONFIRM = " If that is right, give --confirm."
+_CHOOSE = " Give --changed mend if the row is to replace it, or --changed new if both are to stand."
+
+
+class Following:
+    """Works out the import when it is made, adding what stands in its way to the table's problems."""
+
+    def __init__(self, log: Log, table: Table, options: TableOptions) -> None:
+        self._log, self._table, self._options = log, table, options
+        self._ledger, self._placer = log.ledger(), log.placer()
+        self._name = clean_text(table.name, "file name") or "table"
+        self._is_whole = not table.problems.count
+        self._proposals = set(log.predicted())
+        self._comparer = Comparer(self._ledger, log.material)
+        entries = _restore_zeros(list(table.entries.values()), self._ledger)
+        self._rows = [
+            Row(number, entry, {n: cell for n, cell in cells_of(entry).items() if n not in table.counters})
+            for number, entry in zip(table.entries, entries, strict=True)
+        ]
+        self._placer.reserve(entries)
+        self._found = Recognition(table, self._rows, read_books(log), self._comparer, self._placer)
+        self._merger = Merger(
+            table, self._comparer, {p.held.entry.number for p in self._found.pairs.values()}
+        )
+        self._merges = self._merge()
+        claimed = {pair.held.entry.number for pair in self._merges}
+        members = map(self._ledger.latest.__getitem__, dict.fromkeys(self._found.members))
+        self.gone = [entry for entry in members if entry.number not in claimed and not entry.void]
+        self.twins: dict[str, str] = {}
+        self.new: dict[int, Logged] = {}
+        self.changes: list[Change] = []
+        self.bare: list[str] = []
+        self._place()
+
+    @property
+    def newly_gone(self) -> list[Logged]:
+        before = {number for book in self._found.books for number in book.rows.keys() - set(book.order)}
+        return [entry for entry in self.gone if entry.number not in before]
+
+    def write(self) -> int | None:
+        """Returns the import's number, if it changed any result."""
+        plan, table, books = self._placer.plan, self._table, self._found.books
+        name, before = self._name, self._log.revision()
+        written = {entry.number: entry for entry in self._log.carry_out(plan, IMPORTER, f"As in {name}")}
+        self.new = {row: written[entry.number] for row, entry in self.new.items()}
+        paired = {
+            pair.row: (pair.held.entry.number, merge.remembered) for pair, merge in self._merges.items()
+        }
+        rows: dict[int, Cells] = dict(
+            paired.get(row) or (self.new[row.number].number, row.cells) for row in self._rows
+        )
+        revision = self._log.revision() if self._log.revision() > before else None
+        unchanged = len(books) == 1 and list(rows.items()) == [(n, books[0].rows[n]) for n in books[0].order]
+        if revision is None and (unchanged or table.is_export or not rows):
+            return None
+        restored = [one.old for one in plan.renamings if one.kind == "sample" and one.new == one.old]
+        number = write_import(
+            self._log,
+            name,
+            revision=revision,
+            is_export=table.is_export,
+            follows=books,
+            columns=table.fields,
+            rows=rows,
+            samples=[*plan.samples, *restored],
+        )
+        return number if revision else None
+
+    def _merge(self) -> dict[Pair, Merge]:
+        """The rows that are entries already. One that waits for an answer changes nothing."""
+        merges = {}
+        for row in self._rows:
+            if not (pair := self._found.pairs.get(row)):
+                continue
+            merge = self._merger.merge(pair, row in self._found.followed)
+            doubtful = merge.conflicts or (pair.verdict is Verdict.UNSURE and merge.changes)
+            answer = self._ask(row, _question(pair, merge)) if doubtful else "mend"
+            if answer != "new":
+                merges[pair] = merge if answer else Merge()
+        return merges
+
+    def _ask(self, row: Row, question: str) -> str | None:
+        # With rows that could not be read, the table is not yet what it would be compared as.
+        if not self._options.changed and self._is_whole:
+            self._table.problems.add(row.number, question + _CHOOSE, "changed")
+        return self._options.changed
+
+    def _place(self) -> None:
+        placer, problems = self._placer, self._table.problems
+        paired = {pair.row for pair in self._merges}
+        fresh = [row for row in self._rows if row not in paired]
+        mend_formulas(placer, self._merges, self._proposals, problems)
+        rewriter = Rewriter(placer, self._ledger, self._merger, problems)
+        vacated = rewriter.lift(self._merges, self.gone if self._options.withdraw else ())
+        incoming = IncomingIds(self._table, placer, self._comparer, self._merges)
+        waiting = incoming.settle(fresh, vacated - self._proposals, self._ask)
+        changed = list(rewriter.place())
+        added = {}
+        for row in (row for row in fresh if row not in waiting):
+            with problems.at(row.number):
+                added[row] = placer.add(incoming.renamed(row.entry), self._name)
+        self.bare, self.twins = incoming.add_bare_samples(), incoming.made
+        rewriter.retire_ids(self._proposals)
+
+        spoilt = placer.spoilt()
+        for row, entry in added.items():
+            # A row that names its specimen leaves no doubt about what it came from.
+            found = [spoilt_doubt(entry)] if entry.number in spoilt and not row.entry.specimen else []
+            self.new[row.number] = self._queried(row, entry, [*doubts(entry), *found], ())
+        for row, old, new in changed:
+            self._queried(row, new, doubts(new), doubts(old))
+            self.changes += _changes(row, old, new)
+        self.changes = sorted([*self.changes, *incoming.changes], key=lambda change: change.row)
+
+    def _queried(self, row: Row, entry: Logged, found: Sequence[str], before: Sequence[str]) -> Logged:
+        """Ask about what is newly implausible. An entry that is let in with doubts is stood by."""
+        plan, recipes = self._placer.plan, self._placer.ledger.recipes[entry.sample]
+        if recipes is not self._ledger.recipes.get(entry.sample):
+            found = [*found, *self._table.doubts.get(row.number, ())]
+        fresh = [doubt for doubt in found if doubt not in before]
+        if fresh and not (self._options.confirm or row.entry.confirmed):
+            self._table.problems.add(row.number, " ".join(fresh) + _CONFIRM, "confirm")
+        entry = replace(entry, confirmed=True) if found else entry
+        for planned in (plan.new, plan.changed):
+            if entry.number in planned:
+                planned[entry.number] = entry
+        return entry
+
+
+def _question(pair: Pair, merge: Merge) -> str:
+    entry = pair.held.entry
+    changes = Change.between(
+        pair.row.number, entry, merge.ours, merge.changes, merge.conflicts or merge.changes
+    )
+    said = "; ".join(map(str, changes))
+    if merge.conflicts and pair.held.book:
+        done, keep = ("voided", "delete the row") if entry.void else ("changed", "make the row agree")
+        since = f"this has been {done} in the log too: {headline(entry)}"
+        return f"It would change {said}, but {since}. To keep that, {keep}."
+    return f"It could be a new result, or could change {said} in {headline(entry)}."
+
+
+def _changes(row: Row, old: Logged, new: Logged) -> list[Change]:
+    before, after = ({} if old.void else cells_of(old)), cells_of(new)
+    names = [name for name in after | before if before.get(name) != after.get(name)]
+    # The log names specimens by itself.
+    return Change.between(
+        row.number, new, before, after, [n for n in names if n != "specimen" or n in row.cells]
+    )
+
+
+def _restore_zeros(rows: Sequence[Entry], ledger: Ledger) -> list[Entry]:
+    """A spreadsheet that opens a CSV file turns the id 007 into 7."""
+    padded = {sample.lstrip("0"): sample for sample in ledger.samples() if sample.isdecimal()}
+    named = {row.sample for row in rows}
+    renamed = {bare: full for bare, full in padded.items() if full not in named and not ledger.is_taken(bare)}
+    return [replace(row, sample=renamed[row.sample]) if row.sample in renamed else row for row in rows]

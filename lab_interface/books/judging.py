@@ -1,0 +1,54 @@
+"""When a row that differs from an old one is a mend of it, when it is new, and when a person must say."""
+
+from collections.abc import Sequence
+
+from lab_interface.books.pairing import Pair, Verdict
+
+
+def in_its_book(pair: Pair) -> Verdict | None:
+    """For a later version of a book, from which the old row has gone."""
+    like = pair.like
+    if not like.anchored:  # all that names it has changed, so the rest must show that it is that row
+        found = like.comparable and like.steps <= 1 and (like.telling or pair.same_place is not False)
+        return Verdict.SAME if found else None
+    has_other_id = "id" in like.setup
+    if like.comparable and (like.steps <= 1 or ("specimen" in like.agreeing and not has_other_id)):
+        return Verdict.SAME
+    # People also write the next experiment over the last.
+    next_rod = "shape" in like.setup and "structure" in like.findings and "date" not in like.agreeing
+    in_place = pair.same_place and like.setup.isdisjoint(("id", "date"))
+    if like.comparable and not next_rod and (in_place or (like.telling and like.steps == 2)):
+        return Verdict.SAME
+    signs = [bool(pair.same_place), like.comparable and like.steps == 2]
+    return Verdict.UNSURE if (all if has_other_id else any)(signs) else None
+
+
+def is_version(pairs: Sequence[Pair], size: int, same_name: bool) -> bool:
+    """Whether a table is a later version of a book of `size` rows: it must plainly have enough of them."""
+    likes = [pair.like for pair in pairs if not pair.like.setup]
+    kept = sum(not like.findings for like in likes)
+    firm = sum(not like.findings or like.telling or "date" in like.agreeing for like in likes)
+    return firm * (4 if same_name else 2) >= size and (kept > 0 or firm + same_name > 1)
+
+
+def elsewhere(pair: Pair, *, has_book: bool, mirrors: bool, same_name: bool) -> Verdict | None:
+    """For what came from another table, or from a form.
+
+    `has_book`: the table is a version of some other book. `mirrors`: most of its rows and of that table's
+    resemble each other.
+    """
+    like, held = pair.like, pair.held
+    if not (like.anchored and like.comparable):
+        return None
+    has_gone = held.entry.void or (held.book is not None and held.place is None)
+    if not like.steps:
+        return Verdict.UNSURE if like.remarks and not (held.days or has_gone) else Verdict.SAME
+    if has_gone:
+        return None
+    if not like.setup.isdisjoint(("id", "date")):  # the table itself says that this is another experiment
+        doubtful = mirrors and like.steps == 1 and (like.telling or same_name)
+    elif like.setup:
+        doubtful = held.book is not None and not has_book and (like.steps == 1 or mirrors)
+    else:
+        doubtful = True
+    return Verdict.UNSURE if doubtful else None

@@ -1,0 +1,45 @@
+"""Temperatures that were given in kelvin, and make sense only as °C."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from db.entries import Logged
+from db.fields import QUANTITIES, TEMPERATURES, ZERO_CELSIUS_K
+from glasschem.composition import Composition
+from glasschem.properties import interval_columns
+from glasschem.systems import MaterialSystem
+
+# The lowest value of this many published neighbours, within this many percent, is the least to expect.
+_NEIGHBOURS, _REACH = 5, 30
+
+
+def celsius_doubts(entry: Logged, system: MaterialSystem, predicted: Mapping[str, Any]) -> list[str]:
+    """Those that would be nearer, as °C, to the sample's prediction or to what its neighbours have."""
+    found = []
+    for name in (name for name in TEMPERATURES if name in entry.filled and name in system.properties):
+        given_k, said = entry.filled[name], f"{QUANTITIES[name].label} is {entry.filled[name]:g} K"
+        expected_k, low_k = predicted.get(name), predicted.get(interval_columns(name)[0])
+        if expected_k and low_k and given_k < low_k and is_celsius(given_k, expected_k):
+            found.append(f"{said}, but {expected_k:.0f} K was predicted. Is it in °C?")
+        elif is_celsius(given_k, least_k := least_published_k(system, system.parse(entry.formula), name)):
+            found.append(
+                f"{said}, but published {system.plural} near it have {least_k:.0f} K or more. Is it in °C?"
+            )
+    return found
+
+
+def is_celsius(given_k: float, expected_k: float) -> bool:
+    return given_k < expected_k - ZERO_CELSIUS_K / 2
+
+
+def least_published_k(system: MaterialSystem, composition: Composition, name: str) -> float:
+    """0 where nothing near has been published."""
+    near = sorted((composition.distance(other), value) for other, value in _published(system, name))
+    return min((value for distance, value in near[:_NEIGHBOURS] if distance <= _REACH), default=0)
+
+
+@cache
+def _published(system: MaterialSystem, name: str) -> list[tuple[Composition, float]]:
+    rows = system.literature().dropna(subset=name)
+    return list(zip(map(system.parse, rows["formula"]), rows[name], strict=True))
