@@ -16,14 +16,18 @@ class RoundOutcome:
     retrained: bool
     # The new batch; or None, and the samples of the last batch that are still open, with what each waits for.
     batch: pd.DataFrame | None
-    waiting: dict[str, str]
+    waiting_for: dict[str, str]
     report: Path
+
+    @property
+    def waiting(self) -> list[str]:
+        return list(self.waiting_for)
 
     @property
     def message(self) -> str:
         training = "The models were retrained." if self.retrained else "The models were up to date."
         if self.batch is None:
-            waits = [f"{sample} (waiting for {what})" for sample, what in self.waiting.items()]
+            waits = [f"{sample} (waiting for {what})" for sample, what in self.waiting_for.items()]
             proposing = f"No new batch until these are done, closed or cancelled: {_listed(waits)}."
         else:
             proposing = f"Proposed {_listed(list(self.batch['sample']))}."

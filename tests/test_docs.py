@@ -32,10 +32,14 @@ def run_lines(block, monkeypatch):
     "page", [page for page, text in PAGES.items() if BLOCK.search(text)], ids=lambda page: page.name
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):
+    run_page(PAGES[page], tmp_path, monkeypatch)
+
+
+def run_page(text, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "tests" / "data" / "lab-book.csv", tmp_path)
     names = {}
-    for language, block in BLOCK.findall(PAGES[page]):
+    for language, block in BLOCK.findall(text):
         if language == "sh":
             run_lines(block, monkeypatch)
         elif language == "python":

@@ -97,9 +97,12 @@ class Following:
                 continue
             merge = self._merger.merge(pair, row in self._found.followed)
             doubtful = merge.conflicts or (pair.verdict is Verdict.UNSURE and merge.changes)
-            answer = self._ask(row, _question(pair, merge)) if doubtful else "mend"
+            if pair.verdict is Verdict.NEXT:
+                answer: str | None = self._options.changed or "new"
+            else:
+                answer = self._ask(row, _question(pair, merge)) if doubtful else "mend"
             if answer != "new":
-                merges[pair] = merge if answer else Merge()
+                merges[pair] = merge if answer else Merge(waits=True)
         return merges
 
     def _ask(self, row: Row, question: str) -> str | None:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from db.books import Book
 from lab_interface.books.pairing import Pair, Verdict
+from lab_interface.tables.sheets import UNNAMED
 
 
 def in_its_book(pair: Pair) -> Verdict | None:
@@ -25,17 +27,20 @@ def in_its_book(pair: Pair) -> Verdict | None:
 
 def is_version(pairs: Sequence[Pair], size: int, same_name: bool) -> bool:
     """Whether a table is a later version of a book of `size` rows: it must plainly have enough of them."""
-    likes = [pair.like for pair in pairs if not pair.like.setup]
-    kept = sum(not like.findings for like in likes)
-    firm = sum(not like.findings or like.telling or "date" in like.agreeing for like in likes)
+    kept = sum(not pair.like.steps for pair in pairs)
+    mended = [pair.like for pair in pairs if pair.like.steps == 1]
+    firm = kept + sum(like.telling or "date" in like.agreeing for like in mended if like.findings)
+    # One mend of a sample's id or formula may be in most of a short book's rows.
+    if firm:
+        firm += sum(like.telling or same_name for like in mended if like.setup & {"id", "formula"})
     return firm * (4 if same_name else 2) >= size and (kept > 0 or firm + same_name > 1)
 
 
-def elsewhere(pair: Pair, *, has_book: bool, mirrors: bool, same_name: bool) -> Verdict | None:
+def elsewhere(pair: Pair, *, has_book: bool, mirrors: bool, name: str) -> Verdict | None:
     """For what came from another table, or from a form.
 
     `has_book`: the table is a version of some other book. `mirrors`: most of its rows and of that table's
-    resemble each other.
+    resemble each other. `name` is the table's.
     """
     like, held = pair.like, pair.held
     if not (like.anchored and like.comparable):
@@ -43,12 +48,29 @@ def elsewhere(pair: Pair, *, has_book: bool, mirrors: bool, same_name: bool) -> 
     has_gone = held.entry.void or (held.book is not None and held.place is None)
     if not like.steps:
         return Verdict.UNSURE if like.remarks and not (held.days or has_gone) else Verdict.SAME
-    if has_gone:
+    if not like.setup:
+        return None if has_gone else Verdict.UNSURE
+    if has_gone or not held.book:
         return None
+    same_name = has_name(held.book, name)
     if not like.setup.isdisjoint(("id", "date")):  # the table itself says that this is another experiment
-        doubtful = mirrors and like.steps == 1 and (like.telling or same_name)
-    elif like.setup:
-        doubtful = held.book is not None and not has_book and (like.steps == 1 or mirrors)
-    else:
-        doubtful = True
-    return Verdict.UNSURE if doubtful else None
+        return Verdict.UNSURE if mirrors and like.steps == 1 and (like.telling or same_name) else None
+    if has_book:
+        return None
+    # A program hands over one result after another, and cannot be asked.
+    if (like.steps == 1 and not (name == UNNAMED and _goes_further(pair))) or (mirrors and same_name):
+        return Verdict.UNSURE
+    return Verdict.NEXT if mirrors else None
+
+
+def has_name(book: Book, name: str) -> bool:
+    return book.name == name != UNNAMED
+
+
+def _goes_further(pair: Pair) -> bool:
+    """Whether a row says all that the old one does and more, so that keeping both can mislead nobody."""
+    new, old = pair.row.cells, pair.held.cells
+    if "structure" not in pair.like.agreeing or "shape" not in pair.like.setup:
+        return False
+    wider = new.get("diameter_mm", 0) > old.get("diameter_mm", 0)
+    return wider == (new["structure"] == "amorphous")

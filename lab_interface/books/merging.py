@@ -28,6 +28,8 @@ class Merge:
     # The row as the log has it, and as the book will be remembered to have it.
     ours: Cells = field(default_factory=dict)
     remembered: Cells = field(default_factory=dict)
+    # Whether a person has yet to say what the row is.
+    waits: bool = False
 
 
 class Merger:

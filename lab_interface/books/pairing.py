@@ -17,6 +17,7 @@ _MOST_ROUNDS = 6
 class Verdict(Enum):
     SAME = "the row is that entry"
     UNSURE = "it could be a mend or a new result"
+    NEXT = "it is the next experiment, unless a person has said that it is a mend"
 
 
 @dataclass(eq=False)
@@ -87,7 +88,9 @@ class _Pairing:
             return {}
         facts = [name for name in self.names if not is_remark(name)]
         # Where there are ids, the labels find a row whose id stands, so these need find only the others.
-        parts = [[name for name in facts if SETUP.get(name) != part] for part in ("id", "formula")]
+        parts = [
+            [name for name in facts if SETUP.get(name) not in part] for part in (["id"], ["id", "formula"])
+        ]
         if not set(facts).intersection(IDS):
             parts += [[name for name in facts if SETUP.get(name) != part] for part in ("date", "shape", None)]
 
@@ -141,5 +144,10 @@ class _Pairing:
 def _cost(pair: Pair) -> tuple[int, ...]:
     like = pair.like
     differences = len(like.setup) + len(like.findings)
-    doubt = pair.verdict is Verdict.UNSURE
-    return doubt, differences, not like.anchored, like.remarks + like.unshared, not pair.same_place
+    return (
+        list(Verdict).index(pair.verdict or Verdict.NEXT),
+        differences,
+        not like.anchored,
+        like.remarks + like.unshared,
+        not pair.same_place,
+    )

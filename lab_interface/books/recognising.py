@@ -7,10 +7,9 @@ from db.books import Book
 from db.placing import Placer
 from lab_interface.books import holdings
 from lab_interface.books.cells import Comparer, Held, Row
-from lab_interface.books.judging import elsewhere, in_its_book, is_version
+from lab_interface.books.judging import elsewhere, has_name, in_its_book, is_version
 from lab_interface.books.pairing import Pair, Verdict, pair_up
 from lab_interface.tables.rows import Table
-from lab_interface.tables.sheets import UNNAMED
 
 
 class Recognition:
@@ -47,7 +46,7 @@ class Recognition:
         rows = self._free_rows() if 10 * len(helds) > len(self._rows) else self._rows_like(helds)
         free = [held for held in helds if held.entry.number not in self._used]
         pairs = pair_up(rows, free, self._comparer, self._in_its_book)
-        if is_version(pairs, len(helds), self._has_name_of(book)):
+        if is_version(pairs, len(helds), has_name(book, self._table.name)):
             self.books.append(book)
             self._follow(pairs, book.rows)
         elif 2 * len(pairs) >= max(len(helds), len(self._rows)):
@@ -81,14 +80,13 @@ class Recognition:
         helds = self._related([held for held in helds if held.entry.number not in self._used])
 
         def judge(pair: Pair) -> Verdict | None:
-            book = pair.held.book
-            mirrors, same_name = (
-                (book.number in self._mirrored, self._has_name_of(book)) if book else (False, False)
-            )
-            verdict = elsewhere(pair, has_book=bool(self.followed), mirrors=mirrors, same_name=same_name)
+            mirrors = pair.held.book is not None and pair.held.book.number in self._mirrored
+            verdict = elsewhere(pair, has_book=bool(self.followed), mirrors=mirrors, name=self._table.name)
             return None if self._is_for_a_proposal(pair) else verdict
 
-        self._take(pair_up(rows, helds, self._comparer, judge))
+        self._take(pairs := pair_up(rows, helds, self._comparer, judge))
+        # A row that had gone from one of its books is back.
+        self.followed.update(pair.row for pair in pairs if any(pair.held.book is book for book in self.books))
 
     def _in_its_book(self, pair: Pair) -> Verdict | None:
         return None if self._is_for_a_proposal(pair) else in_its_book(pair)
@@ -128,6 +126,3 @@ class Recognition:
         labels = {label for held in helds for label in self._comparer.labels(held.view)}
         rows = {row for label in labels for row in self._labelled.get(label, ()) if row not in self.pairs}
         return sorted(rows, key=lambda row: row.number)
-
-    def _has_name_of(self, book: Book) -> bool:
-        return book.name == self._table.name != UNNAMED

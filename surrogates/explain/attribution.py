@@ -12,7 +12,7 @@ from glasschem.blends import Blends
 
 # Gives a row of outputs for each composition.
 Model = Callable[[Blends], np.ndarray]
-_MOST_EXACT = 7
+_MOST_EXACT = 9
 
 
 def shap_values(

@@ -15,8 +15,8 @@ from surrogates.explain.neighbours import nearest_known
 from surrogates.model import Surrogate
 from surrogates.quantities import PROPERTIES
 
-# The model is asked once for each peer and each subset of the components, so the peers are kept few.
-_PEERS, _SUMMARISED = 16, 48
+# The model is asked once for each peer and each subset of the components, so those are kept few.
+_PEERS, _SUMMARISED, _SUMMARISED_COMPONENTS = 16, 48, 6
 # Each amount is varied this far either way, in percent, in this many steps.
 _REACH, _STEPS = 15, 6
 
@@ -74,8 +74,8 @@ class Explanation:
         if not len(self._sample):
             return pd.DataFrame(columns=columns), {}
         values, start = shap_values(self._model, self.blend, self._sample, self._players)
-        amounts = self._amounts(self._sample)
-        table = self._effects(self.blend, values).assign(
+        amounts = _amounts(self._sample, self._players)
+        table = self._effects(self.blend, values, self._players).assign(
             peers_least=amounts.min(0), peers_most=amounts.max(0)
         )
         present = table["amount"] + table["peers_most"] > 0
@@ -83,11 +83,11 @@ class Explanation:
 
     @cached_property
     def shap_summary(self) -> pd.DataFrame:
-        """The `amount` and effect of each component in many of the peers, with their `formula`."""
-        glasses = self.peers[1][:_SUMMARISED]
-        table = self._effects(glasses, shap_values(self._model, glasses, self._sample, self._players)[0])
+        """The `amount` and effect of each main component in many of the peers, with their `formula`."""
+        glasses, players = self.peers[1][:_SUMMARISED], self._players[:_SUMMARISED_COMPONENTS]
+        table = self._effects(glasses, shap_values(self._model, glasses, self._sample, players)[0], players)
         formulas = [self.surrogate.system.format(each) for each in glasses.compositions()]
-        return table.assign(formula=np.repeat(formulas, len(self._players) + 1))
+        return table.assign(formula=np.repeat(formulas, len(players) + 1))
 
     @cached_property
     def dependence(self) -> dict[str, pd.DataFrame]:
@@ -131,14 +131,15 @@ class Explanation:
         table = pd.DataFrame(values, columns=self.outputs)
         return table.assign(**np.exp(table.filter(["dmax_mm"])))
 
-    def _amounts(self, blends: Blends) -> np.ndarray:
-        own = blends.over(self._players)
-        return (100 * np.column_stack([own, 1 - own.sum(1)])).round(6).clip(0)
-
-    def _effects(self, blends: Blends, values: np.ndarray) -> pd.DataFrame:
+    def _effects(self, blends: Blends, values: np.ndarray, players: tuple[str, ...]) -> pd.DataFrame:
         return self._unscaled(values.reshape(-1, len(self.outputs))).assign(
-            component=[*self._players, "Others"] * len(blends), amount=self._amounts(blends).ravel()
+            component=[*players, "Others"] * len(blends), amount=_amounts(blends, players).ravel()
         )
+
+
+def _amounts(blends: Blends, players: tuple[str, ...]) -> np.ndarray:
+    own = blends.over(players)
+    return (100 * np.column_stack([own, 1 - own.sum(1)])).round(6).clip(0)
 
 
 def explain(surrogate: Surrogate, composition: Composition, name: str | None = None) -> Explanation:

@@ -10,7 +10,7 @@ from agent.workspace import Workspace
 from db.checking import check_log
 from db.log import Log
 from glasschem.errors import StorageError
-from tests.db.logs import lab_book, rod
+from tests.db.logs import DATA, lab_book, rod
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
 NOBODY = 65534
@@ -87,6 +87,23 @@ def test_a_read_only_campaign_can_be_read_and_says_why_it_cannot_be_written(log,
         assert count == 8
         assert "read-only" in message
         assert path.read_bytes() == log.path.read_bytes()
+
+
+@posix
+def test_a_read_only_campaign_of_an_old_format_can_be_read():
+    with tempfile.TemporaryDirectory() as name:
+        path = Path(shutil.copy(DATA / "campaign-format-1" / "campaign.db", name))
+        before = path.read_bytes()
+        path.parent.chmod(0o555)
+
+        def use():
+            if os.geteuid() == 0:
+                os.setuid(NOBODY)
+            with Log.open(path) as locked:
+                return len(locked.entries()), refusal(lambda: locked.add([rod("new")]))
+
+        count, message = in_a_child(use)
+        assert (count > 10, "read-only" in message, path.read_bytes()) == (True, True, before)
 
 
 def test_a_campaign_works_after_it_is_moved(tmp_path):

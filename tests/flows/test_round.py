@@ -46,7 +46,7 @@ def test_it_retrains_only_on_news_and_proposes_only_when_the_batch_is_closed(wor
     drop_table(workspace, f"sample,process,diameter_mm,structure\n{first},cast,2,crystalline\n")
     partly = run_round(workspace.folder)
     assert (partly.retrained, partly.batch, partly.waiting) == (True, None, [second])
-    assert second in partly.message
+    assert f"{second} (waiting for melting)" in partly.message
     assert is_trained_on(workspace, 1)
 
     with workspace.log() as log:
@@ -117,3 +117,12 @@ def test_a_scheduled_round_that_keeps_failing_leaves_one_notice_until_one_succee
     workspace.save_settings(workspace.settings_text().removeprefix("bach_size = 3\n"))
     assert scheduled_round(str(workspace.folder), return_state=True).is_completed()
     assert notices(workspace) == []
+
+
+def test_a_space_that_is_used_up_still_gets_its_report(workspace):
+    workspace.save_settings('[space]\nelements = ["Zr", "Cu"]\ngrid = 50\nmin_components = 2')
+    drop_table(workspace, "formula,diameter_mm,structure\nCu50Zr50,1,crystalline\nCu50Zr50,0.5,amorphous\n")
+    with pytest.raises(GlassloopError, match="Every alloy in the space"):
+        run_round(workspace.folder)
+    report = (workspace.folder / "report.html").read_text(encoding="utf-8")
+    assert "Dmax at least 0.5 mm" in report and "Every alloy in the space" in report

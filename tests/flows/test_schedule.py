@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
+from agent.settings_checks import never_comes
 from flows.cron import next_round
 from flows.server import local_server
 from glasschem.errors import GlassloopError
@@ -113,6 +114,23 @@ def test_cron_is_in_local_time(client, workspace, server, monkeypatch):
 def test_a_cron_that_never_comes_is_refused(server, cron):
     with pytest.raises(GlassloopError, match=r"schedule\.cron is"):
         next_round(cron)
+    assert never_comes(cron)
+
+
+@pytest.mark.parametrize("cron", ["0 0 29 2 *", "@hourly", "* * * * * */4", "0 6 L * *", "0 6 * * mon-fri"])
+def test_a_cron_that_prefect_can_keep_can_be_saved(server, cron):
+    assert next_round(cron) and not never_comes(cron)
+
+
+@pytest.mark.parametrize("cron", ["0 0 31 2 *", 'not even "TOML'])
+def test_the_schedule_starts_on_bad_settings_and_says_so(cron, workspace, server, client):
+    from flows.schedule import Schedule
+
+    set_cron(workspace, cron)
+    schedule = Schedule(workspace, server, client)
+    schedule.poll()
+    assert (crons(client, schedule), len(notices(workspace))) == ([], 1)
+    client.delete_deployment(schedule.deployment_id)
 
 
 @posix_only

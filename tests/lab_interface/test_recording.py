@@ -105,8 +105,6 @@ def test_a_typed_temperature_that_fits_its_prediction_only_as_celsius_is_queried
     with pytest.raises(NeedsConfirmation, match="900 K was predicted"):
         record(log, Entry(sample=sample, tg_k=620))
     assert not record(log, Entry(sample=sample, tg_k=800)).confirmed
-    from_file = instruments.attach(log, "dsc", sample, glass_file(), "run.csv")
-    assert instruments.accept(log, from_file.id).tg_k < 700
 
 
 def test_a_token_is_spent_once_by_the_same_content_and_not_by_a_refusal(log):

@@ -50,3 +50,15 @@ def test_varying_one_amount_keeps_the_rest_in_proportion():
     assert partial_dependence(
         lambda each: each.over("A"), peers, "B", np.array([0, 0.4])
     ).ravel() == pytest.approx([5 / 6, 0.5])
+
+
+def test_many_components_each_get_their_value_and_it_is_near_the_exact_one():
+    names = (*NAMES, "F", "G", "H", "I")
+    explained, peers = (Blends(names, np.random.default_rng(n).dirichlet(np.ones(9), n)) for n in (1, 6))
+    values, start = shap_values(model, explained, peers, names)
+    assert start + values.sum(1) == pytest.approx(model(explained))
+    reference = pytest.importorskip("shap").KernelExplainer(
+        lambda rows: model(Blends(names, rows / rows.sum(1, keepdims=True))), peers.fractions
+    )
+    exact = reference.shap_values(explained.fractions, nsamples=512, l1_reg=False, silent=True)
+    assert values[:, :9] == pytest.approx(exact, abs=0.05 * np.abs(exact).max())

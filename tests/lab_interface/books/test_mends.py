@@ -1,5 +1,7 @@
 """Import a book, make one change, and import it again."""
 
+from contextlib import nullcontext
+
 import pandas as pd
 import pytest
 
@@ -198,7 +200,7 @@ def test_a_deleted_row_is_kept_and_named_until_it_is_withdrawn_and_can_come_back
     [
         ("A,Cu50Zr50,3,partial,", True),
         ("A,Cu50Zr50,30,amorphous,", True),
-        ("A,Cu50Zr50,5,crystalline,2026-03-14", True),
+        ("A,Cu50Zr50,5,crystalline,2026-03-14", False),
         ("A,Cu50Zr50,5,crystalline,2026-03-21", False),
         ("A,Cu50Zr50,3,amorphous,2026-03-21", False),
         ("B,Cu50Zr50,3,amorphous,2026-03-14", False),
@@ -214,6 +216,21 @@ def test_a_row_of_another_table_is_asked_about_only_if_it_could_be_a_mend(second
                 take(campaign, header + second, "week 2.csv")
         take(campaign, header + second, "week 2.csv", changed=answer if asks else None)
         assert len(results(campaign)) == count
+
+
+@pytest.mark.parametrize(
+    ("diameter_mm", "found", "asks"), [(5, "AM", False), (5, "CR", False), (2, "AM", True), (3, "CR", True)]
+)
+def test_a_program_can_hand_over_one_rod_after_another(diameter_mm, found, asks, new_campaign):
+    first, second = (
+        pd.DataFrame([["Cu50Zr50", *rod]], columns=["formula", "Diameter", "XRD"])
+        for rod in ((3, "AM"), (diameter_mm, found))
+    )
+    import_table(campaign := new_campaign(), first)
+    with pytest.raises(GlassloopError, match="--changed") if asks else nullcontext():
+        assert import_table(campaign, second).added == 1
+    import_table(campaign := new_campaign(), first)
+    assert import_table(campaign, second, TableOptions(changed="mend")).updated == 1
 
 
 def test_a_table_with_nothing_in_common_is_another_whatever_its_name(campaign):

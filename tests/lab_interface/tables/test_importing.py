@@ -219,8 +219,8 @@ def test_a_slip_in_a_formula_is_queried_by_its_row(system, formula, cause, new_c
 
 @pytest.mark.parametrize("header", ["Method", "Casting method"])
 def test_the_way_of_casting_is_kept(header, campaign, new_campaign):
-    rods = f"Alloy,{header},Diameter,XRD\nCu50Zr50,Suction casting,2,AM\nCu60Zr40,tilt,3,CR\nCu64Zr36,ribbon,,AM\n"
-    counts(campaign, rods)
+    rods = "Cu50Zr50,Suction casting,2,AM\nCu60Zr40,tilt,3,CR\nCu64Zr36,ribbon,,AM\n"
+    counts(campaign, f"Alloy,{header},Diameter,XRD\n{rods}")
     import_table(copy := new_campaign(), Upload("export.csv", export_bytes(campaign)))
     for one in (campaign, copy):
         found = [(row["process"], row["casting_method"]) for row in results(one)]

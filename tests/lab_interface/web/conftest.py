@@ -1,6 +1,10 @@
+import shutil
+
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from agent.workspace import Workspace
+from tests.lab_interface.web.browsing import PATIENCE_MS
 from tests.lab_interface.web.people import Person, add_batch
 
 
@@ -22,3 +26,13 @@ def oxide_workspace(tmp_path):
     workspace = Workspace.create(tmp_path / "glasses", oxides=["SiO2", "B2O3", "Na2O"], literature=None)
     add_batch(workspace, ["70SiO2-15B2O3-15Na2O"])
     return workspace
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
+        yield browser

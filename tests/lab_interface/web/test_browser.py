@@ -1,77 +1,20 @@
-"""Whole visits in Chromium, to an app that this test serves on a free loopback port."""
+"""Whole visits in Chromium."""
 
 import re
 import shutil
-import socket
-import threading
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-import uvicorn
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import glassloop
 from agent.workspace import Workspace
-from lab_interface.web.app import create_app
 from tests.lab_interface.dsc.synthetic import glass_file
+from tests.lab_interface.web.browsing import follow, press, submit, tablet
 from tests.lab_interface.web.people import change_settings, entries
 from tests.lab_interface.xrd.synthetic import scan_file
-
-PATIENCE_MS = 300_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if path is None:
-        pytest.skip("Chromium is not on PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
-        yield browser
-
-
-@contextmanager
-def tablet(browser, campaign):
-    """A page on the campaign's app. It must end with no script error, and no request to anywhere else."""
-
-    def start_round():
-        campaign.propose(n=2)
-
-    server = uvicorn.Server(uvicorn.Config(create_app(campaign.folder, start_round), log_level="error"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            with browser.new_page(base_url=address, viewport={"width": 768, "height": 1024}) as page:
-                faults, requests = [], []
-                page.set_default_timeout(PATIENCE_MS)
-                page.on("pageerror", lambda error: faults.append(error))
-                page.on("console", lambda said: said.type == "error" and faults.append(said.text))
-                page.on("request", lambda request: requests.append(request.url))
-                page.goto("/")
-                yield page
-        finally:
-            server.should_exit = True
-            thread.join()
-    assert not faults
-    assert all(url.startswith((address, "file:")) for url in requests)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
-
-
-def submit(page, button, said):
-    press(page, button)
-    expect(page.get_by_role("status")).to_contain_text(said)
 
 
 def next_batch(page):
@@ -114,13 +57,13 @@ def test_from_a_batch_through_the_bench_to_a_next_batch_that_reflects_it(browser
         page.get_by_label("Mass weighed in").fill("40")
         page.get_by_label("Operator").fill("AB")
         page.get_by_role("button", name="Record").dblclick()
-        page.get_by_label("Diameter").fill("4")
-        submit(page, "Record", "4 mm rod")
+        page.get_by_label("Diameter").fill("20")
+        submit(page, "Record", "20 mm rod")
         upload_and_accept(page, "XRD", "rod.xrdml", scan_file("amorphous", kind="xrdml"))
         tg_k = first["tg_k"] + 20
         upload_and_accept(page, "DSC", "rod.csv", glass_file(tg_k, tg_k + 70))
         melt, _, scan, run = entries(workspace)
-        assert (melt.mass_in_g, scan.structure, scan.diameter_mm) == (40, "amorphous", 4)
+        assert (melt.mass_in_g, scan.structure, scan.diameter_mm) == (40, "amorphous", 20)
         assert (run.tg_k, run.operator) == (pytest.approx(tg_k, abs=2), "AB")
 
         follow(page, "Batch")
@@ -135,7 +78,7 @@ def test_from_a_batch_through_the_bench_to_a_next_batch_that_reflects_it(browser
         assert np.max(second["tg_k"].to_numpy() - untaught.predict(second["formula"])["tg_k"].to_numpy()) > 2
 
         follow(page, "Overview")
-        expect(page.locator("#best")).to_contain_text("Dmax at least 4 mm")
+        expect(page.locator("#best")).to_contain_text("Dmax at least 20 mm")
         expect(page.locator("#models")).to_contain_text("They have seen every result")
         with page.expect_download() as report:
             follow(page, "Download the report")

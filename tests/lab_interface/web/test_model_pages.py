@@ -46,7 +46,9 @@ def test_maps_carry_the_known_alloys_and_p_bulk_with_every_diameter(informed):
     for plot in maps:
         traces = {trace.get("name"): trace for trace in plot["data"]}
         assert {"Bulk glass", "Our glass"} < set(traces)
-        assert traces["Our glass"]["text"] == ["&lt;b&gt;1<br>Zr50Cu40Al10<br>Measured Dmax &gt;3 mm"]
+        assert traces["Our glass"]["text"] == [
+            "&lt;b&gt;1, Zr50Cu40Al10: our glass<br>Measured Dmax &gt;3 mm"
+        ]
         # 40% of the way to Cu at (1, 0), and 10% of the way to Al at (0.5, 0.866).
         assert (*numbers(traces["Our glass"]["x"]), *numbers(traces["Our glass"]["y"])) == pytest.approx(
             (0.45, 0.0866), 1e-3

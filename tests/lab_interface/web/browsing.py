@@ -1,0 +1,59 @@
+"""Visits in Chromium, to an app that the test serves on a free loopback port."""
+
+import socket
+import threading
+from contextlib import contextmanager
+
+import uvicorn
+from playwright.sync_api import expect
+
+from lab_interface.web.app import create_app
+
+PATIENCE_MS = 25_000
+
+
+@contextmanager
+def tablet(browser, campaign):
+    """A page on the campaign's app. It must end with no script error, and no request to anywhere else.
+
+    A form that comes back, with status 422, is no error.
+    """
+
+    def start_round():
+        campaign.propose(n=2)
+
+    server = uvicorn.Server(uvicorn.Config(create_app(campaign.folder, start_round), log_level="error"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            with browser.new_page(base_url=address, viewport={"width": 768, "height": 1024}) as page:
+                faults, requests = [], []
+                page.set_default_timeout(PATIENCE_MS)
+                page.on("pageerror", lambda error: faults.append(error))
+                page.on(
+                    "console",
+                    lambda said: said.type == "error" and "422" not in said.text and faults.append(said.text),
+                )
+                page.on("request", lambda request: requests.append(request.url))
+                page.goto("/")
+                yield page
+        finally:
+            server.should_exit = True
+            thread.join()
+    assert not faults
+    assert all(url.startswith((address, "file:")) for url in requests)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def submit(page, button, said):
+    press(page, button)
+    expect(page.get_by_role("status")).to_contain_text(said)

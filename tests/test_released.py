@@ -1,0 +1,76 @@
+"""What commit 28278c9 wrote and promised. These read it from the clone's history."""
+
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from agent.workspace import Workspace
+from benchmarks import released
+from db.checking import check_log
+from glassloop import Campaign
+from tests.db.logs import DATA
+from tests.test_docs import run_page
+
+SETTINGS = '[space]\nelements = ["Zr", "Cu"]'
+HEADER = "formula,Diameter,XRD,Tg (K),Dmax,Hv\n"
+ROWS = "Cu50Zr50,30,AM,{},,510\nCu60Zr40,2,CR,,,\nCu60Zr40,2,CR,,,\nCu64Zr36,,,,>2,\nCu46Zr54,,,,2,\n"
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    try:
+        return released.unpack(tmp_path_factory.mktemp("released"))
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip("this copy has no git history")
+
+
+def test_a_campaign_that_it_wrote_migrates_whole_and_its_books_are_recognised(tree, tmp_path):
+    release, folder, book = released.Release(tree.parent), tmp_path / "old", tmp_path / "rods.csv"
+    frame = pd.DataFrame({"sample": ["F-1", "F-2"], "formula": ["Ni60Nb40", "Ni62Nb38"], "tg_k": [890, 892]})
+    release(released.start, folder, ["Zr", "Cu"], None, SETTINGS)
+    for tg_k in ("", 670):
+        book.write_text(HEADER + ROWS.format(tg_k), encoding="utf-8")
+        release(released.ask, folder, "import_table", book)
+    for table in (DATA / "lab-book.csv", frame):
+        release(released.ask, folder, "import_table", table)
+    before = release(released.ask, folder, "results")
+    with closing(sqlite3.connect(folder / "campaign.db")) as plain:
+        stored = set(plain.iterdump())
+
+    campaign = Campaign.open(folder)
+    pd.testing.assert_frame_equal(campaign.results()[list(before)], before)
+    with closing(sqlite3.connect(folder / "campaign.db")) as plain:
+        assert stored < set(plain.iterdump())
+    for table in (book, DATA / "lab-book.csv", frame):
+        report = campaign.import_table(table)
+        assert (report.added, report.updated, report.gone) == (0, 0, [])
+    book.write_text(
+        HEADER + ROWS.format(670).replace(",30,", ",3,").replace("Cu64Zr36", "Cu65Zr35"), encoding="utf-8"
+    )
+    reports = [campaign.import_table(table) for table in (book, frame.replace(890, 895))]
+    assert [(report.added, report.updated) for report in reports] == [(0, 2), (0, 1)]
+    assert campaign.status().best.shown == "Dmax at least 5 mm"
+    with Workspace.open(folder).log() as log:
+        assert check_log(log) == []
+
+
+@pytest.mark.parametrize("page", ["python.md", "tables.md", "recording.md", "log-format.md"])
+def test_the_examples_of_its_manual_still_run(page, tree, tmp_path, monkeypatch):
+    run_page((tree / "docs" / page).read_text(encoding="utf-8"), tmp_path, monkeypatch)
+
+
+def test_the_queries_of_its_manual_give_the_same_after_migration(tree, tmp_path):
+    queries = (tree / "docs" / "log-format.md").read_text(encoding="utf-8").split("```sql")[1:]
+    folder = shutil.copytree(DATA / "campaign-format-1", tmp_path / "stored")
+
+    def answers():
+        with closing(sqlite3.connect(folder / "campaign.db")) as plain:
+            return [plain.execute(query.partition("```")[0]).fetchall() for query in queries]
+
+    before = answers()
+    Workspace.open(folder).log().close()
+    assert answers() == before and len(before) == 5 and all(before)
