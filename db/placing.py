@@ -186,9 +186,11 @@ class Placer:
         sample = sample or entry.sample
         if specimen and ledger.named("specimen", specimen):
             owner = ledger.owners[specimen]
-            if sample not in (None, owner) and specimen in ledger.specimens[owner]:
+            stands = specimen in ledger.specimens[owner]
+            if sample not in (None, owner) and stands:
                 raise GlassloopError(f"Specimen {specimen} belongs to {owner}, not to {sample}.")
-            sample = sample or owner
+            if stands or not entry.formula or ledger.is_of(owner, self.parse(entry.formula)):
+                sample = sample or owner
         elif specimen and ledger.named("sample", specimen) not in (None, sample):
             raise GlassloopError(f"{specimen} is the id of another sample, so a specimen cannot have it.")
         same = (sample, specimen) == (entry.sample, entry.specimen)

@@ -16,6 +16,7 @@ from lab_interface.tables.dates import date_readings
 from lab_interface.tables.quantities import could_be_equal
 
 IDS = ("sample", "specimen")
+NAMING = (*IDS, "formula")
 SHAPE = ("process", "diameter_mm", "casting_method")
 # The parts of an experiment's set-up. Any other cell is a finding or a remark.
 SETUP = dict.fromkeys(IDS, "id") | dict.fromkeys(SHAPE, "shape") | {"formula": "formula", "date": "date"}
@@ -77,7 +78,7 @@ class Held:
     view: Cells = field(init=False)
 
     def __post_init__(self) -> None:
-        supplied = {name: value for name in (*IDS, "formula") if (value := getattr(self.entry, name))}
+        supplied = {name: value for name in NAMING if (value := getattr(self.entry, name))}
         self.view = supplied | self.cells
 
 
@@ -101,7 +102,7 @@ class Likeness:
 
     @property
     def anchored(self) -> bool:
-        return not self.agreeing.isdisjoint((*IDS, "formula"))
+        return not self.agreeing.isdisjoint(NAMING)
 
     @property
     def telling(self) -> bool:
@@ -113,16 +114,23 @@ class Comparer:
         self.ledger = ledger
         self.parse: Callable[[str], Composition] = cache(system.parse)
         self._key: Callable[[str], str] = cache(lambda formula: self.parse(formula).key)
+        self.plain_cells: Callable[[Row | Held], Cells] = cache(self._plain_cells)
+        self.labels: Callable[[Row | Held], set[str]] = cache(self._labels)
 
     def plain(self, name: str, cell: Any) -> Any:
         """A cell in the one spelling that can be looked up."""
-        if cell is None or name not in (*IDS, "formula"):
+        if cell is None or name not in NAMING:
             return cell
         return self._key(cell) if name == "formula" else cell.casefold()
 
-    def labels(self, cells: Cells) -> set[str]:
+    def _plain_cells(self, one: Row | Held) -> Cells:
+        cells = one.view if isinstance(one, Held) else one.cells
+        return cells | {name: self.plain(name, cells[name]) for name in NAMING if name in cells}
+
+    def _labels(self, one: Row | Held) -> set[str]:
         """What names the alloy or the piece: its ids, old ones under their new, and its formula."""
-        found = {self.plain(name, cells[name]) for name in (*IDS, "formula") if name in cells}
+        cells = self.plain_cells(one)
+        found = {cells[name] for name in NAMING if name in cells}
         renamed = (
             self.ledger.named(name, cells[name]) for name in IDS if self.ledger.retired and name in cells
         )

@@ -22,7 +22,8 @@ def mend_formulas(
     """Give a sample the formula that all its rows now have. A row with no id leaves it if they differ."""
     staying: dict[str, list[Pair]] = defaultdict(list)
     for pair, merge in merges.items():
-        if "formula" in pair.row.cells and "sample" not in merge.changes and not merge.waits:
+        stays = not ("sample" in merge.changes or merge.waits or pair.held.entry.void)
+        if stays and "formula" in pair.row.cells:
             staying[pair.held.entry.sample].append(pair)
     for sample, pairs in staying.items():
         mended = [pair for pair in pairs if "formula" in merges[pair].changes]

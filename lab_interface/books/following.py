@@ -99,8 +99,10 @@ class Following:
             doubtful = merge.conflicts or (pair.verdict is Verdict.UNSURE and merge.changes)
             if pair.verdict is Verdict.NEXT:
                 answer: str | None = self._options.changed or "new"
+            elif doubtful:
+                answer = self._options.changed or self._ask(row, _question(pair, merge))
             else:
-                answer = self._ask(row, _question(pair, merge)) if doubtful else "mend"
+                answer = "mend"
             if answer != "new":
                 merges[pair] = merge if answer else Merge(waits=True)
         return merges

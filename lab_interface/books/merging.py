@@ -10,7 +10,15 @@ from typing import Any
 from db.books import Cells
 from db.entries import IMPORTER, Logged
 from db.fields import DSC_FIELDS
-from lab_interface.books.cells import IDS, SHAPE, Comparer, cells_of, is_remark, is_rounded, standing_cells
+from lab_interface.books.cells import (
+    NAMING,
+    SHAPE,
+    Comparer,
+    cells_of,
+    is_remark,
+    is_rounded,
+    standing_cells,
+)
 from lab_interface.books.pairing import Pair
 from lab_interface.tables.rows import Table
 
@@ -69,15 +77,11 @@ class Merger:
     def _merge_cell(self, pair: Pair, name: str, merge: Merge) -> None:
         held, same = pair.held, self._comparer.same
         base, ours, theirs = held.view.get(name), merge.ours.get(name), pair.row.cells.get(name)
-        is_first = not held.book and not self._table.is_export
+        is_first = held.days is not None and not self._table.is_export
         stated = held.book is not None and name in held.cells
         if same(name, ours, theirs) or (is_rounded(name, ours, theirs) and (is_first or base != ours)):
             return
-        if (
-            name in (*IDS, "formula")
-            and not stated
-            and self._comparer.means(name, pair.row.cells[name], held)
-        ):
+        if name in NAMING and not stated and self._comparer.means(name, pair.row.cells[name], held):
             return
         if name == "notes":  # what people have noted in glassloop stays beside the book's words
             own = (ours or "").replace("" if is_first else base or "", "").strip("; ")
@@ -89,7 +93,7 @@ class Merger:
             return  # the export is older than that correction
         merge.changes[name] = theirs
         is_voided = held.entry.void and held.entry.who != IMPORTER
-        if is_voided and (is_remark(name) or name in IDS or not (held.book and name in held.book.columns)):
+        if is_voided and (is_remark(name) or name in NAMING or not (held.book and name in held.book.columns)):
             del merge.changes[name]
         elif (
             is_voided
@@ -106,7 +110,7 @@ class Merger:
         return [
             name
             for name, cell in held.cells.items()
-            if name not in theirs and name not in (*IDS, "formula")
+            if name not in theirs and name not in NAMING
             if name in table.fields
             or (name in table.implied and name not in had)
             # Its column has another header now.

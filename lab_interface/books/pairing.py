@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from db.books import Cells
 from lab_interface.books.cells import IDS, SETUP, Comparer, Held, Likeness, Row, is_remark
 
 # Where many rows look alike, each is compared with the nearest few. This many comparisons are shared out.
@@ -50,8 +49,8 @@ class _Pairing:
         self.names = sorted(ours & theirs)
 
     def take_equal(self) -> None:
-        row_keys = [self._key(row.cells, self.names) for row in self.rows]
-        held_keys = [self._key(held.view, self.names) for held in self.helds]
+        row_keys = [self._key(row, self.names) for row in self.rows]
+        held_keys = [self._key(held, self.names) for held in self.helds]
         # From both ends first, as a diff does: of two equal rows, this tells which has changed.
         for step in (1, -1):
             sides = (self.rows[::step], self.helds[::step], row_keys[::step], held_keys[::step])
@@ -94,16 +93,16 @@ class _Pairing:
         if not set(facts).intersection(IDS):
             parts += [[name for name in facts if SETUP.get(name) != part] for part in ("date", "shape", None)]
 
-        def keys(cells: Cells) -> Iterator[Hashable]:
-            yield from self.comparer.labels(cells)
-            yield from ((index, self._key(cells, names)) for index, names in enumerate(parts))
+        def keys(one: Row | Held) -> Iterator[Hashable]:
+            yield from self.comparer.labels(one)
+            yield from ((index, self._key(one, names)) for index, names in enumerate(parts))
 
         groups: dict[Hashable, tuple[list[Row], list[Held]]] = defaultdict(lambda: ([], []))
         for held in helds:
-            for key in keys(held.view):
+            for key in keys(held):
                 groups[key][1].append(held)
         for row in rows:
-            for key in keys(row.cells):
+            for key in keys(row):
                 if key in groups:
                     groups[key][0].append(row)
         reach, candidates = _COMPARISONS // len(rows), {}
@@ -125,8 +124,8 @@ class _Pairing:
             held.place is not None and bisect(numbers, row.number) == bisect(places, held.place)
         )
 
-    def _key(self, cells: Cells, names: Sequence[str]) -> Hashable:
-        return tuple(self.comparer.plain(name, cells.get(name)) for name in names)
+    def _key(self, one: Row | Held, names: Sequence[str]) -> Hashable:
+        return tuple(map(self.comparer.plain_cells(one).get, names))
 
     def _judged(self, row: Row, held: Held, same_place: bool | None = True) -> Pair:
         pair = Pair(row, held, self.comparer.compare(row, held), same_place)

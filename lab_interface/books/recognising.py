@@ -29,7 +29,7 @@ class Recognition:
         self._mirrored: set[int] = set()
         self._labelled: dict[str, list[Row]] = defaultdict(list)
         for row in rows if self._ledger.latest else ():
-            for label in comparer.labels(row.cells):
+            for label in comparer.labels(row):
                 self._labelled[label].append(row)
         # An export has the log's corrections in it, so it must not pass for a mended version of a lab's book.
         books = [book for book in books if book.is_export or not table.is_export]
@@ -73,7 +73,10 @@ class Recognition:
         rows, ledger = self._free_rows(), self._ledger
         if not rows:
             return
-        samples = {entry.sample for entry in ledger.standing() if entry.number not in self._used}
+        # What stands just as a book's row gave it is there as that row.
+        as_imported = {held.entry.number for held in of_books if held.entry.version == 1}
+        covered = self._used | as_imported
+        samples = {entry.sample for entry in ledger.standing() if entry.number not in covered}
         own = holdings.exported(ledger) if self._table.is_export else self._by_specimen(samples)
         gone = set(self.members)
         helds = [*of_books, *(held for held in own if held.entry.number not in gone)]
@@ -118,11 +121,9 @@ class Recognition:
 
     def _related(self, helds: Sequence[Held]) -> list[Held]:
         """Those with a sample or an alloy that the table has too."""
-        return [
-            held for held in helds if not self._labelled.keys().isdisjoint(self._comparer.labels(held.view))
-        ]
+        return [held for held in helds if not self._labelled.keys().isdisjoint(self._comparer.labels(held))]
 
     def _rows_like(self, helds: Sequence[Held]) -> list[Row]:
-        labels = {label for held in helds for label in self._comparer.labels(held.view)}
+        labels = {label for held in helds for label in self._comparer.labels(held)}
         rows = {row for label in labels for row in self._labelled.get(label, ()) if row not in self.pairs}
         return sorted(rows, key=lambda row: row.number)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from db.entries import IMPORTER, Entry, Logged
+from db.entries import FIELDS, IMPORTER, Entry, Logged
 from db.fields import DMAX_FIELDS, QUANTITIES
 from db.ids import is_named_after
 from db.ledger import Ledger, Renaming
@@ -13,6 +13,9 @@ from lab_interface.books.cells import IDS, SHAPE, Row
 from lab_interface.books.merging import OF_A_SPECIMEN, Merge, Merger
 from lab_interface.books.pairing import Pair
 from lab_interface.tables.problems import Problems
+
+# A formula is the sample's.
+_OWN = [name for name in FIELDS if name != "formula"]
 
 
 class Rewriter:
@@ -62,7 +65,7 @@ class Rewriter:
                     self._samples.setdefault(old.sample, new.sample)
                 if old.process or "specimen" in self._updates[old.number]:
                     self._specimens.setdefault(old.specimen, (new.sample, new.specimen))
-                if replace(new, formula=old.formula) == old:
+                if not old.void and all(getattr(new, name) == getattr(old, name) for name in _OWN):
                     del self._placer.plan.changed[old.number]
                 if new != old:
                     yield row, old, new
@@ -98,8 +101,20 @@ class Rewriter:
             target = merge.changes["sample"]
             keeps_its_own = "formula" not in merge.changes and not self._ledger.is_taken(target or "")
             self._updates[entry.number]["formula"] = entry.formula if keeps_its_own else row.formula
+        elif entry.void:
+            self._updates[entry.number] |= self._ids_on_return(entry, row)
         for name in IDS:
             self._reclaim(name, merge.changes.get(name), entry)
+
+    def _ids_on_return(self, entry: Logged, row: Entry) -> dict[str, str | None]:
+        """While an entry was void, its sample may have had its id or its formula changed, or its row may."""
+        ledger = self._placer.ledger
+        sample = ledger.current("sample", entry.sample)
+        fits = sample and (not row.formula or ledger.is_of(sample, self._placer.parse(row.formula)))
+        is_twin = fits and entry.sample.startswith(f"{row.sample} (")
+        sample = row.sample if row.sample and not is_twin else sample if fits else None
+        stays = fits and sample == entry.sample and ledger.is_taken(entry.sample)
+        return {} if stays else {"sample": sample, "formula": row.formula}
 
     def _reclaim(self, kind: str, name: str | None, entry: Logged) -> None:
         """A book that goes back to an entry's old id takes it back."""
@@ -141,7 +156,7 @@ class Rewriter:
 
     def _next(self, old: Logged) -> Entry:
         update, own = self._updates[old.number], self._own.get(old.number)
-        values: dict[str, Any] = old.values() | {"formula": old.formula if old.void else None} | update
+        values: dict[str, Any] = old.values() | {"formula": None} | update
         if not QUANTITIES.keys().isdisjoint(update) and "confirmed" not in update:
             values["confirmed"] = bool(own and own.row.entry.confirmed)
         follows = old.number in self._followers
