@@ -28,8 +28,9 @@ from lab_interface.tables.headers import IDENTITY, rank_header
 from lab_interface.tables.importing import add_table
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import Problems, listed, without_options
-from lab_interface.tables.rows import RowReader, Table
+from lab_interface.tables.rows import RowReader
 from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
+from lab_interface.tables.table import Table
 from lab_interface.tables.text import is_blank, plain, read_text
 from lab_interface.tables.vocabulary import as_word
 

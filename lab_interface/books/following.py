@@ -19,7 +19,7 @@ from lab_interface.books.rewriting import Rewriter
 from lab_interface.entry_text import headline
 from lab_interface.plausibility import doubts, spoilt_doubt
 from lab_interface.tables.options import TableOptions
-from lab_interface.tables.rows import Table
+from lab_interface.tables.table import Table
 
 _CONFIRM = " If that is right, give --confirm."
 _CHOOSE = " Give --changed mend if the row is to replace it, or --changed new if both are to stand."

@@ -13,7 +13,7 @@ from lab_interface.books.compositions import recompose
 from lab_interface.books.merging import Merge
 from lab_interface.books.pairing import Pair
 from lab_interface.books.report import Change
-from lab_interface.tables.rows import Table
+from lab_interface.tables.table import Table
 
 # Asks about a row, and gives the answer if there is one: mend or new.
 Ask = Callable[[Row, str], str | None]

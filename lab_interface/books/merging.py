@@ -20,7 +20,7 @@ from lab_interface.books.cells import (
     standing_cells,
 )
 from lab_interface.books.pairing import Pair
-from lab_interface.tables.rows import Table
+from lab_interface.tables.table import Table
 
 # A book has these in its rod's row. The log may have each in an entry of its own.
 OF_A_SPECIMEN = (*SHAPE, "structure", *DSC_FIELDS, "edx")

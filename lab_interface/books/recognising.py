@@ -9,7 +9,7 @@ from lab_interface.books import holdings
 from lab_interface.books.cells import Comparer, Held, Row
 from lab_interface.books.judging import elsewhere, has_name, in_its_book, is_version
 from lab_interface.books.pairing import Pair, Verdict, pair_up
-from lab_interface.tables.rows import Table
+from lab_interface.tables.table import Table
 
 
 class Recognition:

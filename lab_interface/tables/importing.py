@@ -8,8 +8,9 @@ from lab_interface.tables.columns import Column
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.predictions import Predicted
 from lab_interface.tables.problems import listed
-from lab_interface.tables.rows import Table, read_table
+from lab_interface.tables.rows import read_table
 from lab_interface.tables.sheets import Source
+from lab_interface.tables.table import Table
 
 
 def import_table(

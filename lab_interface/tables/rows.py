@@ -1,13 +1,12 @@
 """A table's rows as entries for the log. Nothing here needs a log."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from db.entries import Entry
-from db.fields import DMAX_FIELDS, clean_id
+from db.fields import clean_id
 from glasschem.errors import GlassloopError
 from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
@@ -19,64 +18,12 @@ from lab_interface.tables.predictions import Predicted, clear_predictions
 from lab_interface.tables.problems import Problems, Unsettled, shown
 from lab_interface.tables.quantities import PERCENT, TEMPERATURE, is_qualified, number_readings, read_quantity
 from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
+from lab_interface.tables.table import AS_WRITTEN, Table
 from lab_interface.tables.text import as_text, has_no_value, is_blank, plain, read_text
-from lab_interface.tables.vocabulary import QUANTITIES, WORDS, squash
+from lab_interface.tables.vocabulary import QUANTITIES, squash
 
 _WEIGHT = re.compile(r"\b(?:wt|weight|mass|gew)[. -]*(?:%|per ?cent)|\bby (?:weight|mass)", re.I)
-_AS_WRITTEN = " as written"
-_IMPLIES = {"diameter_mm": "process", "wheel_speed_m_s": "process", "failed": "outcome"}
 _SUMMARY = re.compile(r"(?:totals?|sum|summe|mean|average|median|mittelwert|合计|平均值?):?", re.I)
-
-
-@dataclass(frozen=True)
-class Table:
-    """`entries` are keyed by row number. Rows with `problems` are left out of them."""
-
-    name: str
-    columns: list[Column]
-    entries: dict[int, Entry]
-    # Rows that hold no result yet, such as an alloy that is only planned, a footer or a total.
-    skipped: list[int]
-    problems: Problems
-    # "export" or "results", for a table that a log wrote.
-    kind: str | None = None
-    # The fields that an option gave.
-    optional: frozenset[str] = frozenset()
-    # By row: why its formula may not be what was meant.
-    doubts: dict[int, list[str]] = field(default_factory=dict)
-    # An export's samples that have no entry, with their formulas.
-    bare: dict[str, str] = field(default_factory=dict)
-    # Rows from which predictions were left out.
-    predicted: Sequence[int] = ()
-
-    @property
-    def is_export(self) -> bool:
-        return self.kind is not None
-
-    @cached_property
-    def fields(self) -> frozenset[str]:
-        """The cells that its columns are for. The name of an unknown column has a + before it."""
-        names = {column.field or f"+{column.header}" for column in self.columns}
-        names |= {f"+{column.header}{_AS_WRITTEN}" for column in self.columns if column.field in QUANTITIES}
-        names |= {"dmax_mm"} if names.intersection(DMAX_FIELDS) else set()
-        return frozenset(names | self.optional) - self.counters
-
-    @cached_property
-    def implied(self) -> frozenset[str]:
-        """The cells that its columns can fill besides, as `failed` under XRD is an outcome."""
-        others = {other for name in self.fields & WORDS.keys() for other, _ in WORDS[name].values()}
-        return frozenset({*others, *(other for name, other in _IMPLIES.items() if name in self.fields)})
-
-    @cached_property
-    def counters(self) -> frozenset[str]:
-        """Unknown columns that only number the rows, and so change whenever the table is sorted."""
-        rows = list(self.entries.values())
-        return frozenset(
-            f"+{header}"
-            for header in (rows[0].extras if len(rows) > 1 else ())
-            for start in (0, 1)
-            if all(row.extras.get(header) == str(number) for number, row in enumerate(rows, start))
-        )
 
 
 def read_table(
@@ -164,7 +111,7 @@ class RowReader:
                 elif not is_blank(cell):
                     extras[column.header] = read_text(cell)
                 if column.field in QUANTITIES and is_qualified(cell):
-                    extras[f"{column.header}{_AS_WRITTEN}"] = as_text(cell)
+                    extras[f"{column.header}{AS_WRITTEN}"] = as_text(cell)
         basis, written = values.pop("basis", None), values.pop("formula", None)
         self._complete(values)
         entry = None

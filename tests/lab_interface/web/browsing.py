@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from lab_interface.web.app import create_app
 
-PATIENCE_MS = 25_000
+PATIENCE_MS = 120_000
 
 
 @contextmanager

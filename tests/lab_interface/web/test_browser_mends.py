@@ -46,11 +46,11 @@ def test_a_mended_book_is_previewed_followed_and_undone(page, workspace):
     preview(page, BOOK.replace(BOOK.splitlines()[7] + "\n", ""))
     expect(page.locator("#changes tbody td")).to_have_text(["2", "A-01", "Diameter", "30 mm", "3 mm"])
     expect(page.locator("#gone")).to_contain_text("Entry 7, A-04")
-    page.get_by_label("Withdraw the 1 that").check()
+    page.get_by_label("Withdraw what has gone (1)").check()
     submit(page, "Import", "updated 1, 6 already in the log, withdrew 1")
     assert (entries(workspace)[0].diameter_mm, len(entries(workspace))) == (3, 7)
-    page.get_by_role("button", name="Undo").first.click()
-    expect(page.get_by_role("status")).to_contain_text("Undid import 2")
+    page.get_by_text("Undo", exact=True).first.click()
+    submit(page, "Undo this import", "Undid import 2")
     assert (entries(workspace)[0].diameter_mm, len(entries(workspace))) == (30, 8)
 
 
