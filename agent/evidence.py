@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from db.log import Log
 from glasschem.evidence import BOUNDS, as_evidence, contradicted, findings
+from glasschem.literature import in_declared_units
 from glasschem.systems import MaterialSystem
 
 _UNSETTLED = (
@@ -11,30 +13,69 @@ _UNSETTLED = (
 )
 
 
+def results_of(log: Log) -> pd.DataFrame:
+    """`Log.results()`, in which a condition that was not written down is the one that was proposed."""
+    results, schema = log.results(), log.material.schema
+    proposed = pd.DataFrame.from_dict(log.predicted(), orient="index")
+    for name in proposed.columns.intersection(list(schema.conditions)):
+        fits = [not schema.is_foreign(name, process) for process in results["process"]]
+        assumed = results["sample"].map(proposed[name]).where(np.array(fits, bool))
+        results[name] = results[name].where(results[name].notna(), assumed) if name in results else assumed
+    return results
+
+
 def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
     """The evidence in `Log.results()`."""
-    results = results[~results["failed"]]
+    schema = system.schema
+    results = in_declared_units(results[~results["failed"]], schema)
+    pieces = _pieces(results, system)
+    from_melt = pieces["from_melt"]
     glassy = results["structure"] == "amorphous"
     not_glassy = results["structure"].notna() & ~glassy
-    rod_mm = results["diameter_mm"].where(results["process"] == "cast")
     # Only the quickest cooling can show that something is no glass former at all.
-    quickest = (results["process"] == system.processes[-1]) | (len(system.processes) == 1)
-    # What glass is left in a specimen that crystallised or unmixed even so has another composition.
-    other_glass = not_glassy & quickest & (results["structure"] != "partial")
-    had_tg = results["tg_k"].notna() & ~not_glassy
+    quickest = (results["process"] == system.quickest) | (len(system.processes) == 1)
+    had_glass = glassy | (results["tg_k"].notna() & ~not_glassy) | pieces["dmax_low_mm"].notna()
+    is_of_another = {
+        "glass": _of_specimens(not_glassy, results),
+        # What glass is left in a specimen that crystallised or unmixed even so has another composition.
+        "remnant": not_glassy & quickest & (results["structure"] != "partial"),
+        "any": pd.Series(False, results.index),
+    }
     formulas = [system.format(system.parse(text)) for text in results["formula"]]
-    named = results[["entry", "sample", "confirmed"]].assign(formula=formulas, source="this lab")
+    named = results.filter(["entry", "sample", "confirmed", *schema.influences])
+    named = named.assign(formula=formulas, source="this lab")
     observed = named.assign(
-        glass=np.select([glassy | had_tg, not_glassy & quickest], [1, 0], np.nan),
-        dmax_low_mm=rod_mm.where(glassy),
-        dmax_high_mm=rod_mm.where(not_glassy),
-        tg_k=results["tg_k"].mask(other_glass),
-        tx_k=results["tx_k"].mask(other_glass),
-        tl_k=results["tl_k"],
+        glass=np.select([had_glass & from_melt, not_glassy & quickest], [1, 0], np.nan),
+        **pieces[[*BOUNDS, "doubt"]],
+        **{
+            name: results[name].mask(is_of_another[schema[name].holds_in])
+            for name in schema.predicted
+            if name in results and name != "dmax_mm"
+        },
     )
     implied = (results["dmax_low_mm"] > 0) & (observed["glass"] != 1)  # it counts once
     stated = named.assign(glass=np.where(implied, 1, np.nan), **results[BOUNDS])
-    return as_evidence(pd.concat([observed, stated]).sort_index(kind="stable"))
+    return as_evidence(pd.concat([observed, stated]).sort_index(kind="stable"), schema)
+
+
+def _pieces(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
+    """What each row's piece says of Dmax, with its `doubt`, and whether it was cooled `from_melt`."""
+    schema = system.schema
+    pieces = pd.DataFrame({**dict.fromkeys(BOUNDS, np.nan), "doubt": 0.0, "from_melt": True}, results.index)
+    for name, rows in results.groupby("process"):
+        process = schema.processes[str(name)]
+        shapes = rows.reindex(columns=["structure", schema.size_of(process.name) or ""])
+        known = shapes.astype(object).where(shapes.notna(), None).to_numpy()
+        if process.tapers:  # a further row of the same wedge says nothing new
+            known[rows["specimen"].duplicated() & rows["structure"].isna()] = None
+        pieces.loc[rows.index, BOUNDS] = np.array([process.dmax_bounds(*each) for each in known], float)
+        pieces.loc[rows.index, ["doubt", "from_melt"]] = process.doubt, not process.rod_mm
+    return pieces
+
+
+def _of_specimens(flags: pd.Series, results: pd.DataFrame) -> pd.Series:
+    """For each row: whether it, or any other row of its specimen, is flagged."""
+    return flags | results["specimen"].isin(results["specimen"][flags].dropna())
 
 
 def evidence_of_tests(tests: pd.DataFrame) -> pd.DataFrame:
@@ -67,11 +108,26 @@ def contradictions(evidence: pd.DataFrame) -> list[str]:
 
 
 def unusable(results: pd.DataFrame, system: MaterialSystem) -> list[str]:
-    """Crystalline specimens that teach nothing, since the log does not say how fast they were cooled."""
-    crystalline = results["structure"].notna() & (results["structure"] != "amorphous") & ~results["failed"]
-    unsized = (results["process"] != system.processes[-1]) & results["diameter_mm"].isna()
-    return [
-        f"{row.sample} is {row.structure}, but teaches the models nothing without its rod's diameter. "
-        f"Correct entry {row.entry}."
+    """Results that teach nothing, and what would put that right."""
+    schema, results = system.schema, results[~results["failed"]]
+    crystalline = results["structure"].notna() & (results["structure"] != "amorphous")
+    unsized = (results["process"] != system.quickest) & _pieces(results, system)[BOUNDS].isna().all(axis=1)
+    flags = [
+        f"{row.sample} is {row.structure}, but teaches the models nothing without its "
+        f"{schema[schema.size_of(row.process) or 'diameter_mm'].label.lower()}. Correct entry {row.entry}."
         for row in results[crystalline & unsized & (len(system.processes) > 1)].itertuples()
     ]
+    names = {item.name: item for item in schema.items.values() if not item.retired}
+    for column, item in schema.items.items():
+        if (
+            item.retired
+            and item.name in names
+            and not schema.successor(item)
+            and results[column].notna().any()
+        ):
+            flags.append(
+                f"{results[column].notna().sum()} values of {item.label} are in {item.unit or 'no unit'}, "
+                f"which cannot be converted to {names[item.name].unit or 'no unit'}. They are kept, "
+                f"as {column}, but the models do not use them."
+            )
+    return flags

@@ -1,20 +1,17 @@
 """What a campaign is after."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from agent.settings import Limit, Settings
-from glasschem.cost import cost_usd_kg
-from glasschem.evidence import TEMPERATURES, findings, uncontradicted
-from glasschem.properties import NOTATION
-from glasschem.systems import MaterialSystem
-
-COST = "cost_usd_kg"
-_DERIVED = {"delta_tx_k": ["tg_k", "tx_k"], "trg": ["tg_k", "tl_k"]}
+from glasschem.estimates import estimate
+from glasschem.evidence import findings, known_range, uncontradicted
+from glasschem.schema.schema import SHARED, Schema
+from glasschem.systems import ALLOY, MaterialSystem
 
 
 @dataclass(frozen=True)
@@ -24,18 +21,20 @@ class Aim:
     name: str
     sense: int = 1
     target: float | None = None
+    # Whether a factor, and not a difference, counts the same at any size.
+    in_logs: bool = True
 
     def merit(self, values: Any, log: Callable[[Any], Any] = np.log) -> Any:
-        """Higher is better. It is in logarithms, so that a factor counts the same at any size."""
+        """Higher is better."""
         if self.target is None:
-            return self.sense * log(values)
-        return -abs(log(values / self.target))
+            return self.sense * (log(values) if self.in_logs else values)
+        return -abs(log(values / self.target) if self.in_logs else values - self.target)
 
-    def __str__(self) -> str:
-        notation = NOTATION[self.name]
-        if self.target is not None:
-            return f"{notation.label} of {f'{self.target:g} {notation.unit}'.strip()}"
-        return f"the {'highest' if self.sense > 0 else 'lowest'} {notation.label}"
+    def worst(self, low: pd.Series, high: pd.Series) -> pd.Series:
+        """What can be counted on, of a property that lies from `low` to `high`."""
+        if self.target is None:
+            return low if self.sense > 0 else high
+        return low.where(abs(low - self.target) > abs(high - self.target), high).where(low.notna())
 
 
 WIDEST_ROD = Aim("dmax_mm")
@@ -47,17 +46,27 @@ class Objective:
 
     aims: tuple[Aim, ...]
     limits: dict[str, Limit] = field(default_factory=dict)
+    system: MaterialSystem = ALLOY
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        wish = settings.objective
+        wish, system = settings.objective, settings.system
         aims = [
             *(Aim(name) for name in wish.maximise),
             *(Aim(name, -1) for name in wish.minimise),
             *(Aim(name, target=target) for name, target in wish.target.items()),
-        ]
-        default = [] if wish.any_glass else [Aim(settings.system.goals[0])]
-        return cls(tuple(aims or default), settings.limits)
+        ] or [Aim(system.goals[0])] * (not wish.any_glass)
+        scaled = (replace(aim, in_logs=system.schema[aim.name].scale == "log") for aim in aims)
+        return cls(tuple(scaled), settings.limits, system)
+
+    def as_modelled(self, unknown: Collection[str], logged: Collection[str]) -> Self:
+        """Without what cannot be predicted yet, and in logarithms where the models are."""
+        aims = (
+            replace(aim, in_logs=True) if aim.name in logged and aim.target is None else aim
+            for aim in self.aims
+        )
+        limits = {name: limit for name, limit in self.limits.items() if name not in unknown}
+        return replace(self, aims=tuple(aim for aim in aims if aim.name not in unknown), limits=limits)
 
     @property
     def names(self) -> list[str]:
@@ -75,41 +84,73 @@ class Objective:
 
     @property
     def needs(self) -> list[str]:
-        """The temperatures to measure."""
-        needed = {part for name in self.names for part in _DERIVED.get(name, [name])}
-        return [name for name in TEMPERATURES if name in needed]
+        """The properties to measure, besides the test itself."""
+        schema = self.system.schema
+        needed = {part for name in self.names for part in schema.parts_of(name)}
+        return [name for name in schema.predicted if name in needed and name != "dmax_mm"]
 
     def __str__(self) -> str:
-        return " and ".join(map(str, self.aims)) or "any glass former"
+        def words(aim: Aim) -> str:
+            item = self.system.schema[aim.name]
+            if aim.target is not None:
+                return f"{item.label} of {item.show(aim.target)}"
+            return f"the {'highest' if aim.sense > 0 else 'lowest'} {item.label}"
 
-    def achieved(
-        self, evidence: pd.DataFrame, system: MaterialSystem, wild: Collection[int] = ()
-    ) -> pd.DataFrame:
-        """What each sample has shown, best first, with a column for each property.
+        return " and ".join(map(words, self.aims)) or "any glass former"
+
+    def achieved(self, evidence: pd.DataFrame, wild: Collection[int] = ()) -> pd.DataFrame:
+        """What each sample has shown, best first: each of the objective's properties, and its `interval`.
 
         A sample counts once it has been a glass and has a value for every aim, and has shown that it
-        keeps every limit. What is contradicted, or set aside by the models as `wild`, does not count.
+        keeps every limit, all under the same conditions. What is contradicted, or set aside by the models as
+        `wild`, does not count.
         """
-        rows = with_derived(findings(uncontradicted(evidence[~evidence["entry"].isin(wild)])))
-        medians = {name: (name, "median") for name in ("tg_k", "tx_k", "tl_k", "delta_tx_k", "trg")}
-        table = rows.groupby("sample", sort=False).agg(
-            formula=("formula", "first"),
-            glass=("glass", "max"),
-            dmax_mm=("dmax_low_mm", "max"),
-            dmax_high_mm=("dmax_high_mm", "min"),
-            **medians,
+        schema = self.system.schema
+        table = self._by_setting(
+            findings(uncontradicted(evidence[~evidence["entry"].isin(wild)]), schema=schema)
         )
-        # Tg and Tl may come from two specimens.
-        table = table.fillna(with_derived(table))[table["glass"] == 1].reset_index()
-        if COST in self.names:
-            table[COST] = cost_usd_kg(system.blends(table["formula"]))
+        table = table.assign(dmax_mm=table["dmax_low_mm"])[table["glass"] == 1]
+        for name in self.names:
+            if kind := schema[name].estimate:
+                table[name] = estimate(kind, self.system.blends(table["formula"]))
+            table[list(schema[name].interval)] = np.column_stack(known_range(table, name, schema))
         for name, limit in self.limits.items():
-            highest = table["dmax_high_mm"] if name == "dmax_mm" else table[name]
-            keeps = (table[name] >= (limit.min or 0)) | (limit.min is None)
-            table = table[keeps & ((highest <= (limit.max or 0)) | (limit.max is None))]
+            table = table[
+                np.broadcast_to(limit.admits(*table[list(schema[name].interval)].to_numpy().T), len(table))
+            ]
+        for aim in (aim for aim in self.aims if aim.name != "dmax_mm"):
+            table = table.assign(
+                **{aim.name: aim.worst(*(table[side] for side in schema[aim.name].interval))}
+            )
         table = table.dropna(subset=[aim.name for aim in self.aims])
         order = np.lexsort(-self.merits(table).T[::-1]) if self.aims else np.arange(len(table))
         return table.iloc[order].reset_index(drop=True)
+
+    @property
+    def conditions(self) -> list[str]:
+        """Those under which one sample can do well or badly. Of the built-in ones, its results are pooled."""
+        schema = self.system.schema
+        bearing = dict.fromkeys(one for name in self.needs for one in schema.bearing_on(name))
+        return [one for one in bearing if one not in SHARED]
+
+    def _by_setting(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The `findings` of entries, pooled for each sample under each set of `conditions`."""
+        schema, conditions = self.system.schema, self.conditions
+        rows = with_derived(rows, schema).reset_index(drop=True)
+        hows = {"glass": "max", "dmax_low_mm": "max", "dmax_high_mm": "min"}
+        pooled = {column: rows.groupby("sample")[column].transform(how) for column, how in hows.items()}
+        for name in rows.columns.intersection(list(schema.goals)):
+            bearing = {one for part in schema.parts_of(name) for one in schema.bearing_on(part)}
+            groups = rows.groupby(["sample", *(one for one in conditions if one in bearing)], dropna=False)
+            sides = zip((name, *schema[name].interval), ("median", "max", "min"), strict=True)
+            pooled = {
+                column: groups[column].transform(how) for column, how in sides if column in rows
+            } | pooled
+        table = (
+            rows[["sample", "formula", *conditions]].assign(**pooled).drop_duplicates(["sample", *conditions])
+        )
+        # Tg and Tl may come from two specimens.
+        return table.fillna(with_derived(table, schema))
 
     def on_front(self, achieved: pd.DataFrame) -> np.ndarray:
         """Which samples no other beats on one aim while matching it on the rest."""
@@ -124,10 +165,17 @@ class Objective:
         return np.array([aim.merit(achieved[aim.name].to_numpy(float)) for aim in self.aims]).T
 
 
-def with_derived(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of measurements, with the properties that follow from its temperatures.
+def with_derived(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """A table of measurements, with the properties that follow from two of them.
 
-    A Tx that is not above its Tg measures no supercooled range.
+    On a log scale, one that is not above zero measures nothing: a Tx at its Tg is no supercooled range.
     """
-    tg, tx, tl = table.reindex(columns=["tg_k", "tx_k", "tl_k"]).to_numpy(float).T
-    return table.assign(delta_tx_k=np.where(tx > tg, tx - tg, np.nan), trg=tg / tl)
+    for column, item in schema.properties.items():
+        if item.parts and not item.retired:
+            values = item.derive(
+                *(table.reindex(columns=[part])[part].astype(float) for part in schema.parts_of(column))
+            )
+            table = table.assign(
+                **{column: values.where(np.isfinite(values) & ((values > 0) | (item.scale != "log")))}
+            )
+    return table

@@ -1,6 +1,6 @@
 """One round: retrain, choose a batch, give each member its odds and its reason, and log it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -10,14 +10,14 @@ import pandas as pd
 from agent.choosing import odds, reasons
 from agent.choosing.addition import best_addition
 from agent.choosing.batch import Batch, Chooser, History
-from agent.objective import COST, Objective
+from agent.evidence import results_of
+from agent.objective import Objective
 from agent.settings import parse_settings
 from agent.space.grid import SearchSpace
 from agent.standing.advice import BARREN, LITTLE_ROOM
 from agent.training import train_on
 from agent.workspace import Workspace
 from db.rounds import Proposal
-from glasschem.cost import cost_usd_kg
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_BATCH_SIZE, MAX_TABLE_ROWS
 from glasschem.progress import Progress, silent
@@ -41,11 +41,13 @@ def propose(
 
     with workspace.round_lock():
         with workspace.log() as log, log.snapshot():
-            revision, results, earlier = log.revision(), log.results(), log.proposals()
+            revision, results, earlier = log.revision(), results_of(log), log.proposals()
         surrogate = train_on(workspace, revision, results, progress)
-        chooser = Chooser(surrogate, settings, _history(results, earlier, surrogate.evidence))
+        chooser = Chooser(
+            surrogate, settings, _history(results, earlier, surrogate.evidence, settings.settable)
+        )
         progress(f"Choosing {count} {system.plural if count > 1 else system.noun}")
-        summary: dict[str, Any] = {"objective": str(chooser.objective), "screen": surrogate.screen_name}
+        summary: dict[str, Any] = {"objective": str(chooser.wish), "screen": surrogate.screen_name}
         if isinstance(source, SearchSpace):
             batch = chooser.from_space(source, count)
             formulas = [system.format(composition) for composition in batch.blends.compositions()]
@@ -53,12 +55,12 @@ def propose(
             batch, rows = chooser.from_pool(system.blends(source), count)
             formulas = [source[row] for row in rows]
 
-        wins = odds.wins(chooser, batch.blends, batch.size_mm, batch.p_pass)
-        if not chooser.blind and (len(chooser.achieved) or not chooser.objective.aims):
+        wins = odds.wins(chooser, batch.picks, batch.size_mm, batch.p_pass)
+        if not (chooser.blind or chooser.unknown) and (len(chooser.achieved) or not chooser.objective.aims):
             summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(chooser, batch)}
         # Advice names an element to add. It can be due only once there are enough results, or little room.
         due = results["sample"].nunique() + count >= BARREN or summary.get("room", 1) < LITTLE_ROOM
-        if due and isinstance(source, SearchSpace):
+        if due and not chooser.unknown and isinstance(source, SearchSpace):
             summary["addition"] = best_addition(chooser, source, batch)
         table = _describe(chooser, batch, wins.mean(0)).assign(formula=formulas)
         with workspace.log() as log:
@@ -68,10 +70,10 @@ def propose(
                 seed=settings.seed,
                 versions={name: version(name) for name in _LIBRARIES},
                 summary=summary,
-                proposals=[_proposal(row, chooser.objective) for row in table.to_dict("records")],
+                proposals=[_proposal(row, chooser.wish) for row in table.to_dict("records")],
             )
     table.insert(0, "sample", samples)
-    return table
+    return table.assign(needs=[chooser.wish.needs] * len(table))
 
 
 def _read_pool(pool: Sequence[str], system: MaterialSystem) -> list[str]:
@@ -85,15 +87,16 @@ def _read_pool(pool: Sequence[str], system: MaterialSystem) -> list[str]:
     return list(distinct.values())
 
 
-def _history(results: pd.DataFrame, earlier: pd.DataFrame, evidence: pd.DataFrame) -> History:
+def _history(
+    results: pd.DataFrame, earlier: pd.DataFrame, evidence: pd.DataFrame, conditions: Iterable[str]
+) -> History:
     # A cast whose diameter was not written down was in the mould that was proposed.
     proposed_mm = results["sample"].map(earlier.set_index("sample")["mould_mm"])
     made = results.assign(mould_mm=results["diameter_mm"].fillna(proposed_mm))
     # Made but not yet measured counts as pending, whether or not it was proposed.
     unmeasured = made[~made["failed"] & ~made["sample"].isin(evidence["sample"])]
-    pending = pd.concat(
-        [each[["sample", "formula", "mould_mm"]] for each in (unmeasured, earlier[earlier["open"]])]
-    )
+    columns = ["sample", "formula", "mould_mm", *conditions]
+    pending = pd.concat([each.filter(columns) for each in (unmeasured, earlier[earlier["open"]])])
     cancelled = earlier["state"] == "cancelled"
     return History(
         rounds=earlier["round"].nunique(),
@@ -107,18 +110,19 @@ def _history(results: pd.DataFrame, earlier: pd.DataFrame, evidence: pd.DataFram
 def _describe(chooser: Chooser, batch: Batch, chances_to_beat: np.ndarray) -> pd.DataFrame:
     """The batch with its tests, predictions and reasons."""
     system, objective, blends = chooser.surrogate.system, chooser.objective, batch.blends
-    names = dict.fromkeys(["p_glass", *system.properties, *objective.names])
-    table = chooser.surrogate.predict(blends.compositions(), list(names))
-    if COST in system.goals:
-        table[COST] = cost_usd_kg(blends)
+    # Of the estimates, the first is always given.
+    names = dict.fromkeys(["p_glass", *system.properties, *chooser.wish.names, *system.schema.estimated[:1]])
+    table = chooser.surrogate.predict(blends.compositions(), list(names), batch.picks.codes)
     contender = (chances_to_beat >= _CONTENDER) & bool(len(chooser.achieved))
     for_record = (batch.for_record | contender) & (chances_to_beat > 0) & bool(objective.aims)
     table.insert(1, "mould_mm", batch.mould_mm)
-    table.insert(2, "process", np.where(np.isfinite(batch.mould_mm), "cast", system.processes[-1]))
+    table.insert(2, "process", np.where(np.isfinite(batch.mould_mm), "cast", system.quickest))
+    for name in table.columns.intersection(list(system.schema.conditions)):
+        table[name] = table[name].mask([system.schema.is_foreign(name, each) for each in table["process"]])
     table.insert(3, "p_pass", batch.p_pass)
     table.insert(4, "purpose", np.where(for_record, "record", "explore"))
     table["reason"] = [
-        reasons.BLIND if chooser.blind else reasons.reason(row, objective, system, passed_mm)
+        reasons.BLIND if chooser.blind else reasons.reason(row, objective, chooser.unknown, passed_mm)
         for row, passed_mm in zip(table.to_dict("records"), chooser.trials.bracket_mm(blends)[0], strict=True)
     ]
     return table

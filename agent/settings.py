@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,9 +16,12 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from agent.declarations import declared
 from agent.space.constraints import Constraint, parse_constraint
 from glasschem.errors import GlassloopError, did_you_mean
 from glasschem.limits import MAX_BATCH_SIZE, MAX_COMPONENTS, MAX_TEXT_LENGTH
+from glasschem.schema.items import Condition, Property
+from glasschem.schema.spelling import squash
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 
 Acquisition = Literal["log_ei", "ucb", "thompson", "greedy", "uncertain"]
@@ -42,7 +46,14 @@ class SpaceSettings(_Section):
     spacing: Percent = 2
     meltable_only: bool = True
     constraints: Names = Field([], max_length=100)
-    ranges: dict[str, Annotated[list[Percent], Field(min_length=2, max_length=2)]] = {}
+    # Of components, and of the conditions that the lab can set.
+    ranges: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]] = {}
+    choices: dict[str, Annotated[list[float | str], Field(min_length=1, max_length=30)]] = {}
+    base: str = ""
+    additions: dict[str, Annotated[float, Field(gt=0, le=50)]] = {}
+    max_additions: int = Field(1, ge=1, le=MAX_COMPONENTS)
+    min_entropy: float = Field(0, ge=0)
+    min_distance: Percent = 0
 
 
 class LabSettings(_Section):
@@ -52,14 +63,18 @@ class LabSettings(_Section):
 class ObjectiveSettings(_Section):
     maximise: Names = Field(default=[], validation_alias=AliasChoices("maximise", "maximize"))
     minimise: Names = Field(default=[], validation_alias=AliasChoices("minimise", "minimize"))
-    target: dict[str, Annotated[float, Field(gt=0)]] = {}
+    target: dict[str, float] = {}
     any_glass: bool = False
     budget: int = Field(default=60, ge=1, le=100_000)
 
 
 class Limit(_Section):
-    min: float | None = Field(None, ge=0)
-    max: float | None = Field(None, gt=0)
+    min: float | None = None
+    max: float | None = None
+
+    def admits(self, low: Any, high: Any) -> Any:
+        """Whether what lies from `low` to `high` is sure to keep it. NaN is an open side."""
+        return (self.min is None or low >= self.min) & (self.max is None or high <= self.max)
 
 
 class ModelSettings(_Section):
@@ -75,6 +90,8 @@ class Settings(_Section):
     title: str = Field("", max_length=300)
     seed: int = Field(0, ge=0, lt=2**32)
     batch_size: int = Field(6, ge=1, le=MAX_BATCH_SIZE)
+    properties: dict[str, dict[str, Any]] = {}
+    conditions: dict[str, dict[str, Any]] = {}
     space: SpaceSettings
     lab: LabSettings = LabSettings()
     objective: ObjectiveSettings = ObjectiveSettings()
@@ -82,14 +99,39 @@ class Settings(_Section):
     model: ModelSettings = ModelSettings()
     schedule: ScheduleSettings = ScheduleSettings()
 
-    @property
+    @cached_property
+    def declared(self) -> list[Property | Condition]:
+        signed = [
+            *(name for name, target in self.objective.target.items() if target <= 0),
+            *(
+                name
+                for name, one in self.limits.items()
+                if (one.min or 0) < 0 or (one.max is not None and one.max <= 0)
+            ),
+        ]
+        return declared(self.properties, self.conditions, self._built_in, signed)
+
+    @cached_property
     def system(self) -> MaterialSystem:
+        return self._built_in.declaring(self.declared)
+
+    @property
+    def _built_in(self) -> MaterialSystem:
         return next(system for key, system in SHELVES.items() if getattr(self.space, key))
 
     @property
     def components(self) -> tuple[str, ...]:
-        """The shelf, in the order given."""
-        return tuple(self.system.component(name) for key in SHELVES for name in getattr(self.space, key))
+        """The shelf, in the order given, and whatever else a base and its additions hold."""
+        listed = [self.system.component(name) for key in SHELVES for name in getattr(self.space, key)]
+        return (*listed, *(name for name in {**self.base, **self.additions} if name not in listed))
+
+    @property
+    def base(self) -> dict[str, float]:
+        return self.system.parse(self.space.base).as_dict() if self.space.base else {}
+
+    @property
+    def additions(self) -> dict[str, float]:
+        return {self.system.component(name): most for name, most in self.space.additions.items()}
 
     @property
     def moulds_mm(self) -> list[float]:
@@ -97,11 +139,38 @@ class Settings(_Section):
 
     @property
     def constraints(self) -> list[Constraint]:
-        return [part for text in self.space.constraints for part in parse_constraint(text, self.components)]
+        shelf, molar_mass = self.components, self.system.molar_mass
+        return [part for text in self.space.constraints for part in parse_constraint(text, shelf, molar_mass)]
 
     @property
     def ranges(self) -> dict[str, list[float]]:
-        return {self.system.component(name): limits for name, limits in self.space.ranges.items()}
+        """Those of components."""
+        ranges = self.space.ranges.items()
+        return {self.system.component(name): pair for name, pair in ranges if not self._condition(name)}
+
+    @cached_property
+    def settable(self) -> dict[str, list[float | str]]:
+        """By column: the values that each condition may be proposed at."""
+        levels = {}
+        for section in ("ranges", "choices"):
+            for name, values in getattr(self.space, section).items():
+                item = self._condition(name)
+                if item is None and section == "ranges":
+                    continue
+                if item is None or item.text or item.column in levels:
+                    raise GlassloopError(
+                        f"space.{section} has {name}, which must be a condition with a unit or choices, "
+                        "and be given once."
+                        + did_you_mean(name, self.system.schema.conditions)
+                        * (item is None)
+                    )
+                values = [item.checked(value) for value in values]
+                levels[item.column] = item.levels(*values) if section == "ranges" else values
+        return levels
+
+    def _condition(self, name: str) -> Condition | None:
+        conditions = self.system.schema.conditions.values()
+        return next((one for one in conditions if squash(name) in map(squash, (one.name, one.column))), None)
 
     @model_validator(mode="after")
     def _check_space(self) -> Self:
@@ -119,13 +188,17 @@ class Settings(_Section):
             raise GlassloopError("space.min_components is more than space.max_components.")
         if abs(100 / space.grid - round(100 / space.grid)) > 1e-6 or round(space.grid, 3) != space.grid:
             raise GlassloopError(f"space.grid is {space.grid:g}, which does not divide 100 evenly.")
+        for name, (low, high) in space.ranges.items():
+            if low > high:
+                raise GlassloopError(f"space.ranges.{name} runs from {low:g} down to {high:g}.")
         for name, (low, high) in self.ranges.items():
             if name not in shelf:
                 raise GlassloopError(f"space.ranges has {name}, which is not among space.{noun}s.")
-            if low > high:
-                raise GlassloopError(f"space.ranges.{name} runs from {low:g} down to {high:g}.")
-        for text in space.constraints:
-            parse_constraint(text, shelf)
+            if low < 0 or high > 100:
+                raise GlassloopError(f"space.ranges.{name} must lie from 0 to 100.")
+        if bool(space.base) != bool(space.additions):
+            raise GlassloopError("space.base and space.additions go together, as in additions = { Y = 3 }.")
+        _ = self.constraints, self.settable  # reading them checks them
         return self
 
     @model_validator(mode="after")
@@ -143,6 +216,10 @@ class Settings(_Section):
                     raise GlassloopError(f"[{section}] names {name} twice.")
         if objective.any_glass and aims:
             raise GlassloopError(f"objective.any_glass is on, so remove the aim at {aims[0]}.")
+        most = {name: limit.max for name, limit in self.limits.items()}
+        for name, value in (*objective.target.items(), *most.items()):
+            if value is not None and value <= 0 and self.system.schema[name].scale == "log":
+                raise GlassloopError(f"{name} is always above 0, so it cannot be held to {value:g}.")
         for name, limit in self.limits.items():
             if limit.min is not None and limit.max is not None and limit.min >= limit.max:
                 raise GlassloopError(f"limits.{name} has a min of {limit.min:g}, not below its max.")
@@ -153,6 +230,7 @@ class Settings(_Section):
         return self
 
 
+@lru_cache(maxsize=8)
 def parse_settings(text: str, system: MaterialSystem | None = None) -> Settings:
     """Read the text of campaign.toml, for a campaign of this `system`. An error names what is wrong."""
     if len(text) > MAX_TEXT_LENGTH:
@@ -164,7 +242,7 @@ def parse_settings(text: str, system: MaterialSystem | None = None) -> Settings:
     except ValidationError as error:
         problems = "\n".join(_describe(problem) for problem in error.errors())
         raise GlassloopError(f"campaign.toml: {problems}") from None
-    if system and settings.system is not system:
+    if system and settings.system.name != system.name:
         raise GlassloopError(f"campaign.toml must list {system.component_noun}s, as the campaign began with.")
     return settings
 

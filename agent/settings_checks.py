@@ -8,6 +8,15 @@ from agent.settings import Settings
 
 def impossible_settings(settings: Settings) -> Iterator[str]:
     space, shelf, system = settings.space, settings.components, settings.system
+    most = min(max(space.max_components, space.min_components), len(shelf)) if not space.base else len(shelf)
+    if space.min_entropy > math.log(most):
+        yield (
+            f"space.min_entropy is {space.min_entropy:g}, in units of R, but {most} {system.component_noun}s "
+            f"reach only {math.log(most):.2f}."
+        )
+    for name, amount in settings.additions.items():
+        if amount < space.grid:
+            yield f"space.additions.{name} is {amount:g}, which is less than one step of space.grid."
     if "min_components" in space.model_fields_set and space.min_components > len(shelf):
         yield (
             f"space.min_components is {space.min_components}, "
@@ -15,7 +24,7 @@ def impossible_settings(settings: Settings) -> Iterator[str]:
         )
     for name, (low, high) in settings.ranges.items():
         least = space.grid * max(math.ceil(max(low, space.min_amount) / space.grid - 1e-7), 1)
-        if 0 < high < least - 1e-7:
+        if 0 < high < least - 1e-7 and not space.base:
             yield (
                 f"space.ranges.{name} ends at {high:g}, but space.min_amount and space.grid allow no less "
                 f"than {least:g}, so no {system.noun} could have any {name}."

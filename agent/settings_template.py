@@ -9,7 +9,7 @@ from glasschem.systems import MaterialSystem
 # Examples for the comments, each shown where the material system has that goal.
 _AIMS = {
     "tg_k": ['minimise = "tg_k"', "target = { tg_k = 750 }"],
-    "delta_tx_k": ['maximise = ["dmax_mm", "delta_tx_k"]   # several at once'],
+    "trg": ['maximise = ["dmax_mm", "trg"]          # several at once'],
     "dmax_mm": ["any_glass = true                       # any glass former, by melt spinning"],
 }
 _LIMITS = {"tg_k": "{ min = 650, max = 800 }", "tl_k": "{ max = 1400 }", "cost_usd_kg": "{ max = 100 }"}
@@ -38,12 +38,16 @@ max_components = 6
 min_amount = 3       # the least {unit} of any {part} that is present
 grid = 1             # amounts are multiples of this, in {unit}
 spacing = 2          # the least {unit} between proposals
-constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{first}"]
+constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{first}", "{second} <= 20 wt%"]
 
 [space.ranges]       # in {unit}; a range that starts above 0 makes the {part} compulsory
 # {first} = [30, 70]
 {casting if "cast" in system.processes else ""}
-[objective]          # choose from {", ".join(system.goals)}
+# Whatever else your lab measures can be an aim or a limit too, once it is declared:
+# [properties.hardness]
+# unit = "HV"          # its column is then hardness_hv
+
+[objective]          # choose from those, and {", ".join(system.goals)}
 budget = {ObjectiveSettings().budget}          # experiments planned: it explores early, and cashes in late
 maximise = "{system.goals[0]}"
 # or, in place of that line:

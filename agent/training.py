@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-from agent.evidence import read_evidence
+from agent.evidence import read_evidence, results_of
 from agent.settings import Settings
 from agent.workspace import Workspace
 from db.log import Log
@@ -25,14 +25,14 @@ def needs_training(workspace: Workspace) -> bool:
 def train(workspace: Workspace, progress: Progress = silent) -> "Surrogate":
     """`current_models`, noting the training and its flags in the log if it is a new one."""
     with workspace.log() as log, log.snapshot():
-        revision, results = log.revision(), log.results()
+        revision, results = log.revision(), results_of(log)
     return train_on(workspace, revision, results, progress)
 
 
 def current_models(workspace: Workspace, progress: Progress = silent) -> "Surrogate":
     """The models given every result so far. It writes nothing, so it works on a read-only campaign."""
     with workspace.log() as log:
-        results = log.results()
+        results = results_of(log)
     return _models_given(workspace, results, progress)
 
 
@@ -42,7 +42,7 @@ def train_on(workspace: Workspace, revision: int, results: "pd.DataFrame", progr
     recipe = workspace.settings.model.recipe
     with workspace.log() as log:
         if _is_stale(log, revision, recipe):
-            log.note_training(revision, _summary(surrogate) | {"recipe": recipe})
+            log.note_training(revision, _summary(surrogate) | {"recipe": recipe, "declared": _declared(log)})
     return surrogate
 
 
@@ -62,26 +62,35 @@ def _models_given(workspace: Workspace, results: "pd.DataFrame", progress: Progr
         progress("Loading the models")
     from surrogates.model import models_of
 
-    evidence = read_evidence(results, workspace.system)
-    return models_of(
-        workspace.system, workspace.literature(), evidence, design_of(workspace.settings), progress
-    )
+    system = workspace.system
+    evidence = read_evidence(results, system)
+    return models_of(system, workspace.literature(), evidence, design_of(workspace.settings), progress)
 
 
 def _is_stale(log: Log, revision: int, recipe: str) -> bool:
     last = log.last_training()
-    return last is None or last.revision < revision or last.summary.get("recipe") != recipe
+    if last is None or last.revision < revision:
+        return True
+    return (last.summary.get("recipe"), last.summary.get("declared", 0)) != (recipe, _declared(log))
+
+
+def _declared(log: Log) -> int:
+    """Rises with every change to the campaign's own properties and conditions."""
+    return log.value("SELECT count(*) FROM definitions")
 
 
 def _summary(surrogate: "Surrogate") -> dict[str, Any]:
-    from surrogates.quantities import FORMING, QUANTITIES
+    from surrogates.quantities import FORMING, column_of
 
     flags = [
-        f"The {QUANTITIES[name].label} of {row.sample} (entry {row.entry}) is far from what was expected"
+        f"The {surrogate.system.schema[column_of(name)].label} of {row.sample} (entry {row.entry}) "
+        "is far from what was expected"
         + (
             ": check the number and its unit. The models leave it out until a nearby result agrees, "
             f"or you stand by it, on its page or with `glassloop correct {row.entry} --confirm`."
             if row.wild
+            else ": check the number and its unit. The models use it."
+            if row.alone
             else ", but a nearby result agrees, so the models use it. Check both."
         )
         for name, latent in surrogate.latents.items()

@@ -3,9 +3,8 @@
 import io
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -96,13 +95,17 @@ class Workspace:
         return self.folder / "inbox"
 
     def log(self) -> Log:
-        """Open the log, for use in a `with` block."""
-        return Log.open(self.log_path)
+        """Open the log, for a `with` block. While campaign.toml is broken, what it last declared holds."""
+        log = Log.open(self.log_path)
+        with suppress(GlassloopError):
+            log.declare(parse_settings(self.settings_text(), system_named(log.system)).declared)
+        return log
 
-    @cached_property
+    @property
     def system(self) -> MaterialSystem:
+        """With the campaign's own properties and conditions, as they stand now."""
         with self.log() as log:
-            return system_named(log.system)
+            return log.material
 
     def settings_text(self) -> str:
         try:
@@ -129,11 +132,17 @@ class Workspace:
         """The published results that this campaign's models start from."""
         import pandas as pd
 
+        from glasschem.literature import as_declared
+
         with self.log() as log:
-            stored = log.literature_csv()
+            stored, system = log.literature_csv(), log.material
         if stored is None:
-            return self.system.literature()
-        return pd.read_csv(io.StringIO(stored)) if stored else self.system.literature().iloc[:0]
+            return system.literature()
+        return (
+            as_declared(pd.read_csv(io.StringIO(stored)), system.schema)
+            if stored
+            else system.literature()[:0]
+        )
 
     @contextmanager
     def round_lock(self) -> Iterator[None]:

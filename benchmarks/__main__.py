@@ -12,7 +12,7 @@ from tabulate import tabulate
 
 from benchmarks.store import Store
 
-PARTS = ("simulation", "maps", "replay", "prediction", "speed", "size", "ablations")
+PARTS = ("simulation", "maps", "replay", "prediction", "properties", "speed", "size", "ablations")
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 

@@ -80,7 +80,11 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
     if parser == "settings":
         return [SearchSpace(parse_settings(text))]
     if parser == "constraint":
-        return [weight for one in parse_constraint(text, ["Zr", "Cu", "Al"]) for weight in one.weights]
+        return [
+            weight
+            for one in parse_constraint(text, ["Zr", "Cu", "Al"], ALLOY.molar_mass)
+            for weight in one.weights
+        ]
     return list((ALLOY if parser == "alloy formula" else OXIDE).parse(text).as_dict().values())
 
 

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 
 from benchmarks.store import Store, Tables
 from glasschem.blends import Blends
-from glasschem.literature import BULK_MM
+from glasschem.schema.items import BULK_MM
 from glasschem.systems import ALLOY
 from papers.zhou.campaign import PaperDesign
 from papers.zhou.recipe import fit_gp

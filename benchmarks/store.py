@@ -24,7 +24,10 @@ class Store:
         root = Path(__file__).parent.parent
         packages = sorted(file.parent for file in root.glob("*/__init__.py"))
         ours = [
-            file for each in packages for kind in ("py", "csv") for file in sorted(each.rglob(f"*.{kind}"))
+            file
+            for each in packages
+            for kind in ("py", "csv", "toml")
+            for file in sorted(each.rglob(f"*.{kind}"))
         ]
         digest = hashlib.sha256(b"".join(map(Path.read_bytes, [*ours, *sorted(self.data.rglob("*.csv"))])))
         return digest.hexdigest()[:12]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from db import migrations
-from db.ledger import Recipe, checksum, read_conditions
+from db.ledger import Recipe, checksum, read_long_form
 from db.log import Log
 from glasschem.errors import GlassloopError, StorageError
 
@@ -13,6 +13,7 @@ _MOST_SHOWN = 20
 _REVISED = ("revisions", "entries", "cancellations", "decisions", "replaced_compositions", "renamings")
 _JSON_COLUMNS = {
     "imports": ("follows", "columns", "entries", "samples"),
+    "definitions": ("definition",),
     "book_rows": ("cells",),
     "suggestions": ("options", "suggested", "summary"),
     "rounds": ("versions", "summary"),
@@ -59,9 +60,10 @@ def _schema(log: Log) -> Iterator[str]:
 
 
 def _entries(log: Log) -> Iterator[str]:
-    conditions = read_conditions(log)
+    long_form = read_long_form(log)
     for row in log.query("SELECT * FROM entries"):
-        if checksum(row | conditions.get((row["number"], row["version"]), {})) != row["checksum"]:
+        more = long_form[row["number"], row["version"]]
+        if checksum(row | more["measured"] | more["conditions"]) != row["checksum"]:
             yield f"Entry {row['number']} is not as it was written."
     if missing := log.value("SELECT max(number) - count(DISTINCT number) FROM entries"):
         yield f"Entries are missing: {missing:,}."

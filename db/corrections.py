@@ -9,6 +9,7 @@ from db.fields import TEMPERATURES, clean_text
 from db.ledger import Ledger
 from db.placing import check_fits
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import SHARED
 from glasschem.systems import MaterialSystem
 
 
@@ -17,6 +18,11 @@ def signature(who: str, why: str) -> dict[str, Any]:
     if not all(signed.values()):
         raise GlassloopError("A correction needs a name and a reason.")
     return signed
+
+
+def needs_size(entry: Entry) -> GlassloopError:
+    size = SHARED[SHARED.size_of(entry.process) or ""].name.replace("_", " ")
+    return GlassloopError(f"A {entry.kind} needs its {size}.")
 
 
 def standing_entry(ledger: Ledger, number: int) -> Logged:
@@ -31,7 +37,7 @@ def corrected(ledger: Ledger, system: MaterialSystem, old: Logged, changes: Mapp
     """The entry with some fields changed, or cleared by None. A new `sample` or `specimen` moves it there."""
     if "formula" in changes:
         raise GlassloopError(f"The formula belongs to the sample: correct {old.sample} itself.")
-    new = Entry(**(old.values() | dict(changes)))
+    new = Entry.of(old.values() | dict(changes), system.schema)
     check_fits(new, system)
     if (new.sample, new.specimen) != (old.sample, old.specimen):
         new = _moved(ledger, old, new)
@@ -45,8 +51,8 @@ def corrected(ledger: Ledger, system: MaterialSystem, old: Logged, changes: Mapp
             raise GlassloopError(f"Entry {old.number} has no specimen. Void it, and record the {new.kind}.")
     if (old.process and not new.process) or (new.kind == "note" and old.kind != "note"):
         raise GlassloopError(f"That would leave entry {old.number} without its {old.kind}. Void it instead.")
-    if old.diameter_mm and new.process == "cast" and not new.diameter_mm:
-        raise GlassloopError("A cast needs its diameter.")
+    if old.size_mm and new.process == old.process and not new.size_mm:
+        raise needs_size(new)
     # To stand by an entry is a change too.
     if new.values() | {"confirmed": old.confirmed or new.confirmed} == old.values():
         raise GlassloopError(f"That changes nothing in entry {old.number}.")
@@ -72,6 +78,6 @@ def _moved(ledger: Ledger, old: Logged, new: Entry) -> Entry:
     sample, specimen = ledger.find(name or old.sample)
     if specimen and specimen not in ledger.specimens[sample]:
         raise GlassloopError(f"Specimen {specimen} has been voided.")
-    if not specimen and new.has(("structure", *TEMPERATURES)):
+    if not specimen and (new.measured or new.has(("structure", *TEMPERATURES))):
         specimen = ledger.only_specimen(sample)
     return replace(new, sample=sample, specimen=specimen, formula=ledger.formula(sample))

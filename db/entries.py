@@ -2,21 +2,24 @@
 
 import datetime
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 from db.fields import (
     CHOICES,
+    DMAX_FIELDS,
     FINDINGS,
     MELT_FIELDS,
-    QUANTITIES,
     RESULT_FIELDS,
+    SHAPE,
     clean_id,
     clean_text,
     dmax_text,
 )
 from glasschem.errors import GlassloopError, did_you_mean
+from glasschem.schema.numbers import Bound, sides
+from glasschem.schema.schema import SHARED, Schema
 
 # Who signs the corrections that importing a table, or undoing that, makes.
 IMPORTER = "import"
@@ -38,7 +41,6 @@ class Entry:
 
     process: str | None = None
     diameter_mm: float | None = None
-    casting_method: str | None = None
     wheel_speed_m_s: float | None = None
     thickness_um: float | None = None
     melt_temperature_k: float | None = None
@@ -59,6 +61,10 @@ class Entry:
     # The composition that EDX found, as a formula.
     edx: str | None = None
 
+    # By column: the properties and the conditions that have no field above.
+    measured: Mapping[str, Bound | float] = field(default_factory=dict)
+    conditions: Mapping[str, float | str] = field(default_factory=dict)
+
     date: str | None = None
     operator: str | None = None
     notes: str | None = None
@@ -66,6 +72,20 @@ class Entry:
     extras: Mapping[str, str] = field(default_factory=dict)
     # A person stands by its values, however implausible, so the models never set them aside.
     confirmed: bool = False
+
+    @staticmethod
+    def of(values: Mapping[str, Any], schema: Schema) -> "Entry":
+        """From fields and from any column of the schema, each of which None leaves empty."""
+        fields = {name: value for name, value in values.items() if name in _IS_FIELD}
+        for name in _LONG:
+            fields[name] = dict(fields.get(name, {}))
+        for name in (name for name in values if name not in _IS_FIELD):
+            value = None if values[name] is None else schema[name].checked(values[name])
+            if name == "dmax_mm":
+                fields |= zip(DMAX_FIELDS, (None, None) if value is None else sides(value), strict=True)
+            else:
+                fields["measured" if name in schema.properties else "conditions"][name] = value
+        return Entry(**fields)
 
     def __post_init__(self) -> None:
         problems = []
@@ -84,28 +104,30 @@ class Entry:
             raise GlassloopError(f"A melt of {self.mass_in_g:g} g cannot come out at {self.mass_out_g:g} g.")
 
     def _settle_process(self) -> None:
-        if self.process is None and (
-            (was_cast := self.diameter_mm or self.casting_method) or self.wheel_speed_m_s
-        ):
-            object.__setattr__(self, "process", "cast" if was_cast else "melt_spin")
-        if self.casting_method and self.process != "cast":
-            raise GlassloopError(f"Only a cast has a casting method, but this is a {self.process}.")
-        if self.process is None and self.outcome == "not_filled" and not self.specimen:
-            object.__setattr__(self, "process", "cast")  # it is no fault of the melt, which can be cast again
-        if self.diameter_mm and self.process != "cast":
-            raise GlassloopError(
-                f"Only a cast has a diameter, but this {self.process} has {self.diameter_mm:g} mm."
-            )
-        if self.wheel_speed_m_s and self.process != "melt_spin":
-            raise GlassloopError(f"Only melt spinning has a wheel speed, but this is a {self.process}.")
+        given = {**vars(self), **self.conditions}
+        implying = {
+            column: name for name, columns in _IMPLIED.items() for column in columns if given.get(column)
+        }
+        process = self.process or next(reversed(implying.values()), None)
+        if process is None and self.outcome == "not_filled" and not self.specimen:
+            process = "cast"  # it is no fault of the melt, which can be cast again
+        object.__setattr__(self, "process", process)
+        for column, name in implying.items():
+            if process and column not in SHARED.of_process(process):
+                item = SHARED[column]
+                raise GlassloopError(
+                    f"{item.label} is {item.show(given[column])}, which goes with a "
+                    f"{SHARED.processes[name].piece}, but this is a {SHARED.processes[process].piece}."
+                )
 
     def has(self, names: Iterable[str]) -> bool:
         return not self.filled.keys().isdisjoint(names)
 
     @cached_property
     def filled(self) -> Mapping[str, Any]:
-        """The fields that are not None."""
-        return {name: value for name, value in vars(self).items() if value is not None and name in _IS_FIELD}
+        """The fields that are not None, with each of `measured` and `conditions` as one more."""
+        fields = {name: value for name, value in vars(self).items() if value is not None and name in _IS_FLAT}
+        return {**fields, **self.measured, **self.conditions}
 
     def values(self) -> dict[str, Any]:
         """Every field, so that `Entry(**entry.values())` is the same entry."""
@@ -127,9 +149,18 @@ class Entry:
         return self.outcome not in (None, "ok")
 
     @property
+    def has_result(self) -> bool:
+        return bool(self.measured) or self.has(RESULT_FIELDS)
+
+    @property
+    def size_mm(self) -> float | None:
+        """A rod's diameter, a plate's thickness, or where a wedge's glass ends."""
+        return self.filled.get(SHARED.size_of(self.process) or "")
+
+    @property
     def is_melt(self) -> bool:
         """Whether the entry is about the melt itself, and not about a specimen or a measurement."""
-        if self.specimen or self.process or self.has(RESULT_FIELDS):
+        if self.specimen or self.process or self.has_result:
             return False
         return self.has((*MELT_FIELDS, "outcome", "melt_temperature_k", "hold_time_min", "crucible"))
 
@@ -140,16 +171,25 @@ class Entry:
 
     @property
     def kind(self) -> str:
-        """What the entry is mainly about: melt, cast, spin, quench, xrd, dmax, dsc, edx or note."""
+        """What the entry is mainly about: melt, a process, xrd, dmax, dsc, edx, measurement or note."""
         if self.process:
-            return self.process.removeprefix("melt_")
+            return SHARED.processes[self.process].kind
         if self.is_melt:
             return "melt"
-        return next((kind for kind, names in FINDINGS.items() if self.has(names)), "note")
+        return next(
+            (kind for kind, names in FINDINGS.items() if self.has(names)),
+            "measurement" if self.measured else "note",
+        )
 
 
 FIELDS = tuple(item.name for item in fields(Entry))
+_LONG = ("measured", "conditions")
 _IS_FIELD = frozenset(FIELDS)
+_IS_FLAT = _IS_FIELD.difference(_LONG)
+# For each process, the columns which say that it was that one. Of two, the later is the more particular.
+_IMPLIED = {
+    name: [SHARED.column_of(each) for each in one.implied_by] for name, one in SHARED.processes.items()
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,6 +216,15 @@ class Logged(Entry):
     def __post_init__(self) -> None:
         """What the log once took in always opens, whatever a later release's limits are."""
 
+    def shaped(self, shape: Mapping[str, Any]) -> "Logged":
+        """With this process and size in the place of its own."""
+        conditions = {
+            name: value for name, value in {**self.conditions, **shape}.items() if name not in _IS_FIELD
+        }
+        conditions = {name: value for name, value in conditions.items() if name in shape or name not in SHAPE}
+        own: dict[str, Any] = {name: shape.get(name) for name in _IS_FIELD.intersection(SHAPE)}
+        return replace(self, conditions=conditions, **own)
+
     @classmethod
     def from_stored(cls, values: dict[str, Any]) -> "Logged":
         """Several times quicker than the constructor, which matters as every read builds thousands.
@@ -193,11 +242,12 @@ def _checked(name: str, value: Any) -> Any:
     if name == "extras":
         cells = ((clean_text(key, "header"), clean_text(cell, "cell")) for key, cell in value.items())
         return {key: cell for key, cell in cells if cell}
-    if name in QUANTITIES:
-        number = QUANTITIES[name].checked(value)
-        if name == "remelts" and not number.is_integer():
-            raise GlassloopError(f"Remelts is {number:g}; it must be a whole number.")
-        return int(number) if name == "remelts" else number
+    if name in _LONG:
+        return {column: one for column, one in value.items() if one is not None}
+    if name in DMAX_FIELDS:
+        return SHARED["dmax_mm"].checked_number(value)
+    if name in SHARED and not getattr(SHARED[name], "text", False):
+        return None if value == "" else SHARED[name].checked(value)
     if name in ("sample", "specimen"):
         return clean_id(value, f"{name} id") or None
     text = clean_text(value, name)

@@ -1,5 +1,25 @@
 -- What format 2 adds to format 1.
 
+-- A campaign's own properties and conditions. The last row of a column stands.
+CREATE TABLE definitions (
+    id INTEGER PRIMARY KEY,
+    created_at TEXT NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('property', 'condition')),
+    column_name TEXT NOT NULL,
+    definition TEXT NOT NULL
+) STRICT;
+
+-- Of properties that have no column in `entries`. A value has `low` equal to `high`.
+CREATE TABLE measurements (
+    number INTEGER NOT NULL,
+    version INTEGER NOT NULL,
+    property TEXT NOT NULL,
+    low REAL,
+    high REAL CHECK (coalesce(low, high) IS NOT NULL AND coalesce(high >= low, 1)),
+    PRIMARY KEY (number, version, property),
+    FOREIGN KEY (number, version) REFERENCES entries
+) STRICT;
+
 CREATE TABLE conditions (
     number INTEGER NOT NULL,
     version INTEGER NOT NULL,

@@ -60,7 +60,9 @@ def carry_proposals(db: Database) -> None:
     for proposal in list(db.query("SELECT * FROM proposals JOIN rounds USING (round)")):
         sample = proposal["sample"]
         needs = _needs(proposal["settings"]) if proposal["needs_dsc"] else set()
-        db.conn.executemany("INSERT INTO needs VALUES (?, ?)", ((sample, name) for name in sorted(needs)))
+        db.conn.executemany(
+            "INSERT INTO needs VALUES (?, ?)", ((sample, name.removesuffix("_k")) for name in sorted(needs))
+        )
         entries = list(db.query("SELECT * FROM standing WHERE sample = ?", [sample]))
         if _was_done_on_less(proposal, needs, entries):
             db.execute(

@@ -4,19 +4,26 @@ import json
 import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 from db.entries import IMPORTER, Logged
-from db.fields import CONDITIONS, clean_id
+from db.fields import SHAPE, clean_id
 from db.results import Row, sample_rows
 from db.store import Store, as_json
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError, did_you_mean
+from glasschem.schema.numbers import Bound, sides
+from glasschem.schema.schema import SHARED
 
-_COLUMNS = [item.name for item in fields(Logged) if item.name not in ("formula", "recorded_at", *CONDITIONS)]
+_COLUMNS = [
+    item.name
+    for item in fields(Logged)
+    if item.name not in ("formula", "recorded_at", "measured", "conditions")
+]
+_NO_LONG_FORM: dict[str, dict[str, Any]] = {"measured": {}, "conditions": {}}
 _READ = [*_COLUMNS, "recorded_at"]
 
 
@@ -45,14 +52,17 @@ class Specimen:
     specimen: str
     sample: str
     process: str | None
-    diameter_mm: float | None
+    size_mm: float | None
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        """As an entry's fields."""
+        shape = {"process": self.process, SHARED.size_of(self.process) or "": self.size_mm}
+        return {name: value for name, value in shape.items() if value and name in SHAPE}
 
     def describe(self) -> str:
-        if self.diameter_mm:
-            return f"{self.diameter_mm:g} mm rod"
-        return {"cast": "rod", "melt_spin": "ribbon", "quench": "quenched piece"}.get(
-            self.process or "", "piece"
-        )
+        piece = SHARED.processes[self.process].piece if self.process else "piece"
+        return f"{self.size_mm:g} mm {piece}" if self.size_mm else piece
 
 
 @dataclass(frozen=True)
@@ -86,7 +96,7 @@ class Ledger:
                 f"SELECT {', '.join(_READ)} FROM entries JOIN revisions USING (revision) "
                 "ORDER BY number, version"
             ).fetchall()
-            self._conditions = read_conditions(store)
+            self._long = read_long_form(store)
             self.renamings = [
                 Renaming(**row)
                 for row in store.query(
@@ -131,9 +141,7 @@ class Ledger:
         if entry.specimen:
             self.owners[entry.specimen] = entry.sample
         if entry.specimen and (entry.process or entry.specimen not in specimens):
-            specimens[entry.specimen] = Specimen(
-                entry.specimen, entry.sample, entry.process, entry.diameter_mm
-            )
+            specimens[entry.specimen] = Specimen(entry.specimen, entry.sample, entry.process, entry.size_mm)
 
     def formula(self, sample: str) -> str:
         return self.recipes[sample][-1].formula
@@ -205,32 +213,36 @@ class Ledger:
         row = {name: cell for name, cell in zip(_READ, cells, strict=True) if cell is not None}
         row["extras"] = json.loads(row["extras"]) if "extras" in row else {}
         row["confirmed"], row["void"] = bool(row["confirmed"]), bool(row["void"])
-        row |= self._conditions.get((row["number"], row["version"]), {})
+        row |= self._long.get((row["number"], row["version"]), _NO_LONG_FORM)
         row["formula"] = self.formula(row["sample"])
         return Logged.from_stored(row)
 
 
-def read_conditions(store: Store) -> dict[tuple[int, int], dict[str, Any]]:
-    """By an entry's number and version."""
-    found: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)
-    for number, version, condition, value in store.db.execute("SELECT * FROM conditions"):
-        found[number, version][condition] = value
+def read_long_form(store: Store) -> dict[tuple[int, int], dict[str, dict[str, Any]]]:
+    """By an entry's number and version: what it has `measured`, and its `conditions`."""
+    found: dict[tuple[int, int], dict[str, dict[str, Any]]] = defaultdict(lambda: deepcopy(_NO_LONG_FORM))
+    for number, version, name, low, high in store.db.execute("SELECT * FROM measurements"):
+        found[number, version]["measured"][name] = Bound.of(low, high)
+    for number, version, name, value in store.db.execute("SELECT * FROM conditions"):
+        found[number, version]["conditions"][name] = value
     return found
 
 
 def write_entries(store: Store, entries: Sequence[Logged]) -> None:
-    rows, conditions = [], []
+    rows, measurements, conditions = [], [], []
     for entry in entries:
         row = {name: getattr(entry, name) for name in _COLUMNS}
         row["extras"] = as_json(entry.extras) if entry.extras else None
         row["confirmed"], row["void"] = int(entry.confirmed), int(entry.void)
-        noted = {name: value for name in CONDITIONS if (value := getattr(entry, name)) is not None}
-        rows.append(row | {"checksum": checksum(row | noted)})
-        conditions += [
-            {"number": entry.number, "version": entry.version, "condition": name, "value": value}
-            for name, value in noted.items()
-        ]
+        rows.append(row | {"checksum": checksum({**row, **entry.measured, **entry.conditions})})
+        of = {"number": entry.number, "version": entry.version}
+        for name, value in entry.measured.items():
+            measurements.append(
+                {**of, "property": name, **dict(zip(("low", "high"), sides(value), strict=True))}
+            )
+        conditions += [{**of, "condition": name, "value": value} for name, value in entry.conditions.items()]
     store.append("entries", rows)
+    store.append("measurements", measurements)
     store.append("conditions", conditions)
 
 

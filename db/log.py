@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from db import corrections
+from db import corrections, definitions
 from db.entries import IMPORTER, Entry, Logged
 from db.fields import clean_text
 from db.ledger import Ledger, Recipe, write_entries
@@ -25,7 +26,7 @@ from db.rounds import (
 from db.store import Store, as_json, now
 from db.suggestions import Suggestion, read_suggestions, write_suggestion
 from db.undoing import Import, import_to_undo, plan_undoing, read_imports
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, StorageError
 from glasschem.limits import MAX_TEXT_LENGTH
 from glasschem.systems import MaterialSystem, system_named
 
@@ -55,9 +56,25 @@ class Log(Store):
     def system(self) -> str:
         return self.value("SELECT system FROM campaign")
 
-    @property
+    @cached_property
     def material(self) -> MaterialSystem:
-        return system_named(self.system)
+        """The material system, with all that this campaign has declared."""
+        return system_named(self.system).declaring(
+            definitions.in_use(self, definitions.read_definitions(self))
+        )
+
+    def declare(self, items: Sequence[definitions.Declared]) -> None:
+        """Take these for the campaign's own properties and conditions. Cells kept for one now count."""
+        stored = definitions.read_definitions(self)
+        if not (changes := definitions.revised(stored, items)):
+            return
+        self.material = system_named(self.system).declaring(definitions.in_use(self, stored | changes))
+        with suppress(StorageError), self.transaction():  # a read-only log can still be read
+            definitions.write_definitions(
+                self, definitions.revised(definitions.read_definitions(self), items).values()
+            )
+            changed = definitions.adopting(self.ledger().standing(), self.material.schema)
+            self.carry_out(Plan(changed=changed), IMPORTER, "A column that was kept has been declared.")
 
     def literature_csv(self) -> str | None:
         """The campaign's own literature: None for the bundled table, and "" for none at all."""
@@ -84,15 +101,17 @@ class Log(Store):
 
     def results(self) -> "pd.DataFrame":
         """What stands now, with a row for each specimen. Its Dmax columns hold only stated values."""
-        return results_table([row for rows in self.ledger().results.values() for row in rows])
+        return results_table(
+            [row for rows in self.ledger().results.values() for row in rows], self.material.schema
+        )
 
     def entries(self) -> list[Logged]:
-        """Every standing entry in order, each with its specimen's process and diameter, as a table needs."""
+        """Every standing entry in order, each with its specimen's process and size, as a table needs."""
         ledger, entries = self.ledger(), []
         for entry in ledger.standing():
             made = ledger.specimens[entry.sample].get(entry.specimen or "")
             if made and made.process != entry.process:
-                entry = replace(entry, process=made.process, diameter_mm=made.diameter_mm)
+                entry = entry.shaped(made.shape)
             entries.append(entry)
         return entries
 
@@ -251,26 +270,31 @@ class Log(Store):
     def proposals(self) -> "pd.DataFrame":
         """Every proposal, with the predictions made for it, its `state` and whether it is still `open`."""
         with self.snapshot():
-            rows = read_proposals(self, self.ledger())
+            rows = read_proposals(self, self.ledger(), self.material.schema)
         return proposals_table(rows)
 
     def predicted(self) -> dict[str, dict[str, Any]]:
         """By sample: what was predicted for it when it was proposed."""
         with self.snapshot():
             return {
-                row["sample"]: json.loads(row["predictions"]) for row in read_proposals(self, self.ledger())
+                row["sample"]: json.loads(row["predictions"])
+                for row in read_proposals(self, self.ledger(), self.material.schema)
             }
 
     def open_samples(self) -> list[str]:
         """The proposals that are not done, failed or cancelled."""
         with self.snapshot():
-            return [row["sample"] for row in read_proposals(self, self.ledger()) if row["open"]]
+            return [
+                row["sample"]
+                for row in read_proposals(self, self.ledger(), self.material.schema)
+                if row["open"]
+            ]
 
     def decide(self, names: Sequence[str], decision: str, who: str, why: str = "") -> list[str]:
         """Have proposals `cancelled`, `closed` as done, or `reopened` after either, and return their ids."""
         with self.transaction():
             ledger = self.ledger()
-            proposals = {row["sample"]: row for row in read_proposals(self, ledger)}
+            proposals = {row["sample"]: row for row in read_proposals(self, ledger, self.material.schema)}
             samples = list(dict.fromkeys(ledger.find(name)[0] for name in names))
             signed = {"who": clean_text(who, "name"), "why": clean_text(why, "reason")}
             revision = self._revise() if samples else None

@@ -8,7 +8,7 @@ from itertools import count
 
 from db import ids
 from db.entries import Entry, Logged
-from db.fields import DMAX_FIELDS, RESULT_FIELDS, TEMPERATURES
+from db.fields import DMAX_FIELDS, MAKING, SHAPE, TEMPERATURES
 from db.ledger import Ledger, Recipe, Renaming
 from db.results import evidence_groups
 from glasschem.composition import Composition
@@ -33,10 +33,8 @@ class Plan:
 def check_fits(entry: Entry, system: MaterialSystem) -> None:
     """Refuse what the campaign's kind of glass cannot have."""
     if entry.process and entry.process not in system.processes:
-        raise GlassloopError(
-            f"This campaign's {system.plural} are made by {' or '.join(system.processes)}, "
-            f"not by {entry.process}."
-        )
+        ways = " or ".join(filter(None, [", ".join(system.processes[:-1]), system.quickest]))
+        raise GlassloopError(f"This campaign's {system.plural} are made by {ways}, not by {entry.process}.")
     if entry.has(DMAX_FIELDS) and "dmax_mm" not in system.properties:
         raise GlassloopError(f"This campaign's {system.plural} have no Dmax.")
     if entry.edx:
@@ -141,7 +139,7 @@ class Placer:
             for sample in {new.sample for new in self.plan.new.values()}
             for group, failed in evidence_groups(self.ledger.by_sample[sample])
             for entry in group
-            if failed and not entry.went_wrong and (entry.process or entry.has(RESULT_FIELDS))
+            if failed and not entry.went_wrong and (entry.process or entry.has_result)
         } & self.plan.new.keys()
 
     def _placed(self, entry: Entry, from_table: bool) -> dict:
@@ -157,16 +155,16 @@ class Placer:
         made = self.ledger.specimens[sample].get(specimen or "")
         if not (made and made.process):
             return values
-        if entry.process and (entry.process, entry.diameter_mm or made.diameter_mm) != (
-            made.process,
-            made.diameter_mm,
-        ):
+        if entry.process and (entry.process, entry.size_mm or made.size_mm) != (made.process, made.size_mm):
             raise GlassloopError(
                 f"Specimen {made.specimen} is a {made.describe()}. Give another specimen another id, "
                 "or correct this one."
             )
         # Only the entry that made a specimen says what it is.
-        return values | {"process": None, "diameter_mm": None, "casting_method": None}
+        maker = next(one for one in self.ledger.by_sample[sample] if one.specimen == specimen and one.process)
+        said = {name for name in MAKING if entry.filled.get(name) == maker.filled.get(name)}.union(SHAPE)
+        conditions = {name: value for name, value in entry.conditions.items() if name not in said}
+        return values | dict.fromkeys(said.intersection(values)) | {"conditions": conditions}
 
     def _filed(self, entry: Logged) -> Logged:
         if entry.went_wrong:  # the next result of this composition is from another attempt
@@ -223,8 +221,9 @@ class Placer:
         if entry.specimen or entry.process:
             return self.bind_specimen(entry.specimen or self._free_name(sample), sample)
         # A structure bounds Dmax through its rod, so must say which. A table's Tg needs only a sample.
-        must_say = entry.structure or (entry.has(TEMPERATURES) and not from_table)
-        may_join = entry.has(TEMPERATURES) and len(ledger.specimens[sample]) == 1
+        is_measured = bool(entry.measured) or entry.has(TEMPERATURES)
+        must_say = entry.structure or (is_measured and not from_table)
+        may_join = is_measured and len(ledger.specimens[sample]) == 1
         return ledger.only_specimen(sample) if not entry.has(DMAX_FIELDS) and (must_say or may_join) else None
 
     def _free_name(self, sample: str) -> str:

@@ -5,11 +5,12 @@ from math import inf
 from typing import Any
 
 from db.entries import Logged
-from db.fields import QUANTITIES
+from db.fields import TEMPERATURES
 from db.results import Row, in_order
+from glasschem.schema.items import RIBBON_MM
+from glasschem.schema.schema import SHARED, Schema
 
 CLOSED = ("done", "failed", "cancelled")
-_PIECES = {"melt_spin": "a ribbon", "quench": "a quench"}
 _WAITS = {
     "to_melt": "melting",
     "to_xrd": "XRD",
@@ -18,7 +19,9 @@ _WAITS = {
 }
 
 
-def state_of(proposal: Mapping[str, Any], entries: Sequence[Logged], rows: Sequence[Row]) -> str:
+def state_of(
+    proposal: Mapping[str, Any], entries: Sequence[Logged], rows: Sequence[Row], schema: Schema
+) -> str:
     """By its results alone. `rows` are its `entries`, merged."""
     sound = [row for row in rows if not row["failed"]]
     passed, failed = _outcomes(proposal["mould_mm"], sound)
@@ -26,8 +29,9 @@ def state_of(proposal: Mapping[str, Any], entries: Sequence[Logged], rows: Seque
         return "to_settle"
     if passed or failed:
         glassy = any(map(_shows_glass, sound))
-        return "to_dsc" if glassy and missing(proposal, rows) else "done"
-    scanned = {row.get("specimen") for row in sound if "structure" in row}
+        lacking = missing(proposal, rows, schema) if glassy else []
+        return "done" if not lacking else "to_dsc" if set(lacking) <= set(TEMPERATURES) else "to_measure"
+    scanned = {row.get("specimen") for row in sound if "structure" in row or any(dmax_bounds(row))}
     if any(row.get("specimen") not in (None, *scanned) for row in sound):
         return "to_xrd"
     spoilt = {row["entry"] for row in rows if row["failed"]}
@@ -37,40 +41,66 @@ def state_of(proposal: Mapping[str, Any], entries: Sequence[Logged], rows: Seque
     return "to_make" if attempts or sound else "to_melt"
 
 
-def missing(proposal: Mapping[str, Any], rows: Sequence[Row]) -> list[str]:
-    """The properties that its aims and limits need, and that have not been measured."""
-    return [name for name in proposal["needs"] if not any(name in row and not row["failed"] for row in rows)]
+def missing(proposal: Mapping[str, Any], rows: Sequence[Row], schema: Schema) -> list[str]:
+    """The properties that its aims and limits need, and that have not been measured on what they are of."""
+    crystallised = {row.get("specimen") for row in rows if row.get("structure", "amorphous") != "amorphous"}
+    measured = {
+        item.name
+        for item in schema.properties.values()
+        for row in rows
+        if item.column in row and not row["failed"]
+        if item.holds_in != "glass" or row.get("specimen") not in crystallised
+    }
+    return [column for column in proposal["needs"] if schema[column].name not in measured]
 
 
-def waiting_for(proposal: Mapping[str, Any], rows: Sequence[Row]) -> str:
+def waiting_for(proposal: Mapping[str, Any], rows: Sequence[Row], schema: Schema) -> str:
     """What a proposal waits for, in words: nothing, once it is closed."""
-    if proposal["state"] == "to_dsc":
-        return f"DSC ({', '.join(QUANTITIES[name].label for name in missing(proposal, rows))})"
+    if proposal["state"] in ("to_dsc", "to_measure"):
+        labels = ", ".join(schema[name].label for name in missing(proposal, rows, schema))
+        return f"DSC ({labels})" if proposal["state"] == "to_dsc" else f"a measurement of {labels}"
     if proposal["state"] == "to_make":
-        return _PIECES.get(proposal["process"]) or f"a {proposal['mould_mm']:g} mm rod"
+        return f"a {piece_of(proposal['process'], proposal['mould_mm'])}"
     return _WAITS.get(proposal["state"], "")
+
+
+def piece_of(process: str, mould_mm: float | None) -> str:
+    return (f"{mould_mm:g} mm " if mould_mm and mould_mm > 0 else "") + SHARED.processes[process].piece
+
+
+def dmax_bounds(row: Row) -> tuple[float | None, float | None]:
+    """What a row's piece says of Dmax."""
+    if "process" not in row:
+        return None, None
+    size = row.get(SHARED.size_of(row["process"]) or "")
+    return SHARED.processes[row["process"]].dmax_bounds(row.get("structure"), size)
 
 
 def _outcomes(mould_mm: float | None, rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     """The results which show that the test would be passed, and those which show that it would not."""
     passed, failed = [], []
-    for row in rows:
-        crystals = row.get("structure", "amorphous") != "amorphous"
-        quickest = row.get("process") in _PIECES or (mould_mm is None and not row.get("process"))
-        rod_mm, low_mm, high_mm = (row.get(name) for name in ("diameter_mm", "dmax_low_mm", "dmax_high_mm"))
+    for row in (row for row in rows if not _is_film(row)):
+        process = SHARED.processes.get(row.get("process", ""))
+        quickest = not process.size if process else mould_mm is None
+        no_glass = quickest and row.get("structure", "amorphous") != "amorphous"
+        spans = [dmax_bounds(row), (row.get("dmax_low_mm"), row.get("dmax_high_mm"))]
         if mould_mm is None:
-            passes, fails = _shows_glass(row), crystals and quickest
+            passes, fails = _shows_glass(row), no_glass
         else:
-            passes = max(low_mm or 0, (row.get("structure") == "amorphous" and rod_mm) or 0) >= mould_mm
-            too_thin = min(high_mm or inf, (crystals and rod_mm) or inf) <= mould_mm
-            fails = (too_thin and low_mm != mould_mm) or (crystals and quickest)
+            passes = any((low or 0) >= mould_mm for low, _ in spans)
+            fails = no_glass or any((high or inf) <= mould_mm and low != mould_mm for low, high in spans)
         passed += [row] * passes
         failed += [row] * fails
     return passed, failed
 
 
+def _is_film(row: Row) -> bool:
+    return any(side and side < RIBBON_MM for side in dmax_bounds(row))
+
+
 def _shows_glass(row: Row) -> bool:
-    return "dmax_low_mm" in row or row.get("structure", "amorphous" * ("tg_k" in row)) == "amorphous"
+    amorphous = row.get("structure", "amorphous" * ("tg_k" in row)) == "amorphous"
+    return (amorphous or "dmax_low_mm" in row or bool(dmax_bounds(row)[0])) and not _is_film(row)
 
 
 def _stood_by(rows: Sequence[Row]) -> bool:

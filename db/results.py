@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from db.entries import FIELDS, Logged
-from db.fields import DMAX_FIELDS, DSC_FIELDS, QUANTITIES, RESULT_FIELDS, dmax_text
+from db.fields import DMAX_FIELDS, DSC_FIELDS, MAKING, SHAPE, dmax_text
+from glasschem.schema.items import Condition
+from glasschem.schema.schema import SHARED, Schema
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,13 +19,19 @@ _FIRST = (
 )
 COLUMNS = (
     *_FIRST,
-    *(name for name in FIELDS if name not in (*_FIRST, "extras")),
+    *(name for name in FIELDS if name not in (*_FIRST, "extras", "measured", "conditions")),
     "failed",
     "entry",
     "revision",
 )
+# How every export's header begins.
+EXPORTED = (
+    *("sample", "formula", "process", "diameter_mm", "structure", "dmax_mm", "tg_k", "tx_k", "tl_k"),
+    *("date", "operator", "notes", "specimen"),
+)
 _MEASURED = frozenset(("structure", *DSC_FIELDS))
-_TYPES = dict.fromkeys(QUANTITIES, "float64") | {
+_TYPES = dict.fromkeys(DMAX_FIELDS, "float64") | {
+    "dmax_mm": None,
     "confirmed": "bool",
     "failed": "bool",
     "entry": "int64",
@@ -54,7 +62,7 @@ def evidence_groups(entries: Sequence[Logged]) -> list[tuple[list[Logged], bool]
     spoilt = set()
     for day, entry in events:
         melt = entry if entry.tells_of_melt else melt or (first_melt if day == first_day else None)
-        if entry.specimen or entry.went_wrong or entry.has(RESULT_FIELDS):
+        if entry.specimen or entry.went_wrong or entry.has_result:
             key = entry.specimen or entry.number
             begins = bool(entry.process) if key in made else key not in groups
             if entry.went_wrong or (begins and melt and melt.went_wrong):
@@ -63,27 +71,52 @@ def evidence_groups(entries: Sequence[Logged]) -> list[tuple[list[Logged], bool]
     return [(sorted(group, key=lambda entry: entry.number), key in spoilt) for key, group in groups.items()]
 
 
-def results_table(rows: Sequence[Row]) -> "pd.DataFrame":
+def results_table(rows: Sequence[Row], schema: Schema) -> "pd.DataFrame":
+    """A declared property's column holds numbers and, where there are bounds, their text."""
     import pandas as pd
 
-    ordered = sorted(rows, key=lambda row: row["entry"])
-    columns = {name: [row.get(name) for row in ordered] for name in COLUMNS}
+    ordered, filled = sorted(rows, key=lambda row: row["entry"]), set().union(*rows)
+    more = [
+        name for name in schema.recorded if name not in COLUMNS and (name in filled or name not in SHARED)
+    ]
+    columns = {name: [row.get(name) for row in ordered] for name in (*COLUMNS, *more)}
     columns["dmax_mm"] = list(map(dmax_text, columns["dmax_low_mm"], columns["dmax_high_mm"]))
-    return pd.DataFrame({name: pd.Series(cells, dtype=_TYPES.get(name)) for name, cells in columns.items()})
+
+    def typed(name: str, cells: list[Any]) -> "pd.Series":
+        item = schema.recorded.get(name)
+        if name in _TYPES or item is None or (isinstance(item, Condition) and not item.is_number):
+            return pd.Series(cells, dtype=_TYPES.get(name))
+        return pd.Series(cells, dtype=object if any(isinstance(cell, str) for cell in cells) else "float64")
+
+    return pd.DataFrame({name: typed(name, cells) for name, cells in columns.items()})
 
 
 def _merge(entries: Sequence[Logged]) -> list[Row]:
-    """One specimen's entries as one row, and one more for each measurement that disagrees with it."""
+    """One specimen's entries as one row, and one more for each measurement that does not fit into it."""
     made = next((entry for entry in entries if entry.process), entries[0])
+    # Conditions that came with a measurement are that measurement's. The rest are the specimen's.
+    shared = {
+        name: value
+        for name, value in made.filled.items()
+        if name in (*SHAPE, *MAKING) or (name in made.conditions and not made.measured)
+    }
     rows: list[Row] = []
+    terms: dict[int, Row] = {}
     for entry in entries:
-        filled = dict(entry.filled)
-        agreeing = [row for row in rows if _agree(row, filled)]
-        if not agreeing:
-            shape = {"process": made.process, "diameter_mm": made.diameter_mm}
-            rows.append(filled | shape | {"entry": entry.number, "revision": entry.revision})
-            continue
-        row = agreeing[0]
+        filled = shared | dict(entry.filled)
+        own = {name: value for name, value in entry.conditions.items() if name not in MAKING}
+        fitting = [
+            row
+            for row in rows
+            if _agree(row, filled) and row.keys().isdisjoint(entry.measured)
+            if not (entry.measured or own) or terms.get(row["entry"], own) == own
+            if all(row.get(name, value) == value for name, value in own.items())
+        ]
+        if not fitting:
+            rows.append(filled | {"entry": entry.number, "revision": entry.revision})
+        row = fitting[0] if fitting else rows[-1]
+        if entry.measured:
+            terms[row["entry"]] = own
         if entry.notes and row.get("notes") not in (None, entry.notes):
             row["notes"] += f"; {entry.notes}"
         row.update(filled | row, confirmed=row["confirmed"] or entry.confirmed)

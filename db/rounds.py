@@ -6,19 +6,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from db.fields import TEMPERATURES
 from db.ids import proposal_ids
 from db.ledger import Ledger, Recipe
 from db.progress import CLOSED, state_of, waiting_for
 from db.store import Store, as_json
 from db.suggestions import read_suggestions
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import Schema
 from glasschem.systems import MaterialSystem
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = ["round", "sample", "formula", "process", "mould_mm", "reason", "needs_dsc"]
-_LAST_COLUMNS = ["proposed", "state", "open", "waiting_for"]
+_LAST_COLUMNS = ["needs", "proposed", "state", "open", "waiting_for"]
 _DECIDED = {"cancelled": "cancelled", "closed": "done"}
 
 
@@ -49,17 +51,19 @@ def write_proposals(
             "process": proposal.process,
             # SQLite stores NaN as NULL.
             "mould_mm": None if proposal.mould_mm is None else float(proposal.mould_mm),
-            "needs_dsc": bool(proposal.needs),
+            "needs_dsc": not set(proposal.needs).isdisjoint(TEMPERATURES),
             "reason": proposal.reason,
             "predictions": as_json(dict(proposal.predictions)),
         }
         store.append("proposals", [row])
-        store.append("needs", [{"sample": sample, "property": name} for name in proposal.needs])
+        store.append(
+            "needs", [{"sample": sample, "property": system.schema[name].name} for name in proposal.needs]
+        )
         samples.append(sample)
     return samples
 
 
-def read_proposals(store: Store, ledger: Ledger) -> list[dict[str, Any]]:
+def read_proposals(store: Store, ledger: Ledger, schema: Schema) -> list[dict[str, Any]]:
     """Every proposal under its id and formula of today, with its `state` and what it is `waiting_for`.
 
     `given` is the id that it was given, `proposed` the formula, and `decision` a person's latest.
@@ -68,22 +72,24 @@ def read_proposals(store: Store, ledger: Ledger) -> list[dict[str, Any]]:
         "SELECT proposals.*, sample AS given, formula AS proposed "
         "FROM proposals JOIN samples USING (sample) ORDER BY id"
     )
-    needs = defaultdict(list)
+    needs: dict[str, list[str]] = defaultdict(list)
+    goals = {schema[column].name: column for column in schema.predicted}
     for need in store.query("SELECT * FROM needs ORDER BY rowid"):
-        needs[need["sample"]].append(need["property"])
+        # By name, so that it outlasts a change of unit. One that is no longer declared is not waited for.
+        needs[need["sample"]] += filter(None, [goals.get(need["property"])])
     decisions = {row["sample"]: row for row in read_decisions(store)}
     waiting = {one.sample for one in read_suggestions(store, ledger) if one.state == "waiting"}
     for row in rows:
         sample = ledger.current("sample", row["given"]) or row["given"]
         decision, results = decisions.get(row["given"]), ledger.results.get(sample, [])
         row |= {"sample": sample, "formula": ledger.formula(sample), "needs": needs[row["given"]]}
-        state = state_of(row, ledger.by_sample[sample], results)
+        state = state_of(row, ledger.by_sample[sample], results, schema)
         if decision and state != "done":
             state = _DECIDED.get(decision["decision"], state)
         if sample in waiting and state not in CLOSED:
             state = "to_accept"
         row |= {"state": state, "open": state not in CLOSED, "decision": decision and decision["decision"]}
-        row["waiting_for"] = waiting_for(row, results)
+        row["waiting_for"] = waiting_for(row, results, schema)
     return rows
 
 

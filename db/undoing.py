@@ -1,8 +1,10 @@
 """Taking a whole import back, as corrections."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 from db.entries import FIELDS, IMPORTER, Logged
 from db.ledger import Ledger, Renaming
@@ -97,13 +99,15 @@ def plan_undoing(store: Store, ledger: Ledger, placer: Placer, undone: Import) -
 
 
 def _taken_back(now: Logged, before: Logged, after: Logged) -> Logged:
+    def back(old: Any, new: Any, standing: Any) -> Any:
+        if not isinstance(standing, Mapping):
+            return old if standing == new else standing
+        cells = {key: back(old.get(key), new.get(key), standing.get(key)) for key in {**old, **standing}}
+        return {key: cell for key, cell in cells.items() if cell is not None}
+
     return replace(
         now,
-        **{
-            name: getattr(before, name)
-            for name in (*FIELDS, "void")
-            if getattr(before, name) != getattr(after, name) == getattr(now, name)
-        },
+        **{name: back(*(getattr(one, name) for one in (before, after, now))) for name in (*FIELDS, "void")},
     )
 
 

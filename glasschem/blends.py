@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from glasschem.composition import Composition, components_of, to_matrix
 
-_CHUNK = 2000
+CHUNK = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Blends:
 
     def chunks(self) -> Iterator["Blends"]:
         """Pieces small enough that their covariances with every known composition fit in memory."""
-        return (self[start : start + _CHUNK] for start in range(0, len(self), _CHUNK))
+        return (self[start : start + CHUNK] for start in range(0, len(self), CHUNK))
 
     def compositions(self) -> list[Composition]:
         return [

@@ -13,15 +13,15 @@ if TYPE_CHECKING:
 DATA = Path(__file__).parent / "data"
 
 
-def _rows(name: str) -> list[dict[str, str]]:
+def data_rows(name: str) -> list[dict[str, str]]:
     with (DATA / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
-_MASSES = {row["symbol"]: float(row["mass"]) for row in _rows("elements.csv")}
+_MASSES = {row["symbol"]: float(row["mass"]) for row in data_rows("elements.csv")}
 # The whole periodic table, and the part of it for which the models have every property.
 SYMBOLS = tuple(_MASSES)
-ALLOY_ELEMENTS = tuple(row["symbol"] for row in _rows("mixing_enthalpy_kj_mol.csv"))
+ALLOY_ELEMENTS = tuple(row["symbol"] for row in data_rows("mixing_enthalpy_kj_mol.csv"))
 
 
 def atomic_mass(symbol: str) -> float:

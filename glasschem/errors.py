@@ -12,8 +12,22 @@ class StorageError(GlassloopError):
     """The file or the disk is at fault, not what was being recorded: that can be tried again."""
 
 
+class Unsettled(GlassloopError):
+    """A table can be read in two ways, and the named option of `import` says which."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message)
+        self.option = option
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Return " Did you mean 'x'?" for the closest choice, or nothing where none is close."""
     by_lower = {choice.lower(): choice for choice in choices}
     close = get_close_matches(word.lower(), by_lower, n=1)
     return f" Did you mean '{by_lower[close[0]]}'?" if close else ""
+
+
+def shown(value: object) -> str:
+    """A user's text in quotes, short and printable, for a message."""
+    text = "".join(char if char.isprintable() else " " for char in str(value)[:61])
+    return f"'{text[:60]}…'" if len(text) > 60 else f"'{text}'"

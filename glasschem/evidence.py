@@ -1,61 +1,99 @@
 """Evidence: all that is known, from the literature or from a lab, as one long table.
 
 Each row says that a `property` of a `formula` lies from `low` to `high`. They are equal for a value, and
-empty on the open side of a bound. The property `glass` is 1 or 0. Rows of one report share an `entry`.
+empty on the open side of a bound. The property `glass` is 1 or 0. Rows of one report share an `entry`. Each
+condition that bears on a property has a column of its `Condition.code`. `doubt` is how much less sure than a
+rod's a bound on ln Dmax is.
 """
 
 import numpy as np
 import pandas as pd
 
-from glasschem.literature import BULK_MM
+from glasschem.schema.items import BULK_MM, RIBBON_MM
+from glasschem.schema.numbers import sides
+from glasschem.schema.schema import Schema
+from glasschem.systems import ALLOY
 
-TEMPERATURES = ["tg_k", "tx_k", "tl_k"]
 BOUNDS = ["dmax_low_mm", "dmax_high_mm"]
-_VALUES = ["glass", *TEMPERATURES]
-_REPORT = ["entry", "sample", "formula", "confirmed", "source"]
+_REPORT = ["entry", "sample", "formula", "confirmed", "source", "doubt"]
 
 
-def as_evidence(table: pd.DataFrame) -> pd.DataFrame:
-    """The evidence in a table of reports, with a column for each property.
+def as_evidence(table: pd.DataFrame, schema: Schema = ALLOY.schema) -> pd.DataFrame:
+    """The evidence in a table of reports, with a column for each property and condition.
 
-    Dmax is a value in `dmax_mm`, or has `BOUNDS`, or is known only to be `bulk` or not.
+    A cell is a number or a `Bound`. Dmax may also have `BOUNDS`, or be known only to be `bulk` or not.
     """
     table = table.reset_index(drop=True)
     reports = table.reindex(columns=_REPORT).assign(entry=table.get("entry", table.index))
-    reports["confirmed"] = reports["confirmed"].eq(True)
-    numbers = table.reindex(columns=[*_VALUES, *BOUNDS, "dmax_mm", "bulk"]).astype(float)
+    reports = reports.assign(
+        confirmed=reports["confirmed"].eq(True), doubt=reports["doubt"].astype(float).fillna(0)
+    )
+    for name in schema.influences:
+        reports[name] = table[name].map(schema[name].code).astype(float) if name in table else np.nan
+    numbers = table.reindex(columns=[*BOUNDS, "dmax_mm", "bulk"]).astype(float)
     low, high = (
         numbers[side].fillna(numbers["dmax_mm"]).fillna(numbers["bulk"].map({label: BULK_MM}))
         for side, label in zip(BOUNDS, (1, 0), strict=True)
     )
-    sides = {name: (numbers[name], numbers[name]) for name in _VALUES} | {"dmax_mm": (low, high)}
-    rows = pd.concat(reports.assign(property=name, low=low, high=high) for name, (low, high) in sides.items())
+    values = {name: _sides(table[name]) for name in ("glass", *_values_of(schema)) if name in table}
+    rows = pd.concat(
+        reports.assign(property=name, low=low, high=high)
+        for name, (low, high) in (values | {"dmax_mm": (low, high)}).items()
+    )
     return rows.dropna(subset=["low", "high"], how="all").sort_index(kind="stable").reset_index(drop=True)
 
 
-def findings(evidence: pd.DataFrame, by: str = "entry") -> pd.DataFrame:
+def _sides(cells: pd.Series) -> np.ndarray:
+    if pd.api.types.is_numeric_dtype(cells):
+        return np.array([cells.to_numpy(float)] * 2)
+    return np.array([sides(cell) for cell in cells], float).reshape(-1, 2).T
+
+
+def _values_of(schema: Schema) -> list[str]:
+    return [name for name in schema.predicted if name != "dmax_mm"]
+
+
+def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.schema) -> pd.DataFrame:
     """What the evidence comes to for each `entry`, `sample` or `formula`, with a column for each property.
 
-    Values give their median. `glass` is 1 if it ever was one, and `always_glass` if it never failed to be.
-    The `BOUNDS` are the tightest, and `failed_mm` is the thinnest rod that was not a glass.
+    Values give their median, and a property's `interval` columns have its tightest bounds. `glass` is 1 if it
+    ever was one, and `always_glass` if it never failed to be. `failed_mm` is the thinnest rod that was not a
+    glass. Films are in none of those, but in `film`: 1 if one was amorphous.
     """
     low, high, exact = evidence["low"], evidence["high"], evidence["low"] == evidence["high"]
-    is_ = {name: evidence["property"] == name for name in (*_VALUES, "dmax_mm")}
+    kind = evidence["property"].to_numpy(object)
+    film = (kind == "dmax_mm") & (evidence["doubt"] > 0) & ~exact & (low.fillna(high) < RIBBON_MM)
+    rod, glass = (kind == "dmax_mm") & ~film, low.where(kind == "glass")
+    kept = ("sample", "formula", "source", *schema.influences)
     columns = {
-        **{name: (evidence[name], "first") for name in ("sample", "formula", "source") if name != by},
-        "glass": (low.where(is_["glass"]), "max"),
-        "always_glass": (low.where(is_["glass"]), "min"),
-        "dmax_low_mm": (low.where(is_["dmax_mm"]), "max"),
-        "dmax_high_mm": (high.where(is_["dmax_mm"]), "min"),
-        "failed_mm": (high.where(is_["dmax_mm"] & ~exact), "min"),
-        **{name: (low.where(is_[name] & exact), "median") for name in ("dmax_mm", *TEMPERATURES)},
+        **{name: (cells, "first") for name, cells in evidence.reindex(columns=kept).items() if name != by},
+        "glass": (glass, "max"),
+        "always_glass": (glass, "min"),
+        "film": (low.notna().astype(float).where(film), "max"),
+        "dmax_low_mm": (low.where(rod), "max"),
+        "dmax_high_mm": (high.where(rod), "min"),
+        "failed_mm": (high.where(rod & ~exact), "min"),
+        "dmax_mm": (low.where(rod & exact), "median"),
     }
+    for name in _values_of(schema):
+        columns[name] = low.where((kind == name) & exact), "median"
+        if schema[name].takes_bounds:
+            least, most = (side.where((kind == name) & ~exact) for side in (low, high))
+            columns |= dict(zip(schema[name].interval, [(least, "max"), (most, "min")], strict=True))
     groups = pd.DataFrame({name: cells for name, (cells, _) in columns.items()}).groupby(
         evidence[by], sort=False
     )
     table = groups.agg({name: how for name, (_, how) in columns.items()})
     not_bulk = (table["dmax_high_mm"] <= BULK_MM) | (table["glass"] == 0)
     return table.assign(bulk=np.select([table["dmax_low_mm"] >= BULK_MM, not_bulk], [1, 0], np.nan))
+
+
+def known_range(found: pd.DataFrame, name: str, schema: Schema) -> tuple[pd.Series, pd.Series]:
+    """From `findings`: the least and the most that a property is known to be. A value overrules a bound."""
+    if name == "dmax_mm":
+        return found[BOUNDS[0]], found[BOUNDS[1]]
+    low, high = (found[name].fillna(found.get(side, np.nan)) for side in schema[name].interval)
+    return low, high
 
 
 def contradicted(evidence: pd.DataFrame) -> pd.Series:
@@ -65,7 +103,8 @@ def contradicted(evidence: pd.DataFrame) -> pd.Series:
     result that a person stands by is not contradicted by one that nobody does.
     """
     low, high = evidence["low"], evidence["high"]
-    is_dmax, is_glass, exact = evidence["property"] == "dmax_mm", evidence["property"] == "glass", low == high
+    is_dmax = (evidence["property"] == "dmax_mm") & (low.fillna(high) >= RIBBON_MM)
+    is_glass, exact = evidence["property"] == "glass", low == high
 
     def of_others(values: pd.Series, by: str, how: str) -> pd.Series:
         sure, every = (

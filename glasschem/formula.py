@@ -6,10 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 
-from glasschem.elements import ALLOY_ELEMENTS, SYMBOLS
+from glasschem.elements import ALLOY_ELEMENTS, SYMBOLS, data_rows
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_BRACKET_DEPTH
+from glasschem.schema.spelling import squash
 
+_TRADE_NAMES = {squash(row["name"]): row["formula"] for row in data_rows("trade_names.csv")}
 _NUMBER = r"(?:\d+(?:\.\d+)?|\.\d+)"
 _AMOUNT = rf"{_NUMBER}(?:/{_NUMBER})?"
 _TOKEN = re.compile(rf"[A-Z][a-z]*|[a-z]+|{_AMOUNT}|\S", re.ASCII)
@@ -25,7 +27,7 @@ _VARIABLE = re.compile(r"[A-Z]?[a-z]?[xyz]+")
 
 def read_alloy_amounts(text: str) -> dict[str, float]:
     """The amount of each element as written, with brackets multiplied out."""
-    tokens = _TOKEN.findall(_restore_case(_tidy(text)))
+    tokens = _TOKEN.findall(_restore_case(_tidy(trade_formula(text) or text)))
     for token in tokens:
         if token[0].isalpha() and token not in SYMBOLS:
             raise GlassloopError(_no_element(token))
@@ -36,6 +38,11 @@ def read_alloy_amounts(text: str) -> dict[str, float]:
     if stack:
         raise GlassloopError(f"The bracket '{stack[-1]}' was never opened.")
     return amounts
+
+
+def trade_formula(text: str) -> str | None:
+    """The composition that a trade name such as Vit 105 stands for."""
+    return _TRADE_NAMES.get(squash(text).replace("vitreloy", "vit"))
 
 
 def check_total(amounts: Collection[float]) -> None:

@@ -8,12 +8,13 @@ from contextlib import suppress
 from functools import cache, lru_cache
 
 from glasschem.errors import GlassloopError
+from glasschem.formula import trade_formula
 from glasschem.systems import ALLOY, MaterialSystem
 
 # No compound's ratio adds up to more: Fe23B6 and Mg17Al12 come to 29.
 _LARGEST_RATIO = 30
 # Alloys that are named by their wt%, with the first element as the balance.
-_TRADE_NAMES = """
+_NAMES_BY_WEIGHT = """
     Ti6Al4V TiAl6V4 Ti6Al7Nb TiAl6Nb7 Ti13Nb13Zr Ti3Al2.5V TiAl3V2.5 Ti5Al2.5Sn TiAl5Sn2.5 Ti5Al2.5Fe Ti15Mo
     TiMo15 Ti6Al6V2Sn Ti6Al2Sn4Zr2Mo Ti6Al2Sn4Zr6Mo Ti10V2Fe3Al Ti12Mo6Zr2Fe Ti5Al5V5Mo3Cr Ti24Nb4Zr8Sn
     Zr2.5Nb AlSi10Mg AlSi7Mg AlSi12 AlSi9Cu3 AlMg3 AlMg5 CuSn6 CuSn8 CuSn10 CuSn12 CuBe2 CuNi10 CuAl10Ni5Fe4
@@ -34,16 +35,16 @@ def how_read(system: MaterialSystem, text: str) -> str:
     """The composition in percent, if that is not how the text gives it."""
     composition, written = system.parse(text), system.written_amounts(text)
     as_given = all(abs(written.get(name, 0) - amount) < 0.05 for name, amount in composition.amounts)
-    return "" if as_given else system.format(composition)
+    return "" if as_given and not trade_formula(text) else system.format(composition)
 
 
 def _reasons(system: MaterialSystem, text: str) -> Iterator[str]:
     amounts = system.written_amounts(text)
-    if system is ALLOY and tuple(amounts.items()) in _trade_names():
+    if system.name == ALLOY.name and tuple(amounts.items()) in _trade_names():
         yield "is a name by weight, whose first element is the balance"
     elif _is_slip(amounts):
         yield f"adds up to {sum(amounts.values()):.6g}, not 100"
-    if system is not ALLOY:  # an oxide's brackets must add up, and no oxide may be written twice
+    if system.name != ALLOY.name:  # an oxide's brackets must add up, and no oxide may be written twice
         return
     for inside, times in _BRACKET.findall(text):
         with suppress(GlassloopError, ValueError):
@@ -80,4 +81,4 @@ def _retyped(amount: float) -> Iterator[float]:
 
 @cache
 def _trade_names() -> set[tuple[tuple[str, float], ...]]:
-    return {tuple(ALLOY.read_amounts(name).items()) for name in _TRADE_NAMES.split()}
+    return {tuple(ALLOY.read_amounts(name).items()) for name in _NAMES_BY_WEIGHT.split()}

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,8 @@ from glasschem import elements, formula, oxides
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_FORMULA_LENGTH, MAX_TABLE_ROWS
+from glasschem.schema.items import Condition, Property
+from glasschem.schema.schema import Schema
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,11 +34,7 @@ class MaterialSystem:
     unit: str
     # Every element or oxide that a composition may hold.
     components: tuple[str, ...]
-    # How specimens are made. The last is the quickest cooling, which tests for any glass at all.
-    processes: tuple[str, ...]
-    # What the models predict, and what a campaign can aim at or limit. The first goal is the default.
-    properties: tuple[str, ...]
-    goals: tuple[str, ...]
+    schema: Schema = field(repr=False)
     literature_file: str
     # The families of that literature which a replay hides in turn, by their most abundant components.
     families: tuple[str, ...]
@@ -45,9 +43,37 @@ class MaterialSystem:
     read_amounts: Callable[[str], dict[str, float]] = field(repr=False)
     format_amounts: Callable[[Mapping[str, float]], str] = field(repr=False)
 
-    def __reduce__(self) -> tuple[Callable[[str], "MaterialSystem"], tuple[str]]:
-        """There is one of each system, in another process too."""
-        return system_named, (self.name,)
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MaterialSystem) and (self.name, self.schema.key) == (
+            other.name,
+            other.schema.key,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def declaring(self, items: Iterable[Property | Condition]) -> "MaterialSystem":
+        """This system, with a campaign's own properties and conditions."""
+        schema = self.schema.with_items(items)
+        return self if schema is self.schema else replace(self, schema=schema)
+
+    @property
+    def processes(self) -> tuple[str, ...]:
+        return self.schema.made_by
+
+    @property
+    def quickest(self) -> str:
+        """The process that cools a melt fastest, and so tests for any glass at all."""
+        return self.processes[-1]
+
+    @property
+    def properties(self) -> tuple[str, ...]:
+        """Those that are measured and predicted."""
+        return self.schema.predicted
+
+    @property
+    def goals(self) -> tuple[str, ...]:
+        return self.schema.goals
 
     def parse(self, text: str, weight: bool = False) -> Composition:
         """Read a formula, in wt% if `weight` is set. A unit written in the formula decides over that."""
@@ -55,7 +81,7 @@ class MaterialSystem:
             raise GlassloopError("The formula is missing.")
         if len(text) > MAX_FORMULA_LENGTH:
             raise GlassloopError(f"A formula has {len(text)} characters; the limit is {MAX_FORMULA_LENGTH}.")
-        return _parse(self, text, weight)
+        return _parse(self.name, text, weight)
 
     def parse_all(self, texts: Sequence[str]) -> list[Composition]:
         """Read formulas that a person gave, naming every one that cannot be read."""
@@ -108,7 +134,10 @@ class MaterialSystem:
 
 # Every read of a log or of the literature parses the same thousands of formulas.
 @lru_cache(maxsize=30_000)
-def _parse(system: MaterialSystem, text: str, weight: bool) -> Composition:
+def _parse(name: str, text: str, weight: bool) -> Composition:
+    system = system_named(name)
+    # A trade name stands for at%, whatever the table is in.
+    weight &= formula.trade_formula(text) is None
     by_weight = {
         unit.lower() in ("wt", "weight", "mass") for unit in _BASIS.findall(" ".join(text.split()))
     } or {weight}
@@ -127,9 +156,7 @@ ALLOY = MaterialSystem(
     component_noun="element",
     unit="at%",
     components=elements.ALLOY_ELEMENTS,
-    processes=("cast", "melt_spin"),
-    properties=("dmax_mm", "tg_k", "tx_k", "tl_k"),
-    goals=("dmax_mm", "tg_k", "delta_tx_k", "trg", "tx_k", "tl_k", "cost_usd_kg"),
+    schema=Schema.built_in("shared", "alloy"),
     literature_file="alloys.csv",
     families=("Zr", "Cu", "Fe", "Mg", "La", "Ca", "Ti"),
     component=elements.element_name,
@@ -144,9 +171,7 @@ OXIDE = MaterialSystem(
     component_noun="oxide",
     unit="mol%",
     components=oxides.OXIDES,
-    processes=("quench",),
-    properties=("tg_k",),
-    goals=("tg_k",),
+    schema=Schema.built_in("shared", "oxide"),
     literature_file="oxides.csv",
     families=("SiO2-B2O3", "SiO2-Al2O3", "SiO2-CaO"),
     component=oxides.oxide_name,

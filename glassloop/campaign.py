@@ -1,7 +1,7 @@
 """A campaign, for Python programs."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -60,13 +60,20 @@ class Campaign:
 
         return propose(self._workspace, n, pool)
 
-    def predict(self, formulas: str | Iterable[str]) -> "pd.DataFrame":
-        """Predictions with 90% intervals, for any compositions, in or out of the space."""
+    def predict(
+        self, formulas: str | Iterable[str], at: Mapping[str, float | str] | None = None
+    ) -> "pd.DataFrame":
+        """Predictions with 90% intervals, for any compositions, in or out of the space.
+
+        `at` states conditions, such as `{"load": 5}`.
+        """
         from agent.training import current_models
+        from lab_interface.entry_text import read_conditions
 
         texts = [formulas] if isinstance(formulas, str) else list(formulas)
         self._workspace.system.parse_all(texts)  # before the models, which take a while
-        return current_models(self._workspace).predict_written(texts)
+        conditions = read_conditions(at or {}, self._workspace.system.schema)
+        return current_models(self._workspace).at(conditions).predict_written(texts)
 
     def import_table(
         self, table: "AnyPath | pd.DataFrame", dry_run: bool = False, **options: Any

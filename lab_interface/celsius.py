@@ -5,9 +5,8 @@ from functools import cache
 from typing import Any
 
 from db.entries import Logged
-from db.fields import QUANTITIES, TEMPERATURES, ZERO_CELSIUS_K
+from db.fields import TEMPERATURES, ZERO_CELSIUS_K
 from glasschem.composition import Composition
-from glasschem.properties import interval_columns
 from glasschem.systems import MaterialSystem
 
 # The lowest value of this many published neighbours, within this many percent, is the least to expect.
@@ -18,8 +17,8 @@ def celsius_doubts(entry: Logged, system: MaterialSystem, predicted: Mapping[str
     """Those that would be nearer, as °C, to the sample's prediction or to what its neighbours have."""
     found = []
     for name in (name for name in TEMPERATURES if name in entry.filled and name in system.properties):
-        given_k, said = entry.filled[name], f"{QUANTITIES[name].label} is {entry.filled[name]:g} K"
-        expected_k, low_k = predicted.get(name), predicted.get(interval_columns(name)[0])
+        given_k, said = entry.filled[name], f"{system.schema[name].label} is {entry.filled[name]:g} K"
+        expected_k, low_k = predicted.get(name), predicted.get(system.schema[name].interval[0])
         if expected_k and low_k and given_k < low_k and is_celsius(given_k, expected_k):
             found.append(f"{said}, but {expected_k:.0f} K was predicted. Is it in °C?")
         elif is_celsius(given_k, least_k := least_published_k(system, system.parse(entry.formula), name)):

@@ -4,24 +4,26 @@ from collections.abc import Mapping
 from typing import Any
 
 from db.entries import Entry, Logged
-from db.fields import CHOICES, DMAX_FIELDS, QUANTITIES, ZERO_CELSIUS_K
+from db.fields import DMAX_FIELDS, SHAPE, ZERO_CELSIUS_K
 from db.suggestions import Suggestion
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, shown
+from glasschem.schema.numbers import NoNumber, sides
+from glasschem.schema.schema import SHARED, Schema
+from glasschem.schema.spelling import squash
+from glasschem.schema.units import unit_name
 from lab_interface.tables import vocabulary
 from lab_interface.tables.dates import date_readings
-from lab_interface.tables.problems import shown
-from lab_interface.tables.quantities import read_bounds, read_quantity, unit_name
 
 _MISHAPS = {"failed": "failed", "oxidised": "oxidised", "not_filled": "mould not filled"}
 
 
-def read_fields(texts: Mapping[str, str | None]) -> dict[str, Any]:
-    """Typed text as the fields of an entry, with `dmax_mm` for both its bounds. A blank is None."""
+def read_fields(texts: Mapping[str, str | None], schema: Schema = SHARED) -> dict[str, Any]:
+    """Typed text as the values for `Entry.of`, with `dmax_mm` for both its bounds. A blank is None."""
     values: dict[str, Any] = {}
     problems = []
     for name, text in texts.items():
         try:
-            for field, value in _read_field(name, (text or "").strip()).items():
+            for field, value in _read_field(name, (text or "").strip(), schema).items():
                 if values.get(field) is None:
                     values[field] = value
                 elif value not in (None, values[field]):
@@ -33,40 +35,57 @@ def read_fields(texts: Mapping[str, str | None]) -> dict[str, Any]:
     return values
 
 
-def _read_field(name: str, text: str) -> dict[str, Any]:
+def read_conditions(texts: Mapping[str, object], schema: Schema) -> dict[str, float | str]:
+    """The conditions to predict at, each by its name or its column. A blank one is left out."""
+    values = {}
+    for name, text in texts.items():
+        if (column := schema.column_of(name)) not in schema.influences:
+            raise GlassloopError(
+                f"{shown(name)} bears on no prediction. These do: {', '.join(schema.influences)}."
+            )
+        if (value := read_fields({column: str(text)}, schema).get(column)) is not None or str(text).strip():
+            values[column] = schema[column].checked(text if value is None else value)
+    return values
+
+
+def _read_field(name: str, text: str, schema: Schema) -> dict[str, Any]:
     if name == "dmax_mm":
-        return dict(zip(DMAX_FIELDS, read_bounds(text, "mm") if text else (None, None), strict=True))
-    if text and name in QUANTITIES:
-        label, unit = QUANTITIES[name].label, QUANTITIES[name].unit
+        return dict(
+            zip(DMAX_FIELDS, sides(schema[name].read(text, "mm")) if text else (None, None), strict=True)
+        )
+    if text and name in schema and (item := schema[name]).is_number:
         try:
-            return {name: read_quantity(text, vocabulary.QUANTITIES[name], unit_name(unit.replace("µ", "u")))}
-        except GlassloopError:
-            wanted = f" in {unit}{' or °C' * (unit == 'K')}" if unit else ""
-            raise GlassloopError(f"{label} is {shown(text)}; it must be a number{wanted}.") from None
+            return {name: item.read(text, unit_name(item.unit))}
+        except NoNumber:
+            wanted = f" in {item.unit}{' or °C' * (item.unit == 'K')}" if item.unit else ""
+            raise GlassloopError(f"{item.label} is {shown(text)}; it must be a number{wanted}.") from None
     if name == "date" and (days := sorted({day.isoformat() for day in date_readings(text).values()})):
         if len(days) > 1:
             raise GlassloopError(f"The date {shown(text)} could be {' or '.join(days)}. Type one of those.")
         return {name: days[0]}
-    if text and name in CHOICES and "?" not in text:
+    if text and name in vocabulary.WORDS and "?" not in text:
         # A word may belong to a neighbouring field: a quench's outcome of "glass" is its structure.
-        field, meaning = vocabulary.WORDS[name].get(vocabulary.squash(text), (name, text))
+        field, meaning = vocabulary.WORDS[name].get(squash(text), (name, text))
         return {field: meaning} | ({name: "ok"} if name == "outcome" != field else {})
-    return {name: text or None}
+    return {name: schema[name].read(text) if text and name in schema else text or None}
 
 
-def describe(entry: Entry) -> str:
+def describe(entry: Entry, schema: Schema) -> str:
     """What an entry says, in a line: "3 mm rod, amorphous, Tg 685 K"."""
-    parts = [f"{entry.diameter_mm:g} mm rod" if entry.diameter_mm else None, entry.melt_method]
-    parts.append(entry.casting_method and f"{entry.casting_method} cast")
-    parts += [_MISHAPS.get(entry.outcome or ""), (entry.structure or "").replace("_", "-")]
-    parts.append(entry.dmax_mm and f"Dmax {entry.dmax_mm} mm")
-    values: dict[str, Any] = entry.values() | {
+    values: dict[str, Any] = dict(entry.filled) | {
         "mass_loss_percent": entry.loss_percent and round(entry.loss_percent, 2)
     }
-    for name, quantity in QUANTITIES.items():
-        if values[name] is not None and name not in ("diameter_mm", *DMAX_FIELDS):
-            label = quantity.label if len(quantity.label) == 2 else quantity.label.lower()
-            said = f"{label} {quantity.show(values[name])}"
+    process, method = schema.processes.get(entry.process or ""), values.get("casting_method")
+    parts: list[str | None] = [entry.melt_method, method and f"{method} cast"]
+    if process and entry.size_mm:
+        size = f"{entry.size_mm:g} mm"
+        parts.insert(0, f"glass ends at {size}" if process.tapers else f"{size} {process.piece}")
+    parts += [_MISHAPS.get(entry.outcome or ""), (entry.structure or "").replace("_", "-")]
+    parts.append(entry.dmax_mm and f"Dmax {entry.dmax_mm} mm")
+    said_otherwise = (*SHAPE, "melt_method", "casting_method", "crucible")
+    for name, item in schema.items.items():
+        if values.get(name) is not None and name not in said_otherwise:
+            said = item.said(values[name])
             if name == "melt_temperature_k":  # furnaces are set in °C, and no model would notice the slip
                 said += f" ({values[name] - ZERO_CELSIUS_K:.0f} °C)"
             parts.append(said)
@@ -74,13 +93,24 @@ def describe(entry: Entry) -> str:
     return ", ".join(filter(None, parts))
 
 
-def headline(entry: Logged) -> str:
+def describe_conditions(row: Mapping[str, Any], schema: Schema) -> str:
+    """Those of a proposal or a prediction: "anneal 650 K, load 5 N"."""
+    values = {name: row.get(name) for name in schema.conditions}
+    return ", ".join(
+        schema[name].said(value) for name, value in values.items() if value is not None and value == value
+    )
+
+
+def headline(entry: Logged, schema: Schema) -> str:
     """An entry in a line: "entry 7, cast of A-01-a (Zr50Cu40Al10): 3 mm rod, amorphous"."""
     subject = f"entry {entry.number}, {entry.kind} of {entry.specimen or entry.sample} ({entry.formula})"
-    return ": ".join(filter(None, [subject, describe(entry)]))
+    return ": ".join(filter(None, [subject, describe(entry, schema)]))
 
 
 def describe_suggestion(suggestion: Suggestion) -> str:
-    found = describe(Logged(number=0, sample="", formula="", **suggestion.suggested)) or "nothing for sure"
+    found = (
+        describe(Logged(number=0, sample="", formula="", **suggestion.suggested), SHARED)
+        or "nothing for sure"
+    )
     state = f"accepted as entry {suggestion.entry}" if suggestion.state == "accepted" else suggestion.state
     return f"File {suggestion.id}, {suggestion.file_name} ({state}), suggests: {found}."

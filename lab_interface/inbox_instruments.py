@@ -52,7 +52,7 @@ def named_subject(stem: str, ledger: Ledger) -> str | None:
         raise GlassloopError(f"{sample} has no specimen {sample}-{letter[0]}. Record its cast or spin first.")
     made = [one for one in ledger.specimens[sample].values() if specimen in (None, one.specimen)]
     if size := re.search(r"(?<![\d.,])(\d+(?:[.,]\d+)?) ?mm(?![a-z])", stem.lower()):
-        made = [one for one in made if one.diameter_mm == float(size[1].replace(",", "."))]
+        made = [one for one in made if one.size_mm == float(size[1].replace(",", "."))]
     elif " ribbon " in words:
         made = [one for one in made if one.process == "melt_spin"]
     else:

@@ -104,7 +104,7 @@ def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Log
         suggestion = log.suggestion(number)
         values = {**suggestion.suggested, **(edits or {})}
         values |= {"sample": suggestion.sample, "specimen": values.get("specimen") or suggestion.specimen}
-        entry = Entry(**values)
+        entry = Entry.of(values, log.material.schema)
         needed = FINDINGS[suggestion.kind]
         if suggestion.state == "rejected":
             raise GlassloopError(f"{suggestion.file_name} has been set aside. Take it back to use it.")

@@ -7,6 +7,7 @@ import logging
 import re
 import tempfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,30 +16,36 @@ import numpy as np
 import pandas as pd
 
 from agent.evidence import read_evidence
-from db.fields import clean_text
+from db.fields import SHAPE, clean_text
 from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.evidence import BOUNDS, findings
-from glasschem.literature import BULK_MM, CLASSES, tidy_literature
-from glasschem.systems import MaterialSystem
+from glasschem.literature import CLASSES, as_declared, tidy_literature
+from glasschem.schema.headers import find
+from glasschem.schema.items import BULK_MM
+from glasschem.schema.numbers import ceiling_for, decimal_mark, read_number
+from glasschem.schema.schema import SHARED
+from glasschem.schema.spelling import Cell, plain
+from glasschem.systems import MaterialSystem, system_named
 from lab_interface.plausibility import doubts
 from lab_interface.tables.classes import class_columns, names_class, read_classes
 from lab_interface.tables.columns import Column, Layout, read_layout
-from lab_interface.tables.headers import IDENTITY, rank_header
+from lab_interface.tables.headers import IDENTITY, rank_any
 from lab_interface.tables.importing import add_table
+from lab_interface.tables.offers import numeric_columns
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import Problems, listed, without_options
 from lab_interface.tables.rows import RowReader
-from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
+from lab_interface.tables.sheets import Source, name_of, read_sheet
 from lab_interface.tables.table import Table
-from lab_interface.tables.text import is_blank, plain, read_text
+from lab_interface.tables.text import has_no_value, is_blank, read_text
 from lab_interface.tables.vocabulary import as_word
 
 _LOG = logging.getLogger("glassloop")
 # With the system's properties, all that bears on what a row says. A date that is only a year does no harm.
 _FIELDS = {
     *(*IDENTITY, "component", "basis", "melt_method", "outcome", "failed"),
-    *("process", "casting_method", "diameter_mm", "wheel_speed_m_s", "structure", *BOUNDS),
+    *(*SHAPE, "casting_method", "wheel_speed_m_s", "structure", *BOUNDS),
 }
 _SOURCE_HEADERS = ("source", "reference", "ref", "doi")
 # A bracket whose ends are within this factor stands in for a value, which is then at most 41% out.
@@ -46,29 +53,46 @@ _NARROW = 2
 
 
 def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
-    """The table as `tidy_literature` gives it, with a row for each composition."""
+    """The table as `tidy_literature` gives it, with its other columns of numbers as they are declared."""
+    declared, system = system.schema, system_named(system.name)
+    special = [name for name in system.properties if name in SHARED]
     name, rank = name_of(source), partial(_rank, system=system)
     with without_options():
         layout = read_layout(read_sheet(source, rank), name, system, rank)
         classing = class_columns(layout)
         citing = [column for column in layout.columns if as_word(column.header) in _SOURCE_HEADERS][:1]
-        read = [c for c in layout.columns if c.field in {*_FIELDS, *system.properties} and c not in classing]
+        read = [c for c in layout.columns if c.field in {*_FIELDS, *special} and c not in classing]
         reader = RowReader(replace(layout, columns=read), system, TableOptions(), Problems(name))
         placeholders = _clear_placeholders(reader, classing)
         table = reader.read_all()
         classed = _classed(reader, table, classing, citing)
+        spare = [
+            c
+            for c in layout.columns
+            if c.header != "n_reports"
+            and c not in (*classing, *citing)
+            and (not c.field or c.item)
+            and c.field not in (*SHARED.items, *BOUNDS)
+        ]
+        numeric = numeric_columns(layout, spare)
+        others, unread = _other_numbers(reader, numeric, table, classed)
         found = _findings(table, system)
-    said = pd.concat([classed, found]).filter([*CLASSES, *system.properties]).dropna(how="all")
+    whole = pd.concat([classed, found.filter(["formula", *CLASSES, *special]), others])
+    said = whole.drop(columns=["formula", "source"], errors="ignore").dropna(how="all")
     bounded = found.index[found[BOUNDS].notna().any(axis=1) & ~found["has_value"]]
-    unsure = [n for n, entry in table.entries.items() if entry.diameter_mm and not entry.structure]
+    unsure = [n for n, entry in table.entries.items() if entry.size_mm and not entry.structure]
     notes: dict[str, Sequence[object]] = {
-        "Columns that are not used": _filled_headers(layout, [*read, *classing, *citing]),
+        "Columns that are not used": _filled_headers(layout, [*read, *classing, *citing, *numeric]),
+        "Columns that count once campaign.toml declares them": [
+            c.header for c in numeric if not find(c.header, declared)
+        ],
+        "Rows in which such a column has no plain number, which is left out": unread,
         "Rows that give nothing to learn from": sorted(set(layout.body) - set(said.index)),
         "Rows with a rod's diameter but no structure (for a critical diameter, call the column Dmax)": unsure,
         "Rows that only bound Dmax, which is used in full only if they are imported": sorted(set(bounded)),
         "Rows whose Dmax is taken for a placeholder, and left out": placeholders,
         "Rows with unusual values, used as they stand": [
-            n for n, one in table.entries.items() if doubts(one) or n in table.doubts
+            n for n, one in table.entries.items() if doubts(one, SHARED) or n in table.doubts
         ],
     }
     lines = [f"{words}: {listed(items)}." for words, items in notes.items() if items]
@@ -77,7 +101,7 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
         raise GlassloopError(
             "\n".join([f"{name} has no result that a literature can use ({usable}).", *lines])
         )
-    literature = tidy_literature(pd.concat([classed, found]), system)
+    literature = as_declared(tidy_literature(whole, system), declared)
     for line in lines:
         _LOG.warning("%s: %s", name, line)
     return literature
@@ -85,7 +109,7 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
 
 def _rank(row: Sequence[Cell], system: MaterialSystem) -> int:
     """A class counts as a result."""
-    return rank_header(["structure" if names_class(cell) else cell for cell in row], system)
+    return rank_any(["structure" if names_class(cell) else cell for cell in row], system)
 
 
 def _clear_placeholders(reader: RowReader, classing: Sequence[Column]) -> list[int]:
@@ -123,6 +147,36 @@ def _classed(
     return pd.DataFrame.from_dict(found, orient="index")
 
 
+def _other_numbers(
+    reader: RowReader, columns: Sequence[Column], table: Table, classed: pd.DataFrame
+) -> tuple[pd.DataFrame, list[int]]:
+    """By row number: the formula and these columns' numbers, unless it is no glass. And the rows not read."""
+    body, found, unread = reader.layout.body, {}, []
+    marks = {one: decimal_mark([row[one.index] for row in body.values()]) for one in columns}
+    crystals = {
+        n
+        for n, entry in table.entries.items()
+        if entry.structure not in (None, "amorphous") or entry.went_wrong
+    }
+    crystals.update(classed.index[classed["glass"] == 0] if "glass" in classed else ())
+    for number, row in body.items():
+        cells = {
+            one: row[one.index]
+            for one in columns
+            if number not in crystals and not has_no_value(row[one.index])
+        }
+        values: dict[str, float] = {}
+        for column, cell in cells.items():
+            with suppress(GlassloopError):
+                values[column.header] = read_number(cell, "", ceiling=ceiling_for(cell, marks[column]))
+        unread += [number] * (len(values) < len(cells))
+        with reader.problems.at(number):
+            entry = table.entries.get(number)
+            if values and (formula := (entry and entry.formula) or reader.read_formula(number, row)):
+                found[number] = {"formula": formula, **values}
+    return pd.DataFrame.from_dict(found, orient="index").join(classed.filter(["source"])), unread
+
+
 def _findings(table: Table, system: MaterialSystem) -> pd.DataFrame:
     """By row number: what the results say, by the rules that hold for a lab's own."""
     with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), system.name, "") as log:
@@ -131,8 +185,8 @@ def _findings(table: Table, system: MaterialSystem) -> pd.DataFrame:
         }
         results = log.results()
     # Published AM, AC and CR are the classes of ribbons, unless the table speaks of how things were made.
-    if not {"process", "casting_method", "diameter_mm"} & {column.field for column in table.columns}:
-        results["process"] = results["process"].mask(results["dmax_high_mm"].isna(), system.processes[-1])
+    if not {*SHAPE, "casting_method"} & {column.field for column in table.columns}:
+        results["process"] = results["process"].mask(results["dmax_high_mm"].isna(), system.quickest)
     evidence = findings(read_evidence(results, system)).drop(columns="source")
     evidence.index = evidence.index.map(rows).to_numpy()
     low, high = (evidence[name] for name in BOUNDS)

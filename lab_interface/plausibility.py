@@ -1,29 +1,39 @@
 """Values that are possible, but more likely a slip than a result."""
 
 import datetime
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
 from db.entries import Entry
-from db.fields import QUANTITIES, TEMPERATURES
+from db.fields import DMAX_FIELDS, TEMPERATURES
+from glasschem.schema.numbers import sides
+from glasschem.schema.schema import Schema
 
 # Before the first metallic glass: a wrong century, or a spreadsheet's day number.
 _EARLIEST = "1950-01-01"
 
 
-def doubts(entry: Entry) -> list[str]:
+def has_numbers(names: Iterable[str], schema: Schema) -> bool:
+    """Whether any of these fields holds a number, which a person may have stood by."""
+    return any(name in DMAX_FIELDS or (name in schema and schema[name].is_number) for name in names)
+
+
+def doubts(entry: Entry, schema: Schema) -> list[str]:
     """A sentence for each value that a person should be asked about."""
     found = []
-    values: dict[str, Any] = entry.values() | {"mass_loss_percent": entry.loss_percent}
-    for name, quantity in QUANTITIES.items():
-        low, high = quantity.usual
-        if values[name] is not None and not low <= values[name] <= high:
-            hint = " Is it in °C?" if quantity.unit == "K" and values[name] < low else ""
-            found.append(
-                f"{quantity.label} is {quantity.show(values[name])}; "
-                f"it is usually from {low:g} to {quantity.show(high)}.{hint}"
-            )
-    measured = [(QUANTITIES[name].label, values[name]) for name in TEMPERATURES if values[name] is not None]
+    values: dict[str, Any] = {**entry.filled, "mass_loss_percent": entry.loss_percent}
+    for name, value in values.items():
+        item = schema.items.get("dmax_mm" if name in DMAX_FIELDS else name)
+        if item and item.usual:
+            low, high = item.usual
+            for side in (side for side in sides(value) if side is not None and not low <= side <= high):
+                hint = " Is it in °C?" if item.unit == "K" and side < low else ""
+                found.append(
+                    f"{item.label} is {item.show(value)}; "
+                    f"it is usually from {low:g} to {item.show(high)}.{hint}"
+                )
+    measured = [(schema[name].label, values[name]) for name in TEMPERATURES if name in values]
     for (lower, lower_k), (upper, upper_k) in pairwise(measured):
         if upper_k < lower_k:
             found.append(f"{upper} ({upper_k:g} K) is below {lower} ({lower_k:g} K).")

@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from db.corrections import corrected
+from db.corrections import corrected, needs_size
 from db.entries import Entry, Logged
-from db.fields import QUANTITIES, TEMPERATURES
+from db.fields import TEMPERATURES
 from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.slips import formula_doubts
 from lab_interface.celsius import celsius_doubts
-from lab_interface.plausibility import doubts, spoilt_doubt
+from lab_interface.plausibility import doubts, has_numbers, spoilt_doubt
 
 
 class NeedsConfirmation(GlassloopError):
@@ -68,7 +68,7 @@ def correct(
         )
         before = _value_doubts(log, old) if found else []
         _query([doubt for doubt in found if doubt not in before], confirmed)
-        still = old.confirmed and (QUANTITIES.keys().isdisjoint(changes) or bool(found))
+        still = old.confirmed and (not has_numbers(changes, log.material.schema) or bool(found))
         return log.correct(number, {**changes, "confirmed": confirmed or still}, who, why)
 
 
@@ -87,7 +87,7 @@ def _query(found: Sequence[str], confirmed: bool) -> None:
 
 
 def _value_doubts(log: Log, entry: Logged) -> list[str]:
-    if (found := doubts(entry)) or not entry.has(TEMPERATURES):
+    if (found := doubts(entry, log.material.schema)) or not entry.has(TEMPERATURES):
         return found
     # A prediction is of the composition that was proposed.
     recipes = log.ledger().recipes.get(entry.sample, ())
@@ -97,8 +97,10 @@ def _value_doubts(log: Log, entry: Logged) -> list[str]:
 
 def _check_subject(log: Log, entry: Entry) -> None:
     """A table may speak of a specimen in many rows, but a person who records its making means a new one."""
-    if entry.process == "cast" and not (entry.diameter_mm or entry.went_wrong or entry.dmax_mm):
-        raise GlassloopError("A cast needs its diameter.")
+    if log.material.schema.size_of(entry.process) and not (
+        entry.size_mm or entry.went_wrong or entry.dmax_mm
+    ):
+        raise needs_size(entry)
     ledger = log.ledger()
     for name in filter(None, (entry.specimen, entry.sample)):
         if not ledger.is_taken(name):

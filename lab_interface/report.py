@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def overview(workspace: Workspace) -> dict[str, Any]:
     """All that the template standing.html shows."""
     standing = status(workspace)
-    panels = overview_panels(standing, workspace.settings.objective.target)
+    panels = overview_panels(standing, workspace.settings.objective.target, workspace.system.schema)
     return {"standing": standing, "panels": panels, **waiting_work(workspace)}
 
 

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.optimize import linprog
 
+from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.elements import element_table
 from glasschem.errors import GlassloopError
+from glasschem.estimates import estimate
 from glasschem.raw_materials import raw_material
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 
@@ -25,8 +27,6 @@ _TRACE_SHARE = 0.02
 # Manganese (2,334 K) is the highest-boiling element that is commonly lost under the arc.
 _VOLATILE_BELOW_K = 2400
 _VOLATILE_OXIDES = ("B2O3", "Li2O", "Na2O", "K2O", "Rb2O", "Cs2O", "P2O5", "PbO", "TeO2")
-# These pack far tighter in a metal than in their own open crystals, so take their metallic volumes.
-_METALLIC_VOLUME_CM3_MOL = {"P": 8.6, "Si": 8.6, "Ge": 9.9, "C": 3.3, "N": 4.1}
 _HAZARDS = {
     "Be": "Dust and fumes cause incurable lung disease and cancer. Melt, cut and grind only in containment.",
     "P": "Red phosphorus ignites, sublimes with pressure, and condenses as toxic white phosphorus. "
@@ -91,31 +91,24 @@ class Charge:
 def weigh_out(
     system: MaterialSystem, composition: Composition, choices: Choices, mould_mm: float | None = None
 ) -> Charge:
-    return _alloy(composition, choices, mould_mm) if system is ALLOY else _glass(composition, choices)
+    return (
+        _alloy(composition, choices, mould_mm) if system.name == ALLOY.name else _glass(composition, choices)
+    )
 
 
 def usual_allowances(system: MaterialSystem, components: Sequence[str]) -> dict[str, float]:
     """The volatile ones among some components, each with the extra that is added by default."""
-    if system is OXIDE:  # a covered crucible loses little, so nothing is added unasked
+    if system.name == OXIDE.name:  # a covered crucible loses little, so nothing is added unasked
         return {name: 0.0 for name in components if name in _VOLATILE_OXIDES}
     boiling_k = element_table()["boiling_k"]
     return {name: USUAL_ALLOWANCE_PERCENT for name in components if boiling_k[name] < _VOLATILE_BELOW_K}
-
-
-def density_g_cm3(alloy: Composition) -> float:
-    """By the rule of mixtures on molar volumes."""
-    volumes = element_table()["volume_cm3_mol"]
-    mass = sum(amount * ALLOY.molar_mass(name) for name, amount in alloy.amounts)
-    return mass / sum(
-        amount * _METALLIC_VOLUME_CM3_MOL.get(name, volumes[name]) for name, amount in alloy.amounts
-    )
 
 
 def _alloy(alloy: Composition, choices: Choices, mould_mm: float | None) -> Charge:
     needs_g = None
     if mould_mm:
         rod_cm3 = math.pi / 4 * mould_mm**2 * choices.rod_length_mm / 1000
-        needs_g = rod_cm3 * density_g_cm3(alloy) * (1 + SPRUE_SHARE)
+        needs_g = rod_cm3 * float(estimate("density", Blends.of([alloy]))[0]) * (1 + SPRUE_SHARE)
     mass_g = choices.mass_g or max(USUAL_INGOT_G, 5 * math.ceil((needs_g or 0) / 5))
     names = alloy.components
     extras = usual_allowances(ALLOY, names) | dict(choices.allowance_percent)

@@ -5,7 +5,8 @@ from typing import BinaryIO
 import pandas as pd
 
 from glasschem.errors import GlassloopError
-from glasschem.literature import BULK_MM, tidy_literature
+from glasschem.literature import tidy_literature
+from glasschem.schema.items import BULK_MM
 from glasschem.systems import ALLOY
 
 
@@ -25,9 +26,7 @@ def _forrest_greer(file: BinaryIO) -> pd.DataFrame:
             "glass": source["GFA"].map({"Crystal": 0, "Ribbon": 1, "BMG": 1}),
             "bulk": bulk,
             "dmax_mm": dmax_mm,
-            "tg_k": source["Tg"],
-            "tx_k": source["Tx"],
-            "tl_k": source["Tl"],
+            **{ALLOY.schema.column_of(name): source[name] for name in ("Tg", "Tx", "Tl")},
             "source": "Forrest and Greer 2022",
         }
     )

@@ -24,7 +24,7 @@ from glasschem.folders import cache_folder
 from glasschem.saving import save
 
 Model = TypeVar("Model")
-_KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 3
+_KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 4
 # The packages whose code and data a fit can run through.
 _PACKAGES = [Path(__file__).parent.parent / name for name in ("glasschem", "surrogates", "papers")]
 _loaded: dict[str, Any] = {}
@@ -55,7 +55,7 @@ def cached(fit: Callable[[], Model], *inputs: object, on_disk: bool = False) -> 
 @cache
 def _code() -> str:
     files = sorted(
-        file for package in _PACKAGES for kind in ("py", "csv") for file in package.rglob(f"*.{kind}")
+        file for package in _PACKAGES for kind in ("py", "csv", "toml") for file in package.rglob(f"*.{kind}")
     )
     names = ("numpy", "scipy", "pandas", "scikit-learn", "torch", "gpytorch", "botorch")
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

@@ -1,6 +1,8 @@
 """The models of a campaign as they stand: the literature, and what the lab has added to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -10,19 +12,22 @@ from scipy.special import ndtri
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
-from glasschem.evidence import BOUNDS, NO_EVIDENCE, as_evidence, findings
-from glasschem.literature import BULK_MM, RIBBON_MM
+from glasschem.errors import GlassloopError
+from glasschem.estimates import estimate
+from glasschem.evidence import BOUNDS, NO_EVIDENCE, findings
 from glasschem.progress import Progress, silent
-from glasschem.properties import interval_columns
+from glasschem.schema.items import BULK_MM, RIBBON_MM, Property
 from glasschem.systems import MaterialSystem
 from surrogates.cache import cached
 from surrogates.campaign.casting import Casting
 from surrogates.campaign.conditioning import condition
-from surrogates.campaign.latent import Estimate
+from surrogates.features.dials import usual
 from surrogates.features.points import Points
-from surrogates.literature.fitting import DESIGNS, Design, LiteratureModel, fit_literature
+from surrogates.literature.fitting import DESIGNS, Design, LiteratureModel
+from surrogates.literature.loading import literature_model
+from surrogates.literature.own_prior import OwnPrior
 from surrogates.literature.screen import surest
-from surrogates.quantities import FORMING, PROPERTIES, QUANTITIES
+from surrogates.quantities import FORMING, QUANTITIES, Draws, own_properties, quantities_of, value_of
 
 # No known composition within this distance, in percent, and a prediction is called an extrapolation.
 NEAR = 10.0
@@ -37,6 +42,67 @@ class Surrogate:
         """`evidence` is the lab's own."""
         self.system, self.literature, self.evidence = system, literature, evidence.reset_index(drop=True)
         self.latents = condition(literature, self.evidence, system)
+        # The `Condition.code` that each influence is predicted at: as declared, or else the usual one.
+        self.stated = {name: self._usual(name) for name in system.schema.influences}
+        self._asked: list[str] = []
+
+    def at(self, conditions: Mapping[str, float | str]) -> "Surrogate":
+        """The same models, predicting at these values of some conditions."""
+        other, schema = copy(self), self.system.schema
+        other.stated = self.stated | {name: schema[name].code(value) for name, value in conditions.items()}
+        other._asked = list(conditions)
+        return other
+
+    @property
+    def conditions(self) -> list[str]:
+        """Those that make a difference to a prediction, because the data varies in them."""
+        return [
+            name for name in self.stated if any(name in each.conditions for each in self.latents.values())
+        ]
+
+    @cached_property
+    def unknown(self) -> list[str]:
+        """The goals that there is nothing to predict from yet."""
+        schema = self.system.schema
+        return [name for name in schema.goals if not set(quantities_of(name, schema)) <= self.latents.keys()]
+
+    @cached_property
+    def logged(self) -> list[str]:
+        """The goals that are modelled as logarithms."""
+        priors, schema = {name: each.prior for name, each in self.latents.items()}, self.system.schema
+        own = {name: prior.logged for name, prior in priors.items() if isinstance(prior, OwnPrior)}
+        return [name for name in schema.goals if own.get(name, schema[name].scale == "log")]
+
+    @property
+    def terms(self) -> str:
+        """The conditions that predictions are for, in a sentence or two; nothing, if none comes into it."""
+        schema = self.system.schema
+        used = ", ".join(
+            schema[name].said(schema[name].decoded(self.stated[name])) for name in self.conditions
+        )
+        idle = " or ".join(schema[name].label for name in self._asked if name not in self.conditions)
+        ignored = f" The data does not vary in {idle}, so the models cannot tell what difference that makes."
+        return (f"Predicted for {used}." * bool(used) + ignored * bool(idle)).strip()
+
+    def predictable(self, name: str) -> Property:
+        """A goal that the models can map and explain."""
+        schema = self.system.schema
+        choices = [goal for goal in schema.goals if goal not in schema.estimated]
+        if name not in choices:
+            raise GlassloopError(f"There is no prediction of '{name}'; the choices are {', '.join(choices)}.")
+        if name in self.unknown:
+            raise GlassloopError(f"No {schema[name].label} has been measured yet, so it cannot be predicted.")
+        return schema[name]
+
+    def value(self, name: str, draws: Draws) -> torch.Tensor:
+        return value_of(name, draws, self.system.schema, self.logged)
+
+    def points(self, where: Blends | Points) -> Points:
+        """With the `stated` conditions, where they have none of their own."""
+        points = where if isinstance(where, Points) else Points(where)
+        return replace(
+            points, codes={k: np.full(len(points), v) for k, v in self.stated.items()} | dict(points.codes)
+        )
 
     @property
     def screen_name(self) -> str:
@@ -65,35 +131,44 @@ class Surrogate:
         published = published.assign(
             glass=glass, source=published["source"].astype(object).fillna("literature")
         )
-        return pd.concat([findings(self.evidence), published], ignore_index=True)
+        return pd.concat([findings(self.evidence, schema=self.system.schema), published], ignore_index=True)
 
     @cached_property
     def known_blends(self) -> Blends:
         """The compositions of `known`, row for row."""
         return self.system.blends(findings(self.evidence)["formula"]).join(self.literature.blends)
 
-    def pass_chances(self, blends: Blends, sizes_mm: np.ndarray) -> np.ndarray:
+    def pass_chances(self, where: Blends | Points, sizes_mm: np.ndarray) -> np.ndarray:
         """As `Casting.chances`. The quickest cooling, a ribbon or a quench, has the size `RIBBON_MM`."""
-        return self._chances(self.latents[FORMING].estimate(Points(blends)), blends, sizes_mm)
+        points = self.points(where)
+        return self._chances(self._castings(points), points.blends, sizes_mm)
 
-    def estimate(self, blends: Blends, names: Sequence[str] | None = None) -> pd.DataFrame:
+    def estimate(self, where: Blends | Points, names: Sequence[str] | None = None) -> pd.DataFrame:
         """`p_glass` and `p_bulk`, and each property's median and 90% interval for a new measurement.
 
-        `names` may ask for some of those, or for `delta_tx_k` or `trg`.
+        `names` may ask for some of those, or for any other goal. One that is `unknown` is NaN.
         """
         names = ["p_glass", *self.system.properties] if names is None else names
-        if not len(blends):
+        if not len(where):
             return pd.DataFrame(columns=list(names))
-        distinct, which = blends.distinct()
-        table = pd.concat(self._estimate(Points(part), names) for part in distinct.chunks())
+        distinct, which = self.points(where).distinct()
+        table = pd.concat(self._estimate(part, names) for part in distinct.chunks())
         return table.iloc[which].reset_index(drop=True)
 
     def predict(
-        self, compositions: Sequence[Composition], names: Sequence[str] | None = None
+        self,
+        compositions: Sequence[Composition],
+        names: Sequence[str] | None = None,
+        codes: Mapping[str, np.ndarray] | None = None,
     ) -> pd.DataFrame:
-        """`estimate`, with each formula, its nearest known neighbours, and a `note` where none is near."""
+        """`estimate`, with each formula, its conditions, its neighbours, and a `note` if none is near."""
         blends = Blends.of(compositions)
-        table = self.estimate(blends, names)
+        points = self.points(Points(blends, codes or {}))
+        table = self.estimate(points, names)
+        for name in dict.fromkeys([*self.conditions, *(codes or ())]):
+            table[name] = pd.Series(points.code(name)).map(
+                self.system.schema[name].decoded, na_action="ignore"
+            )
         table.insert(0, "formula", [self.system.format(composition) for composition in compositions])
         nearest = [row for part in blends.chunks() for row in self._nearest(part)]
         return table.join(pd.DataFrame(nearest, columns=["nearest", "nearest_distance", "note"]))
@@ -101,40 +176,68 @@ class Surrogate:
     def predict_written(self, texts: Sequence[str]) -> pd.DataFrame:
         """`predict`, with each `formula` as it was written, and what it was `read_as`."""
         table = self.predict(self.system.parse_all(texts))
-        return table.assign(formula=texts, read_as=table["formula"])
+        table = table.assign(formula=texts, read_as=table["formula"])
+        is_idle = not set(self._asked) <= set(self.conditions)
+        return table.assign(note=(table["note"] + f" {self.terms}").str.strip()) if is_idle else table
 
-    def _chances(self, forming: Estimate, blends: Blends, sizes_mm: np.ndarray) -> np.ndarray:
+    def _usual(self, name: str) -> float:
+        item = self.system.schema[name]
+        known = (
+            usual(each[name].to_numpy(float)) for each in (self.evidence, self.literature.own) if name in each
+        )
+        return next(filter(np.isfinite, [item.code(item.at), *known]), np.nan)
+
+    def _castings(self, points: Points) -> tuple[Casting, Casting]:
+        """At the quickest cooling and as a rod, each under its own conditions only."""
+        latent, system = self.latents[FORMING], self.system
+        if not latent.conditions:
+            return (Casting(latent.estimate(points)),) * 2
+        quickest, rod = (
+            Casting(
+                latent.estimate(
+                    points.without([one for one in points.codes if system.schema.is_foreign(one, process)])
+                )
+            )
+            for process in (system.quickest, "cast")
+        )
+        return quickest, rod
+
+    def _chances(self, castings: tuple[Casting, Casting], blends: Blends, sizes_mm: np.ndarray) -> np.ndarray:
         """However well the lab's results have gone, they make nothing sure that is far from them."""
         glasses = self.known_blends[(self.known["glass"] == 1).to_numpy()]
-        return np.minimum(Casting(forming).chances(sizes_mm), surest(blends, glasses))
+        chances = np.where(sizes_mm <= RIBBON_MM, *(each.chances(sizes_mm) for each in castings))
+        return np.minimum(chances, surest(blends, glasses))
 
     def _estimate(self, points: Points, names: Sequence[str]) -> pd.DataFrame:
-        wanted = [name for name in names if name in PROPERTIES]
-        screened = bool(_SCREENS_MM.keys() & set(names))
-        needed = {each for name in wanted for each in PROPERTIES[name].quantities} | (
-            {FORMING} if screened else set()
-        )
-        estimates = {name: self.latents[name].estimate(points) for name in needed}
-        columns: dict[str, np.ndarray] = {}
+        schema, columns = self.system.schema, dict[str, np.ndarray]()
+        wanted, screened = [name for name in names if name in schema.goals], _SCREENS_MM.keys() & set(names)
+        if screened or "dmax_mm" in wanted:
+            castings = self._castings(points)
         if screened:
             screens = [f"p_{name}" for name in screens_of(self.system)]
             chances = self._chances(
-                estimates[FORMING], points.blends, np.array([_SCREENS_MM[name] for name in screens])
+                castings, points.blends, np.array([_SCREENS_MM[name] for name in screens])
             )
             columns |= dict(zip(screens, chances.T, strict=True))
+        needed = {each for name in wanted for each in quantities_of(name, schema)} - {FORMING}
+        estimates = {name: self.latents[name].estimate(points) for name in needed & self.latents.keys()}
+        normal = _normal_draws((*QUANTITIES, *own_properties(schema)))
         medians = {name: torch.tensor(each.mean) for name, each in estimates.items()}
         draws = {
-            name: torch.tensor(each.mean[:, None] + each.sd[:, None] * _normal_draws()[name])
+            name: torch.tensor(each.mean[:, None] + each.sd[:, None] * normal[name])
             for name, each in estimates.items()
-            if name != FORMING
         }
         for name in wanted:
-            if name == "dmax_mm":
-                quantiles = list(Casting(estimates[FORMING]).dmax_mm(_QUANTILES).T)
+            if kind := schema[name].estimate:
+                quantiles = [estimate(kind, points.blends)]
+            elif name in self.unknown:
+                quantiles = list(np.full((3, len(points)), np.nan))
+            elif name == "dmax_mm":
+                quantiles = list(castings[1].dmax_mm(_QUANTILES).T)
             else:
-                of = PROPERTIES[name].of
-                quantiles = [of(medians).numpy(), *np.quantile(of(draws).numpy(), _QUANTILES[1:], axis=1)]
-            columns |= dict(zip((name, *interval_columns(name)), quantiles, strict=True))
+                drawn = self.value(name, draws).numpy()
+                quantiles = [self.value(name, medians).numpy(), *np.quantile(drawn, _QUANTILES[1:], axis=1)]
+            columns |= dict(zip((name, *schema[name].interval), quantiles, strict=False))
         return pd.DataFrame(columns)
 
     def _nearest(self, blends: Blends) -> Iterator[tuple[str, float, str]]:
@@ -164,29 +267,25 @@ def models_of(
     A study's fit of `only` some quantities is kept in memory alone, so that it pushes out no campaign's.
     """
     table, chosen = system.literature() if literature is None else literature, design or DESIGNS[system.name]
-    inputs = system.name, chosen, only, table.reset_index(drop=True)
-    fitted = cached(
-        lambda: fit_literature(as_evidence(table), system, chosen, only, progress),
-        *inputs,
-        on_disk=not (table.empty or only),
-    )
+    table = table.reset_index(drop=True)
 
     def learn() -> Surrogate:
+        fitted = literature_model(table, system, chosen, evidence, only, progress)
         if len(evidence):
             progress(f"Learning from this lab's {evidence['sample'].nunique():,} samples")
         return Surrogate(system, fitted, evidence)
 
-    return cached(learn, id(fitted), evidence)  # it holds `fitted`, so that id cannot be given out again
+    return cached(learn, system.name, system.schema.key, chosen, only, table, evidence)
 
 
 @cache
-def _normal_draws() -> dict[str, np.ndarray]:
+def _normal_draws(quantities: tuple[str, ...]) -> dict[str, np.ndarray]:
     """Fixed draws for each quantity: exactly the normal's quantiles, in a Sobol order."""
     count = 1024
     ranks = (
-        torch.quasirandom.SobolEngine(len(QUANTITIES), scramble=True, seed=0)
+        torch.quasirandom.SobolEngine(len(quantities), scramble=True, seed=0)
         .draw(count)
         .argsort(0)
         .argsort(0)
     )
-    return dict(zip(QUANTITIES, ndtri((ranks.numpy() + 0.5) / count).T, strict=True))
+    return dict(zip(quantities, ndtri((ranks.numpy() + 0.5) / count).T, strict=True))

@@ -11,12 +11,12 @@ from sklearn.model_selection import GroupKFold, KFold
 
 from glasschem.evidence import findings
 from glasschem.literature import CLASSES
-from glasschem.properties import interval_columns
 from glasschem.systems import MaterialSystem
+from surrogates.features.points import Points
 from surrogates.literature.fitting import Design
 from surrogates.literature.screen import element_sets
 from surrogates.model import Surrogate, models_of, screens_of
-from surrogates.quantities import FORMING, PROPERTIES
+from surrogates.quantities import FORMING, quantities_of
 
 Split = Literal["random", "grouped"]
 SPLITS: tuple[Split, ...] = ("random", "grouped")
@@ -81,7 +81,7 @@ def lab_folds(
             targets,
             table,
             evidence.drop(evidence.index[test]),
-            findings(evidence.iloc[test]),
+            findings(evidence.iloc[test], schema=system.schema),
         )
         for test in _tests(_groups(evidence, system, split), split, count)
     ]
@@ -94,7 +94,7 @@ def predict_fold(fold: Fold) -> pd.DataFrame:
     if fold.evidence is None:
         only = [
             *[FORMING] * bool(screens),
-            *(each for name in properties for each in PROPERTIES[name].quantities),
+            *(each for name in properties for each in quantities_of(name, fold.system.schema)),
         ]
         # Of the properties, only the liquidus leans on the screen, which is slow to fit.
         table = (
@@ -111,25 +111,30 @@ def predict_fold(fold: Fold) -> pd.DataFrame:
 def judge(surrogate: Surrogate, table: pd.DataFrame, targets: Sequence[str]) -> pd.DataFrame:
     """Predictions beside what a table of literature or of `findings` has for these targets."""
     table = table.reset_index(drop=True)
-    blends = surrogate.system.blends(table["formula"])
-    estimates = surrogate.estimate(blends, [f"p_{name}" if name in CHANCES else name for name in targets])
+    schema, points = surrogate.system.schema, Points.of(table, surrogate.system)
+    estimates = surrogate.estimate(points, [f"p_{name}" if name in CHANCES else name for name in targets])
     parts = []
     if "dmax_mm" in targets and "dmax_low_mm" in table:
         low, high = table["dmax_low_mm"], table["dmax_high_mm"]
         rods = table[low.isna() != high.isna()].assign(target="rod", measured=low.notna() * 1.0)
-        chances = surrogate.pass_chances(blends, low.fillna(high).to_numpy()[:, None])
+        chances = surrogate.pass_chances(points, low.fillna(high).to_numpy()[:, None])
         parts.append(rods.assign(predicted=chances[rods.index, 0]))
     for name in targets:
-        columns = [f"p_{name}"] if name in CHANCES else [name, *interval_columns(name)]
+        columns = [f"p_{name}"] if name in CHANCES else [name, *schema[name].interval]
         predicted = estimates[columns].set_axis(_COLUMNS[3 : 3 + len(columns)], axis=1)
         parts.append(
             predicted.assign(target=name, formula=table["formula"], measured=table.get(name, np.nan))
         )
-    return pd.concat(part.reindex(columns=_COLUMNS) for part in parts).dropna(subset="measured")
+    return pd.concat(part.reindex(columns=_COLUMNS) for part in parts).dropna(
+        subset=["measured", "predicted"]
+    )
 
 
 def scores(predictions: pd.DataFrame) -> pd.DataFrame:
-    """A row for each target and split. Dmax is scored as ln Dmax, and `covered` by the 90% intervals."""
+    """A row for each target and split. Dmax is scored as ln Dmax.
+
+    `relative` is the mean error as a share of the value, and `covered` the share within the 90% intervals.
+    """
     rows = []
     for (target, split), part in predictions.groupby(["target", "split"], sort=False):
         measured, predicted = part["measured"], part["predicted"]
@@ -138,13 +143,16 @@ def scores(predictions: pd.DataFrame) -> pd.DataFrame:
             row["auc"] = roc_auc_score(measured, predicted) if measured.nunique() > 1 else np.nan
             row["brier"] = brier_score_loss(measured, predicted, pos_label=1)
         else:
+            row["relative"] = (predicted / measured - 1).abs().mean() if (measured > 0).all() else np.nan
             row["covered"] = measured.between(part["low"], part["high"]).mean()
             if target == "dmax_mm":
                 measured, predicted = np.log(measured), np.log(predicted)
             row["mae"] = (measured - predicted).abs().mean()
             row["r2"] = r2_score(measured, predicted) if measured.nunique() > 1 else np.nan
         rows.append(row)
-    return pd.DataFrame(rows, columns=["target", "split", "n", "r2", "mae", "covered", "auc", "brier"])
+    return pd.DataFrame(
+        rows, columns=["target", "split", "n", "r2", "mae", "relative", "covered", "auc", "brier"]
+    )
 
 
 def _groups(table: pd.DataFrame, system: MaterialSystem, split: Split) -> np.ndarray:

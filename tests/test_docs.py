@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from agent.settings import Settings, parse_settings
+from agent.workspace import Workspace
 from glassloop.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parent.parent
@@ -44,6 +45,8 @@ def run_page(text, tmp_path, monkeypatch):
             run_lines(block, monkeypatch)
         elif language == "python":
             exec(block, names)
+        elif block.startswith("# campaign.toml"):
+            Workspace.open(".").save_settings(block)
         else:
             parse_settings(block if "[space]" in block else f'{block}\n[space]\nelements = ["Zr", "Cu"]')
 

@@ -15,6 +15,7 @@ from botorch.acquisition.objective import GenericMCObjective
 from agent.choosing.plan import Plan
 from agent.choosing.worth import Worth
 from glasschem.blends import Blends
+from surrogates.features.points import Points
 
 # A joint draw costs the cube of its size, so only the latest of very many pending samples are counted.
 _PENDING_ROWS = 40
@@ -28,7 +29,7 @@ class Acquirer:
     # What the samples have shown so far, as `Objective.achieved` gives it.
     achieved: pd.DataFrame
 
-    def alone(self, blends: Blends) -> np.ndarray:
+    def alone(self, where: Blends | Points) -> np.ndarray:
         """(candidates, rankings) scores for a search, each candidate taken by itself.
 
         Under each trade-off, one ranking is as bold as the plan, one more cautious and one bolder.
@@ -37,7 +38,7 @@ class Acquirer:
             [],
             torch.tensor([self.plan.optimism, self.plan.optimism / 3, self.plan.optimism + 1]),
         )
-        for part in blends.chunks():
+        for part in where.chunks():
             X = self.worth.rows(part)[:, None]
             samples = self.worth.sample(X, _SCREENING_SAMPLES)
             utilities = torch.cat(

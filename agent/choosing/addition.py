@@ -26,7 +26,7 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
         return None
     anywhere = space.blends(space.sample(300, chooser.rng))
     corners = search.fill(anywhere.fractions, np.full(len(anywhere), np.inf), 2 * _BASES)
-    bases = batch.candidates[:_BASES].join(anywhere[corners]).over(space.components)
+    bases = batch.candidates.blends[:_BASES].join(anywhere[corners]).over(space.components)
     base, newcomer, step = np.indices((len(bases), len(newcomers), len(_FRACTIONS))).reshape(3, -1)
     # In whole percent, with the newcomer taking what rounding leaves.
     kept = (bases[base] * (1 - _FRACTIONS[step, None])).round(2)
@@ -37,7 +37,7 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
     expected = replace(acquirer, plan=replace(acquirer.plan, acquisition="greedy")).alone
     scores = np.where(space.makeable(probes), expected(probes)[:, 0], -np.inf)
     best = int(np.argmax(scores))
-    if scores[best] <= expected(batch.candidates)[:, 0].max():
+    if scores[best] <= expected(batch.candidates.blends)[:, 0].max():
         return {}
     return {
         "component": newcomers[newcomer[best]],

@@ -11,6 +11,7 @@ import torch
 from agent.choosing import shortlist
 from agent.choosing.acquisition import Acquirer
 from agent.choosing.plan import Plan
+from agent.choosing.setter import Setter
 from agent.choosing.trials import Trials
 from agent.choosing.worth import Worth
 from agent.objective import Objective
@@ -18,8 +19,10 @@ from agent.settings import Settings
 from agent.space import search
 from agent.space.grid import SearchSpace
 from glasschem.blends import Blends
-from glasschem.literature import RIBBON_MM
+from glasschem.schema.items import RIBBON_MM
+from surrogates.features.points import Points
 from surrogates.model import Surrogate
+from surrogates.quantities import FORMING, quantities_of
 
 # A recast needs no new weighing out, and settles what is half known, so it is worth this much more.
 _RECAST = 0.1
@@ -29,6 +32,8 @@ _SPARE_RECASTS = 20
 _CONSIDERED = 1000
 # Where none adds much to the picks before it, a candidate's own worth decides: it counts for this share.
 _OWN_SHARE = 0.04
+# While an aim or a limit has no data, the picks keep this far apart, in percent.
+_SPREAD = 12
 
 
 def _no_tests() -> pd.DataFrame:
@@ -50,18 +55,18 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """The picks are `rows` of the `candidates`, which have their `chances` in every test."""
+    """The `picks` are among the `candidates`, which have their `chances` in every test."""
 
-    candidates: Blends
+    candidates: Points
     chances: np.ndarray
-    rows: np.ndarray
+    picks: Points
     size_mm: np.ndarray
     p_pass: np.ndarray
     for_record: np.ndarray
 
     @property
     def blends(self) -> Blends:
-        return self.candidates[self.rows]
+        return self.picks.blends
 
     @property
     def mould_mm(self) -> np.ndarray:
@@ -72,19 +77,38 @@ class Batch:
 class Chooser:
     def __init__(self, surrogate: Surrogate, settings: Settings, history: History) -> None:
         self.surrogate, self.history = surrogate, history
-        self.objective = Objective.of(settings)
+        self.wish, schema = Objective.of(settings), surrogate.system.schema
+        # What can be chosen by: an aim or a limit that has no data yet is `unknown`.
+        self.objective = self.wish.as_modelled(surrogate.unknown, surrogate.logged)
+        self.unknown = [name for name in self.wish.names if name in surrogate.unknown]
         self.rng = np.random.default_rng([settings.seed, history.rounds])
-        self.achieved = self.objective.achieved(surrogate.evidence, surrogate.system, surrogate.wild_entries)
+        self.achieved = self.wish.achieved(surrogate.evidence, surrogate.wild_entries)
         best_mm = float(np.nanmax([0, *self.achieved["dmax_mm"]]))
-        self.trials = Trials(
-            surrogate, self.objective, np.unique(settings.moulds_mm), history.unfilled, best_mm
+        # To set a wheel's speed is to ask for ribbons.
+        spins = not self.wish.needs_rods and any(
+            schema.is_foreign(name, "cast") for name in settings.settable
+        )
+        moulds_mm = np.unique([] if spins else settings.moulds_mm)
+        self.trials = Trials(surrogate, self.wish, moulds_mm, history.unfilled, best_mm)
+        quantities = {
+            FORMING,
+            *(each for name in self.objective.names for each in quantities_of(name, schema)),
+        }
+        learnt = {name for each in quantities for name in surrogate.latents[each].conditions}
+        levels = {
+            name: np.array(list(map(schema[name].code, values))) for name, values in settings.settable.items()
+        }
+        self.setter = Setter(
+            {name: codes for name, codes in levels.items() if name in learnt},
+            {name: codes for name, codes in levels.items() if name not in learnt},
+            self.rng,
         )
         self.plan = Plan(
             settings.model.acquisition,
             settings.objective.budget,
             history.spent,
             self.trials.failing,
-            self.objective.is_widest_rod,
+            self.wish.is_widest_rod,
         )
 
     @property
@@ -93,26 +117,34 @@ class Chooser:
         return self.surrogate.known.empty and not self.objective.limits
 
     @cached_property
-    def pending(self) -> Blends:
-        return self.surrogate.system.blends(self.history.pending["formula"])
+    def pending(self) -> Points:
+        pending, system = self.history.pending, self.surrogate.system
+        codes = {
+            name: pending[name].map(system.schema[name].code)
+            for name in self.setter.learnt
+            if name in pending
+        }
+        return Points.of(pending[["formula"]].assign(**codes), system)
 
-    def acquirer(self, typical: Blends) -> Acquirer:
+    def acquirer(self, typical: Blends | Points) -> Acquirer:
         return Acquirer(Worth(self.surrogate, self.objective, typical, self.rng), self.plan, self.achieved)
 
     def from_pool(self, pool: Blends, count: int) -> tuple[Batch, np.ndarray]:
         """The batch, and its rows in the pool."""
-        acquirer = self.acquirer(pool[self.rng.permutation(len(pool))[:300]])
+        acquirer = self.acquirer(self.setter.anywhere(pool[self.rng.permutation(len(pool))[:300]]))
         if self.blind:
-            listed = search.fill(pool.fractions, pool.nearest(self.pending), count)
+            listed = search.fill(pool.fractions, pool.nearest(self.pending.blends), count)
         else:
             listed = search.ranked(acquirer.alone(pool))[: shortlist.SIZE + count]
-        batch = self._fill(acquirer, pool[listed], np.zeros(len(listed)), count, apart=0)
-        return batch, listed[batch.rows]
+        batch, rows = self._fill(
+            acquirer, pool[listed], np.zeros(len(listed)), count, _SPREAD * bool(self.unknown)
+        )
+        return batch, listed[rows]
 
     def from_space(self, space: SearchSpace, count: int) -> Batch:
         """New compositions compete with those that have passed a test and could be put to a harder one."""
-        acquirer, cancelled = self.acquirer(space.blends(space.sample(300, self.rng))), self.history.cancelled
-        closed = self.pending.join(self.surrogate.system.blends(cancelled))
+        acquirer = self.acquirer(self.setter.anywhere(space.blends(space.sample(300, self.rng))))
+        closed = self.pending.blends.join(self.surrogate.system.blends(self.history.cancelled))
         tests, tried = self.trials.tried
 
         def lean(blends: Blends) -> np.ndarray:
@@ -125,31 +157,35 @@ class Chooser:
             space, self.surrogate, None if self.blind else score, count, closed.join(tried), self.rng
         )
         again = tried[(tests["passed_mm"] > 0).to_numpy() & self.objective.needs_rods & space.holds(tried)]
-        again = again[shortlist.is_apart(again, closed, space) & self.trials.open_to(again).any(1)]
+        again = again[shortlist.is_apart(again, closed, space) & self.trials.worth_recasting(again)]
+        again = again[again.nearest(self.surrogate.literature.blends) >= space.min_distance]
         order = search.ranked(score(again))
         again = again[search.spaced(again.fractions, order, np.full(count + _SPARE_RECASTS, space.spacing))]
         candidates = new.join(again)
         recast = np.arange(len(candidates)) >= len(new)
         if not len(candidates):
             raise space.used_up()
-        return self._fill(acquirer, candidates, lean(candidates) + _RECAST * recast, count, self.plan.apart)
+        apart = (_SPREAD if self.unknown else self.plan.apart) * space.axes.extent
+        return self._fill(acquirer, candidates, lean(candidates) + _RECAST * recast, count, apart)[0]
 
     def _fill(
-        self, acquirer: Acquirer, candidates: Blends, lean: np.ndarray, count: int, apart: float
-    ) -> Batch:
-        """Each place takes the pair of a composition and a test that adds most to those before it.
+        self, acquirer: Acquirer, blends: Blends, lean: np.ndarray, count: int, apart: float
+    ) -> tuple[Batch, np.ndarray]:
+        """The batch, and its rows in `blends`. Each place takes the candidate and the test that add most.
 
         A place that explores has each candidate with its most telling test, and keeps `apart` from the other
         picks while it can. One that goes for the widest rod has each with every mould above the best.
         """
-        trials, worth, count = self.trials, acquirer.worth, min(count, len(candidates))
-        chances, usable = self.surrogate.pass_chances(candidates, trials.sizes_mm), trials.open_to(candidates)
+        trials, worth, count = self.trials, acquirer.worth, min(count, len(blends))
+        candidates, whose = self.setter.best(blends, acquirer.alone)
+        blends, lean = candidates.blends, lean[whose]
+        chances, usable = self.surrogate.pass_chances(candidates, trials.sizes_mm), trials.open_to(blends)
         telling = np.arange(len(trials.sizes_mm)) == trials.choose(chances, usable)[:, None]
-        bold = usable & trials.prizes & (chances > 0.01) if self.objective.is_widest_rod else telling
+        bold = usable & trials.prizes & (chances > 0.01) if self.wish.is_widest_rod else telling
         own = _OWN_SHARE * (acquirer.alone(candidates)[:, : len(worth.trade_offs)] + lean[:, None])
         pending = worth.rows(self.pending, self.history.pending["mould_mm"].fillna(RIBBON_MM).to_numpy(float))
         free, distant = np.ones((2, len(candidates)), bool)
-        picks, exploring = [], count - self.plan.for_record(count)
+        picks, exploring = [], count - self.plan.for_record(count) * (not self.unknown)
         for place in range(count):
             for_record = place >= exploring and bold[free].any()
             allowed = distant if distant.any() and not for_record else free
@@ -160,7 +196,8 @@ class Chooser:
             added = acquirer.jointly(X, pending, place, for_record)
             best = np.argmax(added + own[rows, place % own.shape[1]])
             picks.append((rows[best], tests[best], for_record))
-            pending, free[rows[best]] = torch.cat([pending, X[best, None]]), False
-            distant &= free & (candidates.distances(candidates[[rows[best]]])[:, 0] >= apart)
+            pending, free[whose == whose[rows[best]]] = torch.cat([pending, X[best, None]]), False
+            distant &= free & (blends.distances(blends[[rows[best]]])[:, 0] >= apart)
         rows, tests, record = np.array(picks).T
-        return Batch(candidates, chances, rows, trials.sizes_mm[tests], chances[rows, tests], record > 0)
+        picked, size_mm = self.setter.completed(candidates[rows]), trials.sizes_mm[tests]
+        return Batch(candidates, chances, picked, size_mm, chances[rows, tests], record > 0), whose[rows]

@@ -5,21 +5,21 @@ import torch
 from scipy.special import ndtri
 
 from agent.choosing.batch import Batch, Chooser
-from glasschem.blends import Blends
-from glasschem.literature import RIBBON_MM
+from glasschem.schema.items import RIBBON_MM
+from surrogates.features.points import Points
 
 _DRAWS = 2048
 # The best attempts that could be made at the record, taken together, show how much room is left.
 _ATTEMPTS = 6
 
 
-def wins(chooser: Chooser, blends: Blends, size_mm: np.ndarray, p_pass: np.ndarray) -> np.ndarray:
+def wins(chooser: Chooser, points: Points, size_mm: np.ndarray, p_pass: np.ndarray) -> np.ndarray:
     """(draws, tests): whether each passes, keeps the limits, and measures better than all so far.
 
     With several aims, better means that no sample so far matches it on every aim.
     """
-    objective, worth = chooser.objective, chooser.acquirer(blends).worth
-    X = worth.rows(blends, size_mm)
+    objective, worth = chooser.objective, chooser.acquirer(points).worth
+    X = worth.rows(points, size_mm)
     samples = worth.sample(X, _DRAWS)
     noises = [latent.noise**0.5 for latent in worth.latents.values()]
     samples += torch.from_numpy(chooser.rng.normal(0, noises, samples.shape))
@@ -29,8 +29,8 @@ def wins(chooser: Chooser, blends: Blends, size_mm: np.ndarray, p_pass: np.ndarr
     shown = torch.cat([torch.from_numpy(np.log(size_mm)).expand(_DRAWS, -1)[..., None], samples[..., 1:]], -1)
     won &= (size_mm > RIBBON_MM) | (not objective.needs_rods)
     for name, limit in objective.limits.items():
-        values = worth.values(name, shown, X).numpy().round(9)
-        won &= (values >= (limit.min or 0)) & (values <= (limit.max or np.inf))
+        values = worth.values(name, shown, X).numpy()
+        won &= limit.admits(values + 1e-9 * abs(values), values - 1e-9 * abs(values))
     if objective.aims and len(chooser.achieved):
         merits, so_far = worth.merits(shown, X).numpy(), objective.merits(chooser.achieved)
         for rival in so_far[objective.on_front(chooser.achieved)]:
@@ -41,7 +41,7 @@ def wins(chooser: Chooser, blends: Blends, size_mm: np.ndarray, p_pass: np.ndarr
 def room_left(chooser: Chooser, batch: Batch) -> float:
     """The chance that a batch spent wholly on beating the best would do so."""
     trials, candidates = chooser.trials, batch.candidates[:300]
-    usable, chances = trials.open_to(candidates), batch.chances[:300]
+    usable, chances = trials.open_to(candidates.blends), batch.chances[:300]
     tests = (
         np.argmax(usable & trials.prizes, 1)
         if chooser.objective.is_widest_rod

@@ -1,29 +1,34 @@
 """Why a composition is proposed, in one plain line."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agent.objective import Objective
-from glasschem.literature import RIBBON_MM
-from glasschem.properties import NOTATION, percent, with_interval
-from glasschem.systems import MaterialSystem
+from glasschem.schema.items import RIBBON_MM, percent
 from surrogates.model import NEAR
 
 BLIND = "Explores: spreads the first experiments over the space, as nothing is known yet."
 _PURPOSES = {"explore": "Explores", "record": "Goes for the record"}
 
 
-def reason(row: Mapping[str, Any], objective: Objective, system: MaterialSystem, passed_mm: float) -> str:
+def reason(row: Mapping[str, Any], objective: Objective, unknown: Sequence[str], passed_mm: float) -> str:
     """From a row of a batch. `passed_mm` is the hardest test that this composition has passed already."""
-    expected = [f"{NOTATION[aim.name].label} about {with_interval(row, aim.name)}" for aim in objective.aims]
-    parts = [f"{_PURPOSES[row['purpose']]}: {percent(row['p_pass'])} likely to pass its test"]
+    system, schema = objective.system, objective.system.schema
+    expected = [
+        f"{schema[aim.name].label} about {schema[aim.name].with_interval(row)}" for aim in objective.aims
+    ]
+    parts = [f"{percent(row['p_pass'])} likely to pass its test"]
+    if unknown:
+        labels = " or ".join(schema[name].label for name in unknown)
+        parts.insert(0, f"the batch spreads out, as no {labels} has been measured yet")
+    parts[0] = f"{_PURPOSES[row['purpose']]}: {parts[0]}"
     if objective.needs_rods:
         parts.append(f"{percent(row['p_bulk'])} likely to be a bulk glass")
     if expected:
         parts[-1] += f", with {' and '.join(expected)}"
     for name, limit in objective.limits.items():
-        if not (limit.min or 0) <= row[name] <= (limit.max or float("inf")):
-            parts.append(f"probably breaks the limit on {NOTATION[name].label}")
+        if not limit.admits(row[name], row[name]):
+            parts.append(f"probably breaks the limit on {schema[name].label}")
     if passed_mm and passed_mm < row["mould_mm"]:
         test = f"a {passed_mm:g} mm rod" if passed_mm > RIBBON_MM else "a ribbon"
         parts.append(f"passed as {test}, so it is due a harder test")

@@ -29,15 +29,12 @@ def from_space(
 
     With nothing to `score` them by, they are `count` that spread over the space.
     """
+    new = max(_NEW_DISTANCE * space.axes.extent, space.min_distance - 1e-6)
     published = surrogate.literature.blends
-    published = published[published.over(space.components).sum(1) >= 1 - _NEW_DISTANCE / 100 - 1e-9]
+    published = published[published.over(space.components).sum(1) >= 1 - new / 100 - 1e-9]
 
     def is_free(blends: Blends) -> np.ndarray:
-        return (
-            is_apart(blends, taken, space)
-            & (blends.nearest(published) > _NEW_DISTANCE)
-            & space.makeable(blends)
-        )
+        return is_apart(blends, taken, space) & (blends.nearest(published) > new) & space.makeable(blends)
 
     sample = space.sample(max(search.SAMPLE, 20 * count), rng)
     if score is None:
@@ -54,10 +51,9 @@ def from_space(
     starts = np.vstack([sample, known, around_known[space.legal(around_known)]])
     points, scores = search.climb(space, starts, score_points, rng)
     order = search.ranked(scores)
-    spacings = space.spacing + np.pad(np.linspace(0, _WIDENING, SIZE), (count, 0))
-    return space.blends(
-        points[search.spaced(points / space.total, order[np.isfinite(scores[order, 0])], spacings)]
-    )
+    spacings = space.spacing + np.pad(np.linspace(0, _WIDENING * space.axes.extent, SIZE), (count, 0))
+    found = space.blends(points)
+    return found[search.spaced(found.fractions, order[np.isfinite(scores[order, 0])], spacings)]
 
 
 def is_apart(blends: Blends, others: Blends, space: SearchSpace) -> np.ndarray:

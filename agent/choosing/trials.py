@@ -9,8 +9,8 @@ import pandas as pd
 from agent.objective import Objective
 from glasschem.blends import Blends
 from glasschem.composition import ROUNDING_DISTANCE
-from glasschem.evidence import findings
-from glasschem.literature import RIBBON_MM
+from glasschem.evidence import BOUNDS, findings
+from glasschem.schema.items import RIBBON_MM
 from surrogates.model import Surrogate
 
 # A test tells most at even odds; and a pass tells where to go next, so a little bolder is better.
@@ -48,6 +48,8 @@ class Trials:
     def tried(self) -> tuple[pd.DataFrame, Blends]:
         """The lab's compositions: the widest test that each has `passed_mm`, and the thinnest `failed_mm`."""
         found = findings(self.surrogate.evidence, "formula")
+        # A film has not been put to any test of a melt.
+        found = found[found["film"].isna() | found[["glass", *BOUNDS]].notna().any(axis=1)]
         tests = pd.DataFrame(
             {
                 "passed_mm": found["dmax_low_mm"].fillna(RIBBON_MM * found["glass"]).fillna(0),
@@ -78,12 +80,20 @@ class Trials:
         unfilled = alike @ (self.unfilled["mould_mm"].to_numpy(float)[:, None] == self.sizes_mm)
         return (self.sizes_mm > passed_mm[:, None]) & (self.sizes_mm < failed_mm[:, None]) & ~unfilled
 
+    def worth_recasting(self, blends: Blends) -> np.ndarray:
+        """Where Dmax need only be enough, a recast must be able to show that, of one that has not."""
+        usable = self.open_to(blends)
+        if any(aim.name == "dmax_mm" for aim in self.objective.aims) or not self.prizes.any():
+            return usable.sum(1) > 0
+        return usable[:, np.argmax(self.prizes)]
+
     def choose(self, chances: np.ndarray, usable: np.ndarray) -> np.ndarray:
         """Each candidate's test, from its chances in all of them."""
         if not self.objective.needs_rods:
             sure = (usable & (chances >= _SURE))[:, 1:2].any(1)
             return (sure & bool(self.objective.aims)).astype(int)
         telling = np.argmin(np.abs(chances - _TELLING) + ~usable, axis=1)
-        prize = np.argmax(usable & self.prizes & (chances >= _WORTH_A_TRY), axis=1)
-        aimed = any(aim.name == "dmax_mm" for aim in self.objective.aims)
-        return np.maximum(telling, prize) if aimed else np.where(prize, prize, telling)
+        if any(aim.name == "dmax_mm" for aim in self.objective.aims):
+            return np.maximum(telling, np.argmax(usable & self.prizes & (chances >= _WORTH_A_TRY), axis=1))
+        enough = np.argmax(usable & self.prizes, axis=1)
+        return np.where(enough, enough, telling)

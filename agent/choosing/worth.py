@@ -1,6 +1,7 @@
 """What a candidate is worth to the campaign, as BoTorch sees it.
 
-A candidate is a row: its fractions, the size of its test, its cost, and a lean that is added to its worth.
+A candidate is a row: its fractions, its conditions' codes, each estimate that the objective names, the size
+of its test, and a lean that is added to its worth.
 Worth is on a logarithmic scale, so adding the log of a chance multiplies by that chance.
 """
 
@@ -11,14 +12,15 @@ from botorch.models.model import ModelList
 from botorch.sampling import ListSampler, SobolQMCNormalSampler
 from torch.special import log_ndtr, ndtr
 
-from agent.objective import COST, WIDEST_ROD, Objective
+from agent.objective import WIDEST_ROD, Objective
 from glasschem.blends import Blends
-from glasschem.cost import cost_usd_kg
-from glasschem.literature import BULK_MM, RIBBON_MM
+from glasschem.estimates import estimate
+from glasschem.schema.items import BULK_MM, RIBBON_MM
+from surrogates.features.points import Points
 from surrogates.model import Surrogate
-from surrogates.quantities import FORMING, PROPERTIES
+from surrogates.quantities import FORMING, quantities_of
 
-_SIZE, _COST, _LEAN = -3, -2, -1
+_SIZE, _LEAN = -2, -1
 _SAMPLES = 256
 # A candidate that is expected to break a limit ranks below all that are not.
 _BROKEN_LIMIT = 1000
@@ -32,11 +34,12 @@ class Worth:
     """
 
     def __init__(
-        self, surrogate: Surrogate, objective: Objective, typical: Blends, rng: np.random.Generator
+        self, surrogate: Surrogate, objective: Objective, typical: Blends | Points, rng: np.random.Generator
     ) -> None:
         """`typical` candidates set each aim's scale."""
-        self.surrogate, self.objective = surrogate, objective
-        needed = (each for name in objective.names if name != COST for each in PROPERTIES[name].quantities)
+        self.surrogate, self.objective, schema = surrogate, objective, surrogate.system.schema
+        self._estimated = [name for name in objective.names if name in schema.estimated]
+        needed = (each for name in objective.names for each in quantities_of(name, schema))
         self.latents = {name: surrogate.latents[name] for name in (FORMING, *needed)}
         self.model, self._seed = ModelList(*self.latents.values()), int(rng.integers(2**30))
 
@@ -45,7 +48,9 @@ class Worth:
         merits, screen = self.merits(samples, X)[:, :, 0], self._log_screen(samples)[:, 0]
         expected = merits.mean(0)
         # A miss of a target counts against how well it can be aimed; a gain, against how candidates differ.
-        doubt = merits.std(0).quantile(0.05, dim=0).clamp_min(1e-4)
+        in_logs = torch.tensor([aim.in_logs for aim in objective.aims] or [True])
+        least = 1e-4 * torch.where(in_logs, 1, merits.abs().mean((0, 1)))
+        doubt = merits.std(0).quantile(0.05, dim=0).clamp_min(least)
         open_ended = torch.tensor([aim.target is None for aim in objective.aims] or [True])
         spread = torch.maximum(expected.std(0, correction=0) * open_ended, doubt)
         self._scale = torch.where(
@@ -57,11 +62,15 @@ class Worth:
         self.trade_offs = torch.tensor(count * shares.get(count, rng.dirichlet(np.ones(count), _TRADE_OFFS)))
 
     def rows(
-        self, blends: Blends, size_mm: np.ndarray | float = RIBBON_MM, lean: np.ndarray | float = 0
+        self, where: Blends | Points, size_mm: np.ndarray | float = RIBBON_MM, lean: np.ndarray | float = 0
     ) -> torch.Tensor:
-        cost = cost_usd_kg(blends) if COST in self.objective.names else 1
-        extras = [np.broadcast_to(each, len(blends)) for each in (size_mm, cost, lean)]
-        return torch.from_numpy(np.column_stack([blends.over(self.surrogate.system.components), *extras]))
+        system, points = self.surrogate.system, self.surrogate.points(where)
+        process = "cast" if self.objective.needs_rods else system.quickest
+        points = points.without([name for name in points.codes if system.schema.is_foreign(name, process)])
+        estimates = (estimate(system.schema[name].estimate, points.blends) for name in self._estimated)
+        extras = [np.broadcast_to(each, len(points)) for each in (*estimates, size_mm, lean)]
+        codes = map(points.code, system.schema.influences)
+        return torch.from_numpy(np.column_stack([points.blends.over(system.components), *codes, *extras]))
 
     def sampler(self, count: int = _SAMPLES) -> ListSampler:
         seeds = range(self._seed, self._seed + len(self.latents))
@@ -71,9 +80,9 @@ class Worth:
         return self.sampler(count)(self.model.posterior(X))
 
     def values(self, name: str, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
-        if name == COST:
-            return X[..., _COST].expand(samples.shape[:-1])
-        return PROPERTIES[name].of(dict(zip(self.latents, samples.unbind(-1), strict=True)))
+        if name in self._estimated:
+            return X[..., _SIZE - 1 - self._estimated[::-1].index(name)].expand(samples.shape[:-1])
+        return self.surrogate.value(name, dict(zip(self.latents, samples.unbind(-1), strict=True)))
 
     def merits(self, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
         """The merit of each aim, in the last dimension. With no aims it is glass forming itself."""
@@ -107,12 +116,18 @@ class Worth:
         return log_ndtr(forming.mean(0) / (forming.var(0) + self.latents[FORMING].noise).sqrt())
 
     def _log_limits(self, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
-        """The log chance of keeping every limit, taking each property as log-normal."""
+        """The log chance of keeping every limit, taking each property as normal on its own scale."""
         total = torch.zeros(samples.shape[1:-1], dtype=samples.dtype)
         for name, limit in self.objective.limits.items():
-            logs = self.values(name, samples, X).log()
+            values, logged = self.values(name, samples, X), name in self.surrogate.logged
+            values = values.clamp_min(1e-300).log() if logged else values
             for sign, edge in ((1, limit.min), (-1, limit.max)):
-                if edge:
-                    margin = sign * (logs.mean(0) - np.log(edge)) / (logs.std(0) + 1e-6)
+                if edge is not None and (edge > 0 or not logged):
+                    edge = np.log(edge) if logged else edge
+                    margin = (
+                        sign
+                        * (values.mean(0) - edge)
+                        / (values.std(0) + 1e-6 * (1 if logged else abs(edge) or 1e-6))
+                    )
                     total += log_ndtr(margin) - _BROKEN_LIMIT * (margin < -1e-3)
         return total

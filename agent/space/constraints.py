@@ -1,7 +1,7 @@
-"""Linear constraints as a metallurgist writes them, such as `Zr + Hf >= 45` or `Cu <= 2 Ni`."""
+"""Linear constraints as a metallurgist writes them, such as `Zr + Hf >= 45` or `Ni <= 5 wt%`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,6 +10,8 @@ from glasschem.limits import MAX_FORMULA_LENGTH
 
 _NUMBER = r"\d{1,9}(?:\.\d*)?|\.\d+"
 _TERM = re.compile(rf"\s*([+-]?)\s*({_NUMBER})?\s*(?:%|\*?\s*([A-Za-z][A-Za-z0-9]*))?\s*", re.ASCII)
+_BY_WEIGHT = re.compile(r"\(?\b(?:in )?(?:wt|weight|mass)\.? ?%\)?|(?<=\d)wt\.? ?%", re.I)
+_BY_AMOUNT = re.compile(r"\(?(?<![a-z])(?:in )?(?:at|mol)\.? ?%\)?", re.I)
 _SIGNS = str.maketrans({"≥": ">=", "≤": "<=", "−": "-", "×": "*"})
 # Makes < and > strict: far below any grid step, and above the solver's tolerance.
 _STRICT = 1e-4
@@ -25,12 +27,18 @@ class Constraint:
     high: float
 
 
-def parse_constraint(text: str, components: Sequence[str]) -> list[Constraint]:
+def parse_constraint(
+    text: str, components: Sequence[str], molar_mass: Callable[[str], float]
+) -> list[Constraint]:
     """One constraint for each comparison in the text, so two for `40 <= Zr + Hf <= 60`."""
     if len(text) > MAX_FORMULA_LENGTH:
         raise GlassloopError(f"A constraint has {len(text)} characters; the limit is {MAX_FORMULA_LENGTH}.")
-    parts = re.split(r"(<=|>=|==|=|<|>)", text.translate(_SIGNS))
+    bare, by_weight = _BY_WEIGHT.subn("", text.translate(_SIGNS))
+    bare, by_amount = _BY_AMOUNT.subn("", bare)
+    parts = re.split(r"(<=|>=|==|=|<|>)", bare)
     try:
+        if by_weight and by_amount:
+            raise GlassloopError("it mixes two units")
         if len(parts) < 3:
             raise GlassloopError("it compares nothing; write it like 'Zr + Hf >= 45'")
         sides = [_read_side(" ".join(side.split()), components) for side in parts[::2]]
@@ -39,6 +47,18 @@ def parse_constraint(text: str, components: Sequence[str]) -> list[Constraint]:
             *weights, constant = (a - b for a, b in zip(left, right, strict=True))
             if not any(weights):
                 raise GlassloopError("it limits no amount")
+            if by_weight:
+                # Multiplied through by the whole mass, it is linear in the amounts too.
+                masses = [molar_mass(name) for name in components]
+                scale = len(masses) / sum(masses)
+                weights = [
+                    (each + constant / 100) * mass * scale for each, mass in zip(weights, masses, strict=True)
+                ]
+                constant = 0
+                if sign in ("=", "=="):
+                    raise GlassloopError(
+                        "no grid meets a weight exactly; give a range, as in '4.5 <= Ni <= 5.5 wt%'"
+                    )
             margin = _STRICT if sign in "<>" else 0
             low = float("-inf") if "<" in sign else margin - constant
             high = float("inf") if ">" in sign else -margin - constant

@@ -1,6 +1,6 @@
 """The search space: which compositions may be proposed. It is sampled and walked, never listed.
 
-A point is a row of whole grid steps, one for each component of the shelf, that add up to 100%.
+A point is a row of whole grid steps that add up to 100%, one for each of the space's `Axes`.
 """
 
 from collections.abc import Sequence
@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.special import entr
 
 from agent.settings import Settings
+from agent.space.axes import Axes
 from agent.space.constraints import Constraint
 from agent.workspace import SpaceUsedUp
 from glasschem.blends import Blends
-from glasschem.cost import masses_and_prices
 from glasschem.errors import GlassloopError
+from glasschem.estimates import terms
 from surrogates.features.physics import Alloys
 
 _TOLERANCE = 1e-7
@@ -22,7 +24,7 @@ _TOLERANCE = 1e-7
 
 @dataclass(frozen=True)
 class _Rule:
-    """Rows of an integer program over each component's steps, then whether each is present."""
+    """Rows of an integer program over each axis's steps, then whether each is present."""
 
     name: str
     rows: LinearConstraint
@@ -30,29 +32,25 @@ class _Rule:
 
 class SearchSpace:
     def __init__(self, settings: Settings) -> None:
-        space = settings.space
-        self.components, self.grid, self.spacing = settings.components, space.grid, space.spacing
-        self.total = round(100 / space.grid)
-        count = len(self.components)
+        space, axes = settings.space, Axes.of(settings)
+        self.components, self.grid, self.spacing = settings.components, space.grid, axes.spacing
+        self.total, self.axes = round(100 / space.grid), axes
+        self.required = axes.ranges[:, 0] > 0
         ranges = np.array([settings.ranges.get(name, [0, 100]) for name in self.components], float)
-        self.required = ranges[:, 0] > 0
-        self._middles = np.where(self.required & (ranges[:, 1] < 100), ranges.mean(1), np.nan)
-        least = np.maximum(ranges[:, 0], space.min_amount)
+        self._middles = np.where((ranges[:, 0] > 0) & (ranges[:, 1] < 100), ranges.mean(1), np.nan)
+        least = np.maximum(axes.ranges[:, 0], axes.min_amount)
         self.least = np.maximum(np.ceil(least / space.grid - _TOLERANCE), 1).astype(int)
-        self.most = np.floor(ranges[:, 1] / space.grid + _TOLERANCE).astype(int)
-        # Of the two counts, one left at its default gives way to the other, and both to the shelf.
-        fewest, most = space.min_components, space.max_components
-        if "min_components" not in space.model_fields_set:
-            fewest = min(fewest, most)
-        self.fewest, self.most_components = min(fewest, count), min(max(most, fewest), count)
+        self.most = np.floor(axes.ranges[:, 1] / space.grid + _TOLERANCE).astype(int)
         self._system, self._melts = settings.system, space.meltable_only and bool(space.elements)
-        self.constraints = [*settings.constraints, *_cost_limits(settings)]
-        self._weights = np.array([rule.weights for rule in self.constraints]).reshape(-1, count) * self.grid
-        self._rules = self._program(settings)
+        self.min_entropy, self.min_distance = space.min_entropy, space.min_distance
+        self.constraints = [*_range_limits(settings), *settings.constraints, *_estimate_limits(settings)]
+        weights = np.array([rule.weights for rule in self.constraints]).reshape(-1, len(self.components))
+        self._weights = weights @ axes.recipes.T * self.grid
+        self._rules = self._program()
         self._check_feasible()
 
     def blends(self, points: np.ndarray) -> Blends:
-        return Blends(self.components, points / self.total)
+        return Blends(self.components, points / self.total @ self.axes.recipes)
 
     def legal(self, points: np.ndarray) -> np.ndarray:
         present = points != 0
@@ -61,7 +59,9 @@ class SearchSpace:
         low, high = np.array([(rule.low, rule.high) for rule in self.constraints]).reshape(-1, 2).T
         meets = ((sums >= low - _TOLERANCE) & (sums <= high + _TOLERANCE)).all(1)
         whole = points.sum(1) == self.total
-        return in_range & meets & whole & (counts >= self.fewest) & (counts <= self.most_components)
+        if self.min_entropy:
+            meets &= entr(self.blends(points).fractions).sum(1) >= self.min_entropy - _TOLERANCE
+        return in_range & meets & whole & (counts >= self.axes.fewest) & (counts <= self.axes.most)
 
     def off_middle(self, blends: Blends) -> np.ndarray:
         """How far each is, in percent, from the middles of the ranges that are closed at both ends."""
@@ -83,25 +83,34 @@ class SearchSpace:
                 "others are liquid. Change [space] in campaign.toml or, if you have a way to melt them, "
                 "set meltable_only = false there."
             )
+        published = (
+            f"within {self.min_distance:g} {system.unit} of a published one"
+            if self.min_distance
+            else "published"
+        )
         return SpaceUsedUp(
-            f"Every {system.noun} in the space is published, or within {self.spacing:g} {system.unit} of one "
-            "that is made, pending or cancelled. Widen [space] in campaign.toml, or lower its spacing."
+            f"Every {system.noun} in the space is {published}, or within {self.spacing:g} {system.unit} "
+            "of one that is made, pending or cancelled. Widen [space] in campaign.toml, or lower its spacing."
         )
 
     def holds(self, blends: Blends) -> np.ndarray:
         """Which compositions are legal exactly as they are."""
-        steps = blends.over(self.components) * self.total
-        return self.legal(np.rint(steps).astype(int)) & (np.abs(steps - np.rint(steps)).sum(1) < 1e-6)
+        fractions = blends.over(self.components)
+        points = np.rint(self.axes.shares(fractions) * self.total).astype(int)
+        # A formula has three decimals.
+        return self.legal(points) & (
+            np.abs(self.blends(points).fractions - fractions).max(1, initial=0) < 1e-5
+        )
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """About `count` different legal points, spread over the space; fewer where it is smaller."""
         points = self._distinct(self._draw(3 * count, rng))
         if len(points) < count:
             # The space is small or thin: walk outwards from what was drawn, and from its corners.
-            width = len(self.components)
+            width = len(self.least)
             corners = [self._solve(self._rules, rng.normal(size=width)) for _ in range(24)]
             points = self._distinct(np.vstack([points, *(point for point in corners if point is not None)]))
-            for _ in range(25):
+            for _ in range(25 * bool(len(points))):
                 walkers = points[rng.integers(len(points), size=count)]
                 chords = self._chords(walkers, rng.permutation(walkers), rng)
                 moved = self.move(self.move(walkers, rng), rng)
@@ -113,7 +122,7 @@ class SearchSpace:
     def snap(self, blends: Blends) -> np.ndarray:
         """The legal points that these compositions round to."""
         fractions = blends.over(self.components)
-        fractions = fractions[fractions.sum(1) > 0.9]
+        fractions = self.axes.shares(fractions[fractions.sum(1) > 0.9])
         fractions = np.where(fractions * self.total < self.least / 2, 0, fractions)
         fractions = fractions[fractions.any(1)]
         return self._distinct(self._share(fractions, (fractions > 0) * 0))
@@ -153,11 +162,13 @@ class SearchSpace:
 
     def _draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         usable = self.most >= self.least
-        sizes = rng.integers(self.fewest, self.most_components + 1, (count, 1))
+        sizes = rng.integers(self.axes.fewest, self.axes.most + 1, (count, 1))
         order = rng.random((count, len(usable))) - self.required + ~usable
         present = ((order.argsort(1).argsort(1) < sizes) | self.required) & usable
         room = np.where(present, self.most - self.least + 1, 0)
-        return self._share(rng.exponential(size=present.shape) * room, present * self.least)
+        # A high entropy lies near equal amounts, so draws are then more or less even.
+        evenness = np.geomspace(1, 1000, count)[:, None] if self.min_entropy else 1
+        return self._share(rng.gamma(evenness, size=present.shape) * room, present * self.least)
 
     def _chords(self, ends: np.ndarray, other_ends: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Grid points on the lines between pairs of points: these keep to equality constraints."""
@@ -171,10 +182,10 @@ class SearchSpace:
         edges = np.rint(spare * weights.cumsum(1) / weights.sum(1, keepdims=True)).astype(int)
         return floor + np.diff(edges, axis=1, prepend=0)
 
-    def _program(self, settings: Settings) -> list[_Rule]:
-        count = len(self.components)
+    def _program(self) -> list[_Rule]:
+        axes, count = self.axes, len(self.least)
         eye, zeros, ones = np.eye(count), np.zeros(count), np.ones(count)
-        floor = max(np.ceil(settings.space.min_amount / self.grid - _TOLERANCE), 1)
+        floor = max(np.ceil(axes.min_amount / self.grid - _TOLERANCE), 1)
 
         def rule(name: str, steps: np.ndarray, present: np.ndarray, low: float, high: float) -> _Rule:
             return _Rule(name, LinearConstraint(np.hstack([steps, present]), low, high))
@@ -183,20 +194,20 @@ class SearchSpace:
             rule("", ones, zeros, self.total, self.total),
             rule("", eye, -self.total * eye, -np.inf, 0),
             rule("", eye, -eye, 0, np.inf),
-            rule("space.min_components", zeros, ones, self.fewest, np.inf),
-            rule("space.max_components", zeros, ones, 0, self.most_components),
+            rule("space.min_components", zeros, ones, axes.fewest, np.inf),
+            rule(axes.most_setting, zeros, ones, 0, axes.most),
             rule("space.min_amount", eye, -floor * eye, 0, np.inf),
         ]
-        for name, (low, high) in settings.ranges.items():
-            row = eye[self.components.index(name)]
-            rules.append(rule(f"space.ranges.{name}", row, zeros, low / self.grid, high / self.grid))
+        for name, row, (low, high) in zip(axes.settings, eye, axes.ranges, strict=True):
+            if low > 0 or high < 100:
+                rules.append(rule(name, row, zeros, low / self.grid, high / self.grid))
         for each, weights in zip(self.constraints, self._weights, strict=True):
             rules.append(rule(f"'{each.text}'", weights, zeros, each.low, each.high))
         return rules
 
     def _solve(self, rules: Sequence[_Rule], direction: np.ndarray) -> np.ndarray | None:
         """The point furthest along `direction` that keeps these rules, if any does."""
-        count = len(self.components)
+        count = len(direction)
         found = milp(
             np.concatenate([-direction, np.zeros(count)]),
             constraints=[rule.rows for rule in rules],
@@ -208,8 +219,12 @@ class SearchSpace:
 
     def _check_feasible(self) -> None:
         """Name the smallest set of rules that nothing can meet, by dropping each one that is not needed."""
-        anywhere, clash = np.zeros(len(self.components)), self._rules
+        anywhere, clash = np.zeros(len(self.least)), self._rules
         if self._solve(clash, anywhere) is not None:
+            if self.min_entropy and not len(self._distinct(self._draw(20_000, np.random.default_rng(0)))):
+                raise GlassloopError(
+                    "campaign.toml: nothing was found that meets space.min_entropy and the rest of [space]."
+                )
             return
         for candidate in self._rules:
             others = [rule for rule in clash if rule is not candidate]
@@ -219,14 +234,23 @@ class SearchSpace:
         raise GlassloopError(f"campaign.toml: no composition on a grid of {self.grid:g} can meet {names}.")
 
 
-def _cost_limits(settings: Settings) -> list[Constraint]:
-    """Cost is a mean by mass, so a limit on it is linear in the amounts: Σ c m (price - limit) against 0."""
-    if "cost_usd_kg" not in settings.limits:
-        return []
-    limit, (masses, prices) = settings.limits["cost_usd_kg"], masses_and_prices(settings.components)
-    sides = ((limit.min, 0, np.inf), (limit.max, -np.inf, 0))
+def _range_limits(settings: Settings) -> list[Constraint]:
+    """Around a base, the components are not the axes, so their ranges are constraints like any other."""
     return [
-        Constraint("limits.cost_usd_kg", tuple(masses * (prices - cost)), low, high)
-        for cost, low, high in sides
-        if cost is not None
+        Constraint(
+            f"space.ranges.{name}", tuple(float(name == each) for each in settings.components), low, high
+        )
+        for name, (low, high) in settings.ranges.items()
+        if settings.base
     ]
+
+
+def _estimate_limits(settings: Settings) -> list[Constraint]:
+    """An estimate is a ratio of sums, so a limit on it is linear: Σ c (above - limit · below) against 0."""
+    constraints, schema = [], settings.system.schema
+    for name in (name for name in settings.limits if name in schema.estimated):
+        limit, (above, below) = settings.limits[name], terms(schema[name].estimate, settings.components)
+        for edge, low, high in ((limit.min, 0, np.inf), (limit.max, -np.inf, 0)):
+            if edge is not None:
+                constraints.append(Constraint(f"limits.{name}", tuple(above - edge * below), low, high))
+    return constraints

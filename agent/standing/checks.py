@@ -3,21 +3,27 @@
 import numpy as np
 import pandas as pd
 
-from glasschem.evidence import BOUNDS
-from glasschem.properties import interval_columns
+from glasschem.evidence import findings, known_range
+from glasschem.schema.schema import Schema
 
 _COLUMNS = ["round", "sample", "formula", "proposed", "property", "predicted", "low", "high", "p_bulk"]
 # Passes that are this many standard deviations from what was expected are more than bad or good luck.
 _BEYOND_LUCK = 2.5
 
 
-def intervals(found: pd.DataFrame, proposals: pd.DataFrame, properties: tuple[str, ...]) -> pd.DataFrame:
-    """From the `findings` of each sample. A bound `agrees` if any of the interval is within it."""
-    parts = []
-    for name in properties:
-        measured = found[BOUNDS if name == "dmax_mm" else [name, name]]
+def intervals(evidence: pd.DataFrame, proposals: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Of what was measured under the conditions predicted for. A bound `agrees` if it meets the interval."""
+    for name in proposals.columns.intersection(list(schema.influences)):
+        proposed = evidence["sample"].map(proposals.set_index("sample")[name].map(schema[name].code))
+        affected = evidence["property"].isin(
+            [one for one in schema.predicted if name in schema.bearing_on(one)]
+        )
+        evidence = evidence[~(affected & (abs(evidence[name] - proposed) > 0.02 * abs(proposed)))]
+    found, parts = findings(evidence, "sample", schema), []
+    for name in schema.predicted:
+        measured = pd.concat(known_range(found, name, schema), axis=1)
         measured = measured.set_axis(["measured_low", "measured_high"], axis=1).dropna(how="all")
-        named = dict(zip((name, *interval_columns(name)), ("predicted", "low", "high"), strict=True))
+        named = dict(zip((name, *schema[name].interval), ("predicted", "low", "high"), strict=True))
         part = proposals.rename(columns=named).assign(property=name).reindex(columns=_COLUMNS)
         parts.append(part.join(measured, on="sample", how="inner"))
     checks = pd.concat(parts, ignore_index=True).dropna(subset="predicted")

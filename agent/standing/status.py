@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from agent.evidence import contradictions, read_evidence, unusable
+from agent.evidence import contradictions, read_evidence, results_of, unusable
 from agent.objective import Objective
 from agent.settings import parse_settings
 from agent.settings_checks import impossible_settings
@@ -14,7 +14,7 @@ from agent.standing import checks
 from agent.standing.advice import LITTLE_ROOM, Adviser
 from agent.workspace import Workspace
 from glasschem.evidence import findings, uncontradicted
-from glasschem.properties import NOTATION, percent
+from glasschem.schema.items import Condition, percent
 
 NEW_DEFAULT = (
     'This campaign has acquisition = "greedy", one fixed rule for every batch. The default explores first, '
@@ -52,9 +52,9 @@ class Status:
     # Each proposed test with an outcome: round, sample, p_pass, passed. And a sentence that sums them up.
     tests: pd.DataFrame
     passes: str
-    # The open proposals: round, sample, formula, process, mould_mm, state, waiting_for.
+    # The open proposals: round, sample, formula, process, mould_mm, their conditions, state, waiting_for.
     waiting: pd.DataFrame
-    # sample, formula, a column for each aim, and on_front. Empty unless there are several aims.
+    # sample, formula, the aims and their conditions, and on_front. Empty unless there are several aims.
     pareto: pd.DataFrame
     trained_at: str | None
     # Whether results have come in since that training.
@@ -74,10 +74,11 @@ class Status:
 
 def status(workspace: Workspace) -> Status:
     text = workspace.settings_text()
-    settings = parse_settings(text, workspace.system)
-    system, objective = settings.system, Objective.of(settings)
+    system = workspace.system
+    settings = parse_settings(text, system)
+    objective = Objective.of(settings)
     with workspace.log() as log, log.snapshot():
-        revision, results, proposals = log.revision(), log.results(), log.proposals()
+        revision, results, proposals = log.revision(), results_of(log), log.proposals()
         rounds, training = log.rounds(), log.last_training()
     learnt = training.summary if training else {}
     evidence = read_evidence(results, system)
@@ -87,9 +88,9 @@ def status(workspace: Workspace) -> Status:
             round=table["sample"].map(proposals.set_index("sample")["round"]).fillna(0).astype(int)
         )
 
-    found = findings(uncontradicted(evidence), "sample")
+    found = findings(uncontradicted(evidence), "sample", system.schema)
     samples = with_rounds(found.reset_index())
-    achieved = with_rounds(objective.achieved(evidence, system, learnt.get("wild", ())))
+    achieved = with_rounds(objective.achieved(evidence, learnt.get("wild", ())))
     space = tomllib.loads(text)["space"]
     elsewhere = rounds["round"][[tomllib.loads(each).get("space") != space for each in rounds["settings"]]]
     latest = rounds["summary"].iloc[-1] if len(rounds) else {}
@@ -98,11 +99,23 @@ def status(workspace: Workspace) -> Status:
         settings, samples[~samples["round"].isin(elsewhere)], achieved, latest if current else {}
     )
     tests = checks.tests(found, proposals)
-    waiting = proposals.loc[
-        proposals["open"], ["round", "sample", "formula", "process", "mould_mm", "state", "waiting_for"]
-    ]
+    waiting = proposals[proposals["open"]].filter(
+        [
+            "round",
+            "sample",
+            "formula",
+            "process",
+            "mould_mm",
+            *system.schema.conditions,
+            "state",
+            "waiting_for",
+        ]
+    )
     aims = [aim.name for aim in objective.aims]
-    pareto = achieved[["sample", "formula", *aims]][: len(achieved) if len(aims) > 1 else 0]
+    pareto = achieved[["sample", "formula", *objective.conditions, *aims]][: len(achieved) * (len(aims) > 1)]
+    pareto = pareto.assign(
+        **{name: _decoded(pareto[name], system.schema[name]) for name in objective.conditions}
+    )
     chance, prospect = _prospect(len(rounds), latest, waiting, objective)
     return Status(
         title=settings.title,
@@ -113,9 +126,9 @@ def status(workspace: Workspace) -> Status:
         rounds=len(rounds),
         spent=int((proposals["state"] != "cancelled").sum()),
         budget=settings.objective.budget,
-        best=_best(achieved.iloc[0], aims) if len(achieved) else None,
+        best=_best(achieved.iloc[0], objective) if len(achieved) else None,
         progress=_progress(samples, achieved, aims),
-        checks=checks.intervals(found, proposals, system.properties),
+        checks=checks.intervals(uncontradicted(evidence), proposals, system.schema),
         tests=tests,
         passes=checks.passes(tests),
         waiting=waiting,
@@ -137,15 +150,21 @@ def status(workspace: Workspace) -> Status:
     )
 
 
-def _best(row: pd.Series, aims: list[str]) -> Best:
-    parts = []
-    for name in aims:
-        notation = NOTATION[name]
-        if name != "dmax_mm":
-            parts.append(f"{notation.label} {notation.quantity(row[name])}")
-        else:
-            parts.append(f"Dmax {'' if row[name] == row['dmax_high_mm'] else 'at least '}{row[name]:g} mm")
+def _best(row: pd.Series, objective: Objective) -> Best:
+    parts, schema = [], objective.system.schema
+    for aim in objective.aims:
+        item = schema[aim.name]
+        low, high = row[list(item.interval)]
+        bound = "" if low == high else "at least " if row[aim.name] == low else "at most "
+        value = item.show(row[aim.name]) if aim.name == "dmax_mm" else item.quantity(row[aim.name])
+        parts.append(f"{item.label} {bound}{value}")
+    for item in (schema[name] for name in objective.conditions if pd.notna(row[name])):
+        parts.append(f"with {item.label} {item.show(item.decoded(row[item.column]))}")
     return Best(row["sample"], row["formula"], ", ".join(parts) or "forms a glass")
+
+
+def _decoded(codes: pd.Series, item: Condition) -> pd.Series:
+    return codes.map(item.decoded, na_action="ignore")
 
 
 def _progress(samples: pd.DataFrame, achieved: pd.DataFrame, aims: list[str]) -> pd.DataFrame:

@@ -13,19 +13,20 @@ from agent.settings import Settings
 from agent.studies.replay_protocol import BATCH, Family, best_tenth, draw_pool, needed, play, random_cost
 from agent.training import design_of
 from glasschem.evidence import NO_EVIDENCE, as_evidence
+from glasschem.schema.schema import Schema
 from surrogates.model import Surrogate, models_of
-from surrogates.quantities import FORMING, PROPERTIES
+from surrogates.quantities import FORMING, quantities_of
 
 # Gives the evidence from the rows of the pool that were made, each with the `mould_mm` that was proposed.
-Lab = Callable[[pd.DataFrame], pd.DataFrame]
+Lab = Callable[[pd.DataFrame, Schema], pd.DataFrame]
 
 
-def published(made: pd.DataFrame) -> pd.DataFrame:
+def published(made: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """Each experiment reveals the published values."""
-    return as_evidence(made.assign(sample=made.index, glass=1))
+    return as_evidence(made.assign(sample=made.index, glass=1), schema)
 
 
-def single_casts(made: pd.DataFrame) -> pd.DataFrame:
+def single_casts(made: pd.DataFrame, _: Schema) -> pd.DataFrame:
     """Each experiment is one test, which passes if its mould is no wider than the published Dmax."""
     return evidence_of_tests(made.assign(passed=~(made["mould_mm"] > made["dmax_mm"])))
 
@@ -60,14 +61,16 @@ class Replayed:
 def replay(draw: Draw) -> Replayed:
     """Choose from the pool, learn the results and choose again, until half of its best tenth is found."""
     family, settings, system = draw.family, draw.settings, draw.family.system
-    only = [FORMING, *PROPERTIES[draw.aim.name].quantities]
+    only = [FORMING, *quantities_of(draw.aim.name, system.schema)]
     literature = models_of(system, family.others, design=design_of(settings), only=only).literature
     pool = draw_pool(family, settings.seed).assign(mould_mm=np.nan)
     blends = system.blends(pool["formula"])
-    merit = draw.aim.merit(with_derived(pool)[draw.aim.name].to_numpy())
+    merit = draw.aim.merit(with_derived(pool, system.schema)[draw.aim.name].to_numpy())
 
     def choose(made: list[int]) -> np.ndarray:
-        surrogate = Surrogate(system, literature, draw.lab(pool.loc[made]) if made else NO_EVIDENCE)
+        surrogate = Surrogate(
+            system, literature, draw.lab(pool.loc[made], system.schema) if made else NO_EVIDENCE
+        )
         left = np.setdiff1d(pool.index, made)
         batch, rows = Chooser(surrogate, settings, History(len(made) // BATCH, len(made))).from_pool(
             blends[left], BATCH

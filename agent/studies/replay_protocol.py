@@ -12,7 +12,6 @@ from scipy.stats import nhypergeom
 
 from agent.objective import with_derived
 from glasschem.errors import GlassloopError
-from glasschem.properties import NOTATION
 from glasschem.systems import MaterialSystem
 
 BATCH = 3
@@ -37,10 +36,10 @@ def split_family(
     """A family such as Zr or SiO2-B2O3: its `measured` rows of the table, and the literature without it."""
     components = [system.component(part) for part in name.split("-")]
     led = [leaders == set(components) for leaders in _leaders(table, system, len(components))]
-    members = table[np.array(led, bool) & with_derived(table)[measured].notna()]
+    members = table[np.array(led, bool) & with_derived(table, system.schema)[measured].notna()]
     if len(members) < LEAST_MEMBERS:
         raise GlassloopError(
-            f"{len(members)} {system.plural} led by {name} have a measured {NOTATION[measured].label}; "
+            f"{len(members)} {system.plural} led by {name} have a measured {system.schema[measured].label}; "
             f"a replay needs {LEAST_MEMBERS}."
         )
     has_all = system.blends(literature["formula"]).over(components).all(1)
@@ -49,7 +48,7 @@ def split_family(
 
 def families_in(table: pd.DataFrame, system: MaterialSystem, measured: str) -> list[str]:
     """The families that have enough `measured` rows in a table, the largest first."""
-    rows = table[with_derived(table)[measured].notna()]
+    rows = table[with_derived(table, system.schema)[measured].notna()]
     size = len(system.families[0].split("-"))
     counts = Counter(
         "-".join(sorted(leaders)) for leaders in _leaders(rows, system, size) if len(leaders) == size

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from agent.settings import Settings, parse_settings
 from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
-from glasschem.literature import BULK_MM, RIBBON_MM
+from glasschem.schema.items import BULK_MM, RIBBON_MM
 from glasschem.systems import ALLOY
 
 Shape = Literal["cones", "hills"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from glasschem.errors import GlassloopError
-from glassloop.cli.common import folder_option, json_option, print_json, progress
+from glassloop.cli.common import at_option, folder_option, json_option, print_json, progress
 
 
 @click.command()
@@ -63,8 +63,11 @@ def propose(folder: Path, count: int | None, pool: Path | None, as_json: bool) -
 @folder_option
 @click.argument("formulas", metavar="FORMULA...", nargs=-1)
 @click.option("--file", type=click.Path(path_type=Path), metavar="FILE", help="A list or table of formulas.")
+@at_option
 @json_option
-def predict(folder: Path, formulas: tuple[str, ...], file: Path | None, as_json: bool) -> None:
+def predict(
+    folder: Path, formulas: tuple[str, ...], file: Path | None, at: dict[str, str], as_json: bool
+) -> None:
     """Predict, with 90% intervals. Outside a campaign it uses the literature alone.
 
     \b
@@ -72,6 +75,7 @@ def predict(folder: Path, formulas: tuple[str, ...], file: Path | None, as_json:
     """
     from agent.workspace import Workspace
     from glasschem.systems import system_of
+    from lab_interface.entry_text import read_conditions
     from lab_interface.tables.reading import read_formulas
 
     workspace = Workspace.find(folder)
@@ -80,12 +84,14 @@ def predict(folder: Path, formulas: tuple[str, ...], file: Path | None, as_json:
         raise GlassloopError("Give a formula, such as Zr55Cu30Al10Ni5, or --file.")
     system = workspace.system if workspace else system_of(texts[0])
     system.parse_all(texts)  # before the models, which take a while
+    conditions = read_conditions(at, system.schema)
     with progress() as say:
         from agent.training import current_models
         from glassloop.cli.showing import show_predictions
         from surrogates.model import models_of
 
         surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)
+        surrogate = surrogate.at(conditions)
         predictions = surrogate.predict_written(texts)
     if as_json:
         print_json(predictions)

@@ -29,6 +29,21 @@ folder_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for other programs.")
 
 
+def _pairs(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
+    if not all("=" in text for text in texts):
+        raise click.BadParameter("Write it like load=5.")
+    return dict(text.split("=", 1) for text in texts)
+
+
+at_option = click.option(
+    "--at",
+    multiple=True,
+    callback=_pairs,
+    metavar="NAME=VALUE",
+    help="A condition to predict at, such as heating_rate=40; may be repeated.",
+)
+
+
 def _plain(value: Any) -> Any:
     """Tables become lists of rows, and NumPy values Python ones."""
     return json.loads(value.to_json(orient="records")) if hasattr(value, "to_json") else value.tolist()

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from glasschem.properties import NOTATION
 from glassloop.cli.common import json_option, print_json, print_table, progress
 
 
@@ -32,7 +31,7 @@ def demo(folder: Path | None, oxide: bool, rounds: int | None, as_json: bool) ->
         rounds or (5 if oxide else 10),
     )
     lab: demos.StandIn = demos.Replayed() if oxide else demos.Simulated(rounds)
-    notation = NOTATION[lab.system.goals[0]]
+    notation = lab.system.schema[lab.system.goals[0]]
     click.echo(f"{lab.story}\n", err=as_json)
     with progress() as say:
         standings = list(demos.play(lab, folder, rounds, say))

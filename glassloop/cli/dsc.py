@@ -7,16 +7,11 @@ import click
 
 from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plots_option
 from glassloop.cli.common import json_option, print_json, print_table
+from lab_interface.dsc.figures import FIGURES
 
 _COLUMNS = {
     "file": "File",
-    "tg_k": "Tg (K)",
-    "tx_k": "Tx (K)",
-    "tm_k": "Tm (K)",
-    "tl_k": "Tl (K)",
-    "delta_tx_k": "Tx - Tg (K)",
-    "trg": "Trg",
-    "gamma": "Gamma",
+    **{name: label + f" ({unit})" * bool(unit) for name, (label, unit, _) in FIGURES.items()},
     "heating_rate_k_min": "K/min",
     "n_points": "Points",
 }

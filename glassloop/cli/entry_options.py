@@ -3,43 +3,29 @@
 import datetime
 import getpass
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import SHARED, Schema
 from glassloop.cli.common import print_json
 
 if TYPE_CHECKING:
     from db.entries import Logged
 
+_SCHEMA = "glassloop.schema"
 Result = TypeVar("Result")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-# Field -> option, placeholder, help. All are read as text, so that 3,5 and 412C mean what they do in a form.
-OPTIONS = {
-    "melt_method": ("--method", "arc|induction|furnace", "How it was melted."),
-    "mass_in_g": ("--mass-in", "G", "The mass weighed in."),
-    "mass_out_g": ("--mass-out", "G", "The mass after melting."),
-    "mass_loss_percent": ("--loss", "PERCENT", "The mass lost, if the two masses are not given."),
-    "remelts": ("--remelts", "N", "How many times it was turned and remelted."),
-    "process": ("--process", "cast|melt_spin|quench", "How the specimen was made."),
-    "diameter_mm": ("--diameter", "MM", "The rod's diameter."),
-    "casting_method": ("--casting", "WORD", "suction, injection, tilt, drop or centrifugal."),
-    "wheel_speed_m_s": ("--wheel-speed", "M/S", "The speed of the wheel's surface."),
-    "thickness_um": ("--thickness", "MICRONS", "The ribbon's thickness."),
-    "melt_temperature_k": ("--temperature", "K", "The melt's temperature, in K or like 1450C."),
-    "hold_time_min": ("--time", "MIN", "The time at that temperature."),
-    "crucible": ("--crucible", "TEXT", "Such as Pt or alumina."),
+# Field -> option, placeholder, help, for what is not in the schema.
+_OPTIONS = {
+    "process": ("--process", "|".join(SHARED.processes), "How the specimen was made."),
     "outcome": ("--outcome", "ok|failed|oxidised|not_filled", "Any but ok means that it gives no evidence."),
     "structure": ("--structure", "WORD", "amorphous (or glass), partial, crystalline or phase_separated."),
-    "dmax_mm": ("--dmax", "MM", "A stated Dmax: 5, '>5', '<3' or 3-5."),
-    "tg_k": ("--tg", "K", "The onset of the glass transition, in K or like 412C."),
-    "tx_k": ("--tx", "K", "The onset of crystallisation."),
-    "tm_k": ("--tm", "K", "The onset of melting."),
-    "tl_k": ("--tl", "K", "The end of melting."),
-    "heating_rate_k_min": ("--rate", "K/MIN", "The heating rate."),
     "edx": ("--measured", "FORMULA", "The composition that EDX found."),
     "specimen": ("--specimen", "ID", "The specimen's id."),
     "formula": ("--formula", "FORMULA", "The composition, for a sample that is not in the log yet."),
@@ -50,13 +36,61 @@ OPTIONS = {
 
 
 def field_options(*names: str) -> Decorator:
+    """All are read as text, so that 3,5 and 412C mean what they do in a form."""
+
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for name in reversed(names):
-            flag, metavar, text = OPTIONS[name]
+            flag, metavar, text = _OPTIONS[name]
             command = click.option(flag, name, metavar=metavar, help=text)(command)
         return command
 
     return decorate
+
+
+class EntryCommand(click.Command):
+    """It has an option too for each property and condition that it `asks` for, in the campaign at hand."""
+
+    def __init__(self, *args: Any, asks: Callable[[Schema], Iterable[str]], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.asks = asks
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        find_schema(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        schema, params = ctx.meta.get(_SCHEMA, SHARED), super().get_params(ctx)
+        taken, options = {flag for one in params for flag in one.opts}, []
+        for item in (schema[column] for column in self.asks(schema)):
+            flags = [flag for flag in (item.flag, f"--{item.column.replace('_', '-')}") if flag not in taken]
+            # Its bare name would not say that it is in a unit which is no longer declared.
+            flags = flags[-1:] if item.retired else flags[:1] + ["--value"] * (item.name == self.name)
+            taken.update(flags)
+            metavar = (
+                "|".join(getattr(item, "choices", ())) or item.unit or ("N" if item.is_number else "TEXT")
+            )
+            options.append(
+                click.Option([*flags, item.column], metavar=metavar, help=item.hint or f"{item.title()}.")
+            )
+        return [*options, *params]
+
+
+def find_schema(ctx: click.Context, args: Sequence[str]) -> Schema:
+    """That of the campaign which a command is for. It is needed before the options, -C too, can be read."""
+    from agent.workspace import Workspace
+
+    if _SCHEMA not in ctx.meta:
+        named = [
+            one[2:] or then for one, then in pairwise([*args, ""]) if one.startswith("-C") and len(one) < 255
+        ]
+        folders = (Path(one) for one in (*named[::-1], ctx.find_root().obj or ""))
+        folder = next((one for one in folders if (one / "campaign.db").is_file()), None)
+        ctx.meta[_SCHEMA] = Workspace.open(folder).system.schema if folder else SHARED
+    return ctx.meta[_SCHEMA]
+
+
+def schema_here() -> Schema:
+    return click.get_current_context().meta[_SCHEMA]
 
 
 def login_name() -> str:
@@ -76,7 +110,7 @@ def given(texts: dict[str, str | None]) -> dict[str, Any]:
     """The fields for which an option was given. One given as "" is None."""
     from lab_interface.entry_text import read_fields
 
-    return read_fields({name: text for name, text in texts.items() if text is not None})
+    return read_fields({name: text for name, text in texts.items() if text is not None}, schema_here())
 
 
 def given_today(texts: dict[str, str | None]) -> dict[str, Any]:
@@ -86,7 +120,7 @@ def given_today(texts: dict[str, str | None]) -> dict[str, Any]:
 def show_recorded(entry: "Logged", as_json: bool) -> None:
     from lab_interface.entry_text import headline
 
-    print_json(entry) if as_json else click.echo(f"Recorded {headline(entry)}")
+    print_json(entry) if as_json else click.echo(f"Recorded {headline(entry, schema_here())}")
 
 
 def confirming(action: Callable[[bool], Result], confirm: bool) -> Result:

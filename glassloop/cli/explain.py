@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from glassloop.cli.common import folder_option, json_option, print_json, print_table, progress
+from glassloop.cli.common import at_option, folder_option, json_option, print_json, print_table, progress
 from glassloop.cli.plotting import plot_option
 from lab_interface.pages import write_page
 
@@ -23,22 +23,26 @@ if TYPE_CHECKING:
     help="What to explain, such as tg_k (default: the campaign's aim, or else Dmax or an oxide's Tg).",
 )
 @plot_option("Where to save the plots (default: explain-FORMULA.html; with --json, nowhere).")
+@at_option
 @json_option
-def explain(folder: Path, formula: str, name: str | None, plot: Path | None, as_json: bool) -> None:
+def explain(
+    folder: Path, formula: str, name: str | None, at: dict[str, str], plot: Path | None, as_json: bool
+) -> None:
     """Show why a prediction is what it is. Outside a campaign it uses the literature alone.
 
     \b
     glassloop explain Zr55Cu30Al10Ni5
     """
-    from agent.objective import COST, Objective
+    from agent.objective import Objective
     from agent.workspace import Workspace
     from glasschem.systems import system_of
+    from lab_interface.entry_text import read_conditions
 
     workspace = Workspace.find(folder)
     system = workspace.system if workspace else system_of(formula)
     composition = system.parse(formula)
-    if workspace and not name:
-        name = next((aim.name for aim in Objective.of(workspace.settings).aims if aim.name != COST), None)
+    conditions = read_conditions(at, system.schema)
+    aims = [aim.name for aim in Objective.of(workspace.settings).aims] if workspace and not name else []
     with progress() as say:
         from agent.training import current_models
         from lab_interface.plots.explain import explanation_panels
@@ -47,7 +51,10 @@ def explain(folder: Path, formula: str, name: str | None, plot: Path | None, as_
         from surrogates.model import models_of
 
         surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)
-        explanation = explain(surrogate, composition, name)
+        name = name or next(
+            (one for one in aims if one not in (*system.schema.estimated, *surrogate.unknown)), None
+        )
+        explanation = explain(surrogate.at(conditions), composition, name)
         summary = explanation.summary()
     if as_json:
         print_json(summary)
@@ -64,25 +71,30 @@ def _show(explanation: "Explanation") -> None:
 
     from glassloop.cli.showing import show_predictions
     from lab_interface.plots.explain import effect_text, start_text
-    from lab_interface.plots.labels import axis_title, prediction_text
+    from lab_interface.plots.labels import prediction_text
 
     system, outputs, effects = explanation.surrogate.system, explanation.outputs, explanation.shap[0]
     show_predictions(pd.DataFrame([explanation.prediction | {"nearest": ""}]), explanation.surrogate)
     if len(effects):
-        reached = prediction_text(explanation.prediction, explanation.name)
+        reached = prediction_text(explanation.prediction, explanation.item)
         click.echo(f"\nSHAP values, from {start_text(explanation)} to {reached}:\n")
         print_table(
             [system.component_noun.capitalize(), system.unit, "Peers", "Effect", *outputs[1:]],
             [
                 [row["component"], f"{row['amount']:.3g}", "{peers_least:.0f}-{peers_most:.0f}".format(**row)]
-                + [effect_text(row[name], name) for name in outputs]
+                + [effect_text(row[name], name, explanation.item) for name in outputs]
                 for row in effects.to_dict("records")
             ],
         )
     if len(explanation.nearest):
         click.echo(f"\nThe nearest known {system.plural}, as measured:\n")
         print_table(
-            ["Formula", f"Away ({system.unit})", "Outcome", *map(axis_title, system.properties)],
+            [
+                "Formula",
+                f"Away ({system.unit})",
+                "Outcome",
+                *(system.schema[name].title() for name in system.properties),
+            ],
             [
                 [row["formula"], f"{row['distance']:.1f}", row["outcome"]]
                 + [f"{row[name]:.4g}" if pd.notna(row[name]) else "" for name in system.properties]

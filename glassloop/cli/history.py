@@ -8,7 +8,15 @@ import click
 
 from glasschem.errors import GlassloopError
 from glassloop.cli.common import folder_option, json_option, print_json, print_table
-from glassloop.cli.entry_options import OPTIONS, confirm_option, confirming, field_options, given, who_option
+from glassloop.cli.entry_options import (
+    EntryCommand,
+    confirm_option,
+    confirming,
+    field_options,
+    given,
+    schema_here,
+    who_option,
+)
 
 if TYPE_CHECKING:
     from db.entries import Logged
@@ -33,7 +41,7 @@ def history(sample: str | None, as_json: bool, folder: Path) -> None:
         _print_sample(log, sample, as_json) if sample else _print_samples(log.ledger(), as_json)
 
 
-@click.command()
+@click.command(cls=EntryCommand, asks=lambda schema: schema.recorded)
 @click.argument("target", required=False, metavar="ENTRY|SAMPLE")
 @click.option("--why", "--reason", "why", required=True, metavar="TEXT", help="What was wrong.")
 @who_option
@@ -41,7 +49,7 @@ def history(sample: str | None, as_json: bool, folder: Path) -> None:
 @click.option("--formula", metavar="FORMULA", help="Replace the sample's composition, for all its results.")
 @click.option("--move-to", "sample", metavar="ID", help="The specimen or sample that it was really about.")
 @click.option("--entry", "number", type=int, metavar="N", help="The entry, where samples are numbered too.")
-@field_options(*(name for name in OPTIONS if name not in ("formula", "specimen")))
+@field_options("process", "outcome", "structure", "edx", "date", "operator", "notes")
 @confirm_option
 @json_option
 @folder_option
@@ -87,12 +95,12 @@ def correct(
             return
         old = log.entry(_entry_meant(log.ledger(), target or "", changes) if number is None else number)
         if void:
-            _say(f"Voided {headline(old)}", log.void(old.number, who, why), as_json)
+            _say(f"Voided {headline(old, schema_here())}", log.void(old.number, who, why), as_json)
         else:
             new = confirming(
                 lambda sure: recording.correct(log, old.number, changes, who, why, sure), confirm
             )
-            _say(f"Was: {headline(old)}\nNow: {headline(new)}", new, as_json)
+            _say(f"Was: {headline(old, schema_here())}\nNow: {headline(new, schema_here())}", new, as_json)
 
 
 @click.command()
@@ -136,7 +144,7 @@ def _entry_meant(ledger: "Ledger", target: str, changes: dict[str, Any]) -> int:
     if not meant:
         raise GlassloopError(f"Nothing is recorded for {target}.")
     if len(meant) > 1:
-        listed = "".join(f"\n  {headline(entry)}" for entry in meant)
+        listed = "".join(f"\n  {headline(entry, schema_here())}" for entry in meant)
         raise GlassloopError(f"Give the number of the entry in place of {target}:{listed}")
     return meant[0].number
 
@@ -177,7 +185,16 @@ def _print_sample(log: "Log", name: str, as_json: bool) -> None:
     for one in decisions:
         click.echo(f"{one['decision'].title()} by {one['who']} on {one['recorded_at']:.10}. {one['why']}")
     rows = [
-        [e.number, e.date, e.specimen or e.sample, e.kind, describe(e), e.operator, e.notes, _fate(e, ledger)]
+        [
+            e.number,
+            e.date,
+            e.specimen or e.sample,
+            e.kind,
+            describe(e, log.material.schema),
+            e.operator,
+            e.notes,
+            _fate(e, ledger),
+        ]
         for e in versions
     ]
     headers = ["Entry", "Date", "Of", "Kind", "Result", "Operator", "Notes", "Correction"]

@@ -1,21 +1,30 @@
 """The `record` commands: one result at a time."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from agent.declarations import name_of
+from db.entries import Entry
+from db.fields import CHOICES, FINDINGS
 from glasschem.errors import GlassloopError
+from glasschem.schema.items import Process, Property
+from glasschem.schema.schema import SHARED
 from glassloop.cli.common import folder_option, json_option
 from glassloop.cli.entry_options import (
+    EntryCommand,
     confirm_option,
     confirming,
     field_options,
+    find_schema,
     given,
     given_today,
     login_name,
+    schema_here,
     show_recorded,
 )
 from glassloop.cli.record_files import FileStep, file_options
@@ -23,7 +32,33 @@ from glassloop.cli.record_files import FileStep, file_options
 _QUENCH_OUTCOMES = "glass, partial, crystallised, phase-separated or failed"
 
 
-@click.group()
+class _Record(click.Group):
+    """Each property of the campaign's own has a command, which is `measurement` under its name."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        find_schema(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*super().list_commands(ctx), *self._own(ctx)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if not (item := self._own(ctx).get(name_of(cmd_name))):
+            return super().get_command(ctx, cmd_name)
+        command = copy(measurement)
+        command.name, command.help = item.name, f"Record {item.label}: a value, or a bound such as '>5'."
+        return command
+
+    def _own(self, ctx: click.Context) -> dict[str, Property]:
+        schema = find_schema(ctx, ())
+        return {
+            schema[one].name: schema[one]
+            for one in schema.asked_for("measurement")
+            if one in schema.properties
+        }
+
+
+@click.group(cls=_Record)
 def record() -> None:
     """Record a melt, a specimen or a measurement.
 
@@ -36,9 +71,10 @@ def record() -> None:
     """
 
 
-def _subcommand(*fields: str) -> Callable[[Callable[..., Any]], click.Command]:
+def _subcommand(kind: str, *fields: str, **settings: Any) -> Callable[[Callable[..., Any]], click.Command]:
     def decorate(function: Callable[..., Any]) -> click.Command:
-        command = record.command()(click.argument("sample", required=False)(field_options(*fields)(function)))
+        made = record.command(kind, cls=EntryCommand, asks=lambda schema: schema.asked_for(kind), **settings)
+        command = made(click.argument("sample", required=False)(field_options(*fields)(function)))
         # Added to the finished command, these come last in its help.
         shared = map(field_options, ("formula", "date", "operator", "notes"))
         for option in (*shared, confirm_option, json_option, folder_option):
@@ -48,7 +84,7 @@ def _subcommand(*fields: str) -> Callable[[Callable[..., Any]], click.Command]:
     return decorate
 
 
-@_subcommand("melt_method", "mass_in_g", "mass_out_g", "mass_loss_percent", "remelts")
+@_subcommand("melt")
 @click.option(
     "--outcome", metavar="ok|failed|oxidised", help="What is made from a bad melt gives no evidence."
 )
@@ -64,45 +100,41 @@ def melt(outcome: str | None, **options: Any) -> None:
     _record(outcome=outcome or "ok", **options)
 
 
-@_subcommand("wheel_speed_m_s", "thickness_um", "structure", "outcome", "specimen")
-def spin(**options: Any) -> None:
-    """Record a melt-spun ribbon.
+def _add_process(process: Process) -> None:
+    def make(**options: Any) -> None:
+        outcome = given({"outcome": options["outcome"]}).get("outcome")
+        if process.melts and outcome not in (None, *CHOICES["outcome"]):
+            raise GlassloopError(f"The outcome must be {_QUENCH_OUTCOMES}.")
+        _record(process=process.name, **options)
+
+    example = f"glassloop record {process.kind} R1-01 {process.example}"
+    text = f"Record the making of a {process.piece}.\n\n\b\nExample:\n    {example}"
+    own = click.option("--outcome", metavar="WORD", help=f"{_QUENCH_OUTCOMES}.")
+    _subcommand(process.kind, "structure", "specimen", help=text)(
+        (own if process.melts else field_options("outcome"))(make)
+    )
+
+
+for _process in SHARED.processes.values():
+    _add_process(_process)
+
+
+@_subcommand("measurement", "specimen")
+def measurement(**options: Any) -> None:
+    """Record properties that campaign.toml declares, with their conditions.
 
     \b
     Example:
-        glassloop record spin R1-02 --wheel-speed 30 --thickness 25 --structure amorphous
+        glassloop record measurement R1-01 --hardness 520 --load 5
     """
-    _record(process="melt_spin", **options)
+    schema = schema_here()
+    if not any(options.get(name) for name in schema.properties):
+        flags = " or ".join(schema[name].flag for name in options if name in schema.properties)
+        raise GlassloopError(f"Give {flags}." if flags else "campaign.toml declares no property to measure.")
+    _record(**options)
 
 
-@_subcommand("diameter_mm", "casting_method", "structure", "outcome", "specimen")
-def cast(**options: Any) -> None:
-    """Record a cast rod.
-
-    \b
-    Example:
-        glassloop record cast R1-01 --diameter 3 --structure amorphous
-    """
-    _record(process="cast", **options)
-
-
-@_subcommand("melt_temperature_k", "hold_time_min", "crucible", "structure", "specimen")
-@click.option("--outcome", metavar="WORD", help=f"{_QUENCH_OUTCOMES}.")
-def quench(**options: Any) -> None:
-    """Record an oxide melt and its quench.
-
-    \b
-    Example:
-        glassloop record quench R1-01 --temperature 1450C --time 60 --crucible Pt --outcome glass
-    """
-    from db.fields import CHOICES
-
-    if given({"outcome": options["outcome"]}).get("outcome") not in (None, *CHOICES["outcome"]):
-        raise GlassloopError(f"The outcome must be {_QUENCH_OUTCOMES}.")
-    _record(process="quench", **options)
-
-
-@_subcommand("structure", "specimen")
+@_subcommand("xrd", "structure", "specimen")
 @file_options
 @click.option("--axis", metavar="2theta|q|q_nm", help="The file's axis, if it does not say.")
 @click.option("--anode", metavar="Cu|Co|Mo|...", help="The anode, if the file does not say.")
@@ -122,7 +154,7 @@ def xrd(
     _measure("xrd", reading, FileStep.taken_from(options), **options)
 
 
-@_subcommand("tg_k", "tx_k", "tm_k", "tl_k", "heating_rate_k_min", "specimen")
+@_subcommand("dsc", "specimen")
 @file_options
 @click.option("--unit", type=click.Choice(["K", "C", "F"], case_sensitive=False), help="The file's unit.")
 @click.option(
@@ -144,9 +176,9 @@ def dsc(**options: Any) -> None:
     _measure("dsc", reading, FileStep.taken_from(options), **options)
 
 
-@_subcommand("dmax_mm")
+@_subcommand("dmax")
 def dmax(**options: Any) -> None:
-    """Record a Dmax that is known outright, as from a wedge.
+    """Record a Dmax that is known outright.
 
     \b
     Example:
@@ -157,7 +189,7 @@ def dmax(**options: Any) -> None:
     _record(**options)
 
 
-@_subcommand("edx", "specimen")
+@_subcommand("edx", "edx", "specimen")
 @click.option("--replace", "replacing", is_flag=True, help="Put it in the place of the weighed composition.")
 def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: Any) -> None:
     """Record the composition that EDX found. The weighed one stands, unless you replace it.
@@ -167,7 +199,6 @@ def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: An
         glassloop record edx R1-01 --measured Zr54.2Cu30.9Al9.8Ni5.1
     """
     from agent.workspace import Workspace
-    from db.entries import Entry
     from lab_interface.edx import record_edx
 
     if not texts["edx"]:
@@ -176,7 +207,8 @@ def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: An
     replaced_by = (values.get("operator") or login_name()) if replacing else None
     with Workspace.open(folder).log() as log:
         entry, verdict = confirming(
-            lambda sure: record_edx(log, Entry(**values, confirmed=sure), replaced_by), confirm
+            lambda sure: record_edx(log, Entry.of(values | {"confirmed": sure}, schema_here()), replaced_by),
+            confirm,
         )
     show_recorded(entry, as_json)
     click.echo(verdict, err=as_json)
@@ -184,19 +216,18 @@ def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: An
 
 def _record(folder: Path, as_json: bool, confirm: bool, **texts: str | None) -> None:
     from agent.workspace import Workspace
-    from db.entries import Entry
     from lab_interface import recording
 
     values = given_today(texts)
     with Workspace.open(folder).log() as log:
-        entry = confirming(lambda sure: recording.record(log, Entry(**values, confirmed=sure)), confirm)
+        entry = confirming(
+            lambda sure: recording.record(log, Entry.of(values | {"confirmed": sure}, schema_here())), confirm
+        )
     show_recorded(entry, as_json)
 
 
 def _measure(kind: str, reading: dict[str, Any], step: FileStep, **options: Any) -> None:
     """Record typed values, or take a step with a file. `reading` says how the file is to be read."""
-    from db.fields import FINDINGS
-
     findings = given({name: options[name] for name in FINDINGS[kind]})
     typed = any(findings.get(name) is not None for name in FINDINGS[kind])
     if not step.file and any(value is not None for value in reading.values()):

@@ -75,12 +75,15 @@ def replay(
 def _draws(
     subject: Subject, table: Path | None, names: tuple[str, ...], count: int, casts: bool
 ) -> list["Draw"]:
-    from agent.objective import COST, Aim, Objective
+    from agent.objective import Aim, Objective
     from agent.studies.replay import Draw, published, single_casts
     from agent.studies.replay_protocol import LEAST_MEMBERS, families_in, split_family
 
     settings, system = subject.settings, subject.settings.system
-    aim = next((aim for aim in Objective.of(settings).aims if aim.name != COST), Aim(system.goals[0]))
+    aim = next(
+        (aim for aim in Objective.of(settings).aims if aim.name not in system.schema.estimated),
+        Aim(system.goals[0]),
+    )
     if casts and (aim.name != "dmax_mm" or not settings.lab.moulds_mm):
         raise GlassloopError("--casts needs a search for Dmax, and a lab with moulds.")
     rows, literature = subject.with_table(table)

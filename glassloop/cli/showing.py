@@ -8,10 +8,13 @@ import pandas as pd
 from agent.standing.checks import agreement
 from agent.standing.status import Status, status
 from agent.workspace import Workspace
-from glasschem.properties import NOTATION, percent, with_interval
+from db.progress import piece_of
+from glasschem.schema.items import percent
+from glasschem.schema.schema import Schema
 from glasschem.slips import how_read
 from glasschem.systems import MaterialSystem
 from glassloop.cli.common import print_table
+from lab_interface.entry_text import describe_conditions
 
 if TYPE_CHECKING:
     from surrogates.model import Surrogate
@@ -20,8 +23,11 @@ _SHOWN = 15
 
 
 def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
+    system = workspace.system
     for row in batch.to_dict("records"):
-        click.echo(f"{row['sample']}  {_formula(row['formula'], workspace.system)}  {_test(row)}")
+        needs = [system.schema[name].label for name in row["needs"]]
+        task = _test(row, system.schema) + f"; measure {', '.join(needs)}" * bool(needs)
+        click.echo(f"{row['sample']}  {_formula(row['formula'], system)}  {task}")
         click.echo(f"       {row['reason']}")
     standing = status(workspace)
     click.echo(f"\nBrackets are 90% intervals. The screen is {standing.screen}.\n{standing.prospect}")
@@ -30,26 +36,29 @@ def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
 
 
 def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
-    system = surrogate.system
+    system, schema = surrogate.system, surrogate.system.schema
+    width = max(8, *(len(schema[name].label) for name in system.properties))
     for row in predictions.to_dict("records"):
         click.echo(_formula(row["formula"], system))
         bulk = f", {percent(row['p_bulk'])} in bulk (1 mm or more)" if "p_bulk" in row else ""
-        click.echo(f"  Glass    {percent(row['p_glass'])} likely{bulk}")
+        click.echo(f"  {'Glass':{width}} {percent(row['p_glass'])} likely{bulk}")
         for name in system.properties:
             given = ", if it is bulk" if name == "dmax_mm" else ""
-            click.echo(f"  {NOTATION[name].label:8} {with_interval(row, name)}{given}")
+            click.echo(f"  {schema[name].label:{width}} {schema[name].with_interval(row)}{given}")
         if row["nearest"]:
             first, *others = row["nearest"].split(", ")
             away = f"{first} ({round(row['nearest_distance'], 1):g} {system.unit} away)"
-            click.echo(f"  Nearest  {', '.join([away, *others])}")
+            click.echo(f"  {'Nearest':{width}} {', '.join([away, *others])}")
         click.echo(f"  {row['note']}\n" if row["note"] else "")
+    if surrogate.conditions and not any(surrogate.terms in note for note in predictions["note"]):
+        click.echo(surrogate.terms)
     click.echo(f"Brackets are 90% intervals for a new measurement. The screen is {surrogate.screen_name}.")
 
 
 def show_status(standing: Status, workspace: Workspace) -> None:
     if standing.title:
         click.secho(standing.title, bold=True)
-    best = standing.best
+    best, schema = standing.best, workspace.system.schema
     click.echo(f"Looking for  {standing.objective}")
     click.echo(f"Best so far  {f'{best.formula} ({best.sample}): {best.shown}' if best else 'nothing yet'}")
     click.echo(
@@ -73,7 +82,7 @@ def show_status(standing: Status, workspace: Workspace) -> None:
     _show_advice(standing)
 
     if len(standing.progress) and standing.aims:
-        notation = NOTATION[standing.aims[0]]
+        notation = schema[standing.aims[0]]
         click.echo()
         print_table(
             ["Batch", "Measured", "Glasses", f"Best {notation.label}", "Best so far"],
@@ -93,12 +102,12 @@ def show_status(standing: Status, workspace: Workspace) -> None:
     if len(front := standing.pareto[standing.pareto["on_front"]]):
         click.echo()
         print_table(
-            ["Pareto front", "Formula", *(NOTATION[name].label for name in standing.aims)],
+            ["Pareto front", "Formula", *(schema[name].label for name in standing.aims)],
             [
                 [
                     row["sample"],
-                    row["formula"],
-                    *(NOTATION[name].quantity(row[name]) for name in standing.aims),
+                    ", ".join(filter(None, [row["formula"], describe_conditions(row, schema)])),
+                    *(schema[name].quantity(row[name]) for name in standing.aims),
                 ]
                 for row in front.to_dict("records")
             ],
@@ -108,7 +117,7 @@ def show_status(standing: Status, workspace: Workspace) -> None:
         print_table(
             ["Sample", "Formula", "Test", "Waiting for"],
             [
-                [row["sample"], row["formula"], _test(row), row["waiting_for"]]
+                [row["sample"], row["formula"], _test(row, schema), row["waiting_for"]]
                 for row in standing.waiting.to_dict("records")
             ],
         )
@@ -134,7 +143,6 @@ def _formula(text: str, system: MaterialSystem) -> str:
     return click.style(text, bold=True) + f", read as {read} ({system.unit})" * bool(read)
 
 
-def _test(row: dict) -> str:
-    if pd.notna(row["mould_mm"]):
-        return f"cast a {row['mould_mm']:g} mm rod"
-    return "spin a ribbon" if row["process"] == "melt_spin" else "melt and quench"
+def _test(row: dict, schema: Schema) -> str:
+    doing, conditions = schema.processes[row["process"]].doing, describe_conditions(row, schema)
+    return f"{doing} a {piece_of(row['process'], row['mould_mm'])}" + f" ({conditions})" * bool(conditions)

@@ -87,7 +87,7 @@ def _simulations(
     from agent.workspace import read_shelf
     from glasschem.systems import ALLOY
 
-    if subject.settings.system is not ALLOY:
+    if subject.settings.system.name != ALLOY.name:
         raise GlassloopError("The simulated lab casts alloys. For oxide glasses, use `glassloop replay`.")
     literature, own = subject.with_table(table)[1], subject.workspace and not shelves
     named = (

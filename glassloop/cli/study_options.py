@@ -56,7 +56,7 @@ class Subject:
         from glasschem.systems import ALLOY, OXIDE
 
         if workspace := Workspace.find(folder):
-            if oxide and workspace.system is not OXIDE:
+            if oxide and workspace.system.name != OXIDE.name:
                 raise GlassloopError("--oxide was given, but this campaign is of alloys.")
             return cls(workspace, workspace.settings, workspace.literature())
         system, shelf = (OXIDE, ["SiO2", "B2O3"]) if oxide else (ALLOY, ["Zr", "Cu"])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import Schema
 from glassloop.cli.common import folder_option, json_option, print_json, print_table
 from glassloop.cli.entry_options import login_name
 from lab_interface.tables.options import CHOICES, TableOptions
@@ -70,7 +71,7 @@ def import_(
     workspace = Workspace.open(folder)
     if file:
         report = import_table(workspace, file, TableOptions(**options), dry_run)
-        print_json(report) if as_json else _show(report)
+        print_json(report) if as_json else _show(report, workspace.system.schema)
         return
     with workspace.log() as log:
         if undo is not None:
@@ -88,7 +89,7 @@ def import_(
             )
 
 
-def _show(report: "ImportReport") -> None:
+def _show(report: "ImportReport", schema: Schema) -> None:
     from lab_interface.entry_text import describe
 
     if report.dry_run:
@@ -98,7 +99,7 @@ def _show(report: "ImportReport") -> None:
             click.echo()
             print_table(
                 ["Row", "Sample", "Formula", "Kind", "Result", "Date"],
-                ([row, e.sample, e.formula, e.kind, describe(e), e.date] for row, e in first),
+                ([row, e.sample, e.formula, e.kind, describe(e, schema), e.date] for row, e in first),
             )
         click.echo("...\n" if report.added > _PREVIEW_ROWS else "")
     click.echo(report)

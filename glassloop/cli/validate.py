@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from glasschem.errors import GlassloopError
-from glasschem.properties import NOTATION
+from glasschem.schema.schema import Schema
 from glassloop.cli.common import print_json, print_table, progress
 from glassloop.cli.plotting import save_plots
 from glassloop.cli.study_options import Subject, oxide_option, study_options
@@ -26,7 +26,7 @@ _LITERATURE_TARGETS = ("dmax_mm", "tg_k", "screen")
     "targets",
     multiple=True,
     metavar="NAME",
-    help="dmax_mm, tg_k, tx_k, tl_k or screen; may be repeated. For a table from `sites`, its column.",
+    help="A column, such as tg_k, or screen; may be repeated. For a table from `sites`, its column.",
 )
 @click.option("--group", metavar="COLUMN", help="For a table from `sites`: rows that must share a fold.")
 @click.option("--folds", default=5, show_default=True, type=click.IntRange(2, 50), help="How many folds.")
@@ -51,7 +51,8 @@ def validate(
     glassloop validate --table sites.csv --target energy_ev --group file
     """
     subject = Subject.at(folder, oxide)
-    known = (*subject.settings.system.properties, "screen")
+    schema = subject.settings.system.schema
+    known = (*schema.predicted, "screen")
     if table and len(targets) == 1 and (group or targets[0] not in known):
         _validate_features(table, targets[0], group, folds, plot, as_json)
         return
@@ -75,23 +76,24 @@ def validate(
         print_json(scores(predictions))
     else:
         click.echo(f"Cross-validation on {judged}. Grouped folds hold out whole sets of components.\n")
-        _show(scores(predictions))
-    save_plots(plot, f"Cross-validation on {judged}", validation_plots(predictions))
+        _show(scores(predictions), schema)
+    save_plots(plot, f"Cross-validation on {judged}", validation_plots(predictions, schema))
 
 
 def _folds(
     subject: Subject, table: Path | None, literature: bool, targets: tuple[str, ...], count: int
 ) -> tuple[str, list["Fold"]]:
     """What is judged, in words, and its folds."""
-    from agent.evidence import read_evidence
+    from agent.evidence import read_evidence, results_of
     from agent.training import design_of
     from lab_interface.literature_file import read_literature
+    from surrogates.quantities import own_properties
     from surrogates.validation import SPLITS, lab_folds, literature_folds
 
     system, design = subject.settings.system, design_of(subject.settings)
     if subject.workspace and not literature and not table:
         with subject.workspace.log() as log:
-            evidence = read_evidence(log.results(), system)
+            evidence = read_evidence(results_of(log), log.material)
         wanted = targets or ("screen", *system.properties)
         by_split = (
             lab_folds(evidence, subject.literature, system, design, wanted, split, count) for split in SPLITS
@@ -102,24 +104,29 @@ def _folds(
     rows = read_literature(table, system) if table else subject.literature
     return table.name if table else "the literature", [
         fold
-        for target in dict.fromkeys(targets or _LITERATURE_TARGETS)
+        for target in dict.fromkeys(targets or (*_LITERATURE_TARGETS, *own_properties(system.schema)))
         for split in SPLITS
         for fold in literature_folds(rows, system, design, target, split, count)
     ]
 
 
-def _show(scores: "pd.DataFrame") -> None:
+def _show(scores: "pd.DataFrame", schema: Schema) -> None:
     from surrogates.validation import CHANCES
 
     names = (
-        CHANCES
-        | {name: f"{each.label} ({each.unit})" for name, each in NOTATION.items()}
-        | {"dmax_mm": "ln Dmax"}
+        CHANCES | {name: each.title() for name, each in schema.properties.items()} | {"dmax_mm": "ln Dmax"}
     )
-    styles = {"r2": "{:.2f}", "mae": "{:.3g}", "covered": "{:.0%}", "auc": "{:.2f}", "brier": "{:.3f}"}
+    styles = {
+        "r2": "{:.2f}",
+        "mae": "{:.3g}",
+        "relative": "{:.1%}",
+        "covered": "{:.0%}",
+        "auc": "{:.2f}",
+        "brier": "{:.3f}",
+    }
     cells = [scores[name].map(style.format, na_action="ignore").fillna("") for name, style in styles.items()]
     print_table(
-        ["Predicting", "Folds", "Rows", "R²", "MAE", "In 90% interval", "AUC", "Brier"],
+        ["Predicting", "Folds", "Rows", "R²", "MAE", "As a share", "In 90% interval", "AUC", "Brier"],
         zip(scores["target"].map(names), scores["split"], scores["n"], *cells, strict=True),
     )
 

@@ -1,27 +1,29 @@
 """Rows and entries as cells, and how far two of them are alike."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+from db import fields
 from db.books import Book, Cells
+from db.definitions import adopted
 from db.entries import Entry, Logged
 from db.fields import DMAX_FIELDS, TEMPERATURES
 from db.ids import looks_given
 from db.ledger import Ledger
 from glasschem.composition import Composition
+from glasschem.schema.numbers import could_be_equal
+from glasschem.schema.schema import SHARED, Schema
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.dates import date_readings
-from lab_interface.tables.quantities import could_be_equal
 
 IDS = ("sample", "specimen")
 NAMING = (*IDS, "formula")
-SHAPE = ("process", "diameter_mm", "casting_method")
+SHAPE = (*fields.SHAPE, "casting_method")
 # The parts of an experiment's set-up. Any other cell is a finding or a remark.
-SETUP = dict.fromkeys(IDS, "id") | dict.fromkeys(SHAPE, "shape") | {"formula": "formula", "date": "date"}
+_SETUP = dict.fromkeys(IDS, "id") | dict.fromkeys(SHAPE, "shape") | {"formula": "formula", "date": "date"}
 _REMARKS = ("operator", "notes", "confirmed")
-# A second experiment would hardly repeat one of these to the digit.
 _TELLING = frozenset((*TEMPERATURES, "mass_in_g", "mass_out_g", "mass_loss_percent", "edx"))
 
 
@@ -41,8 +43,22 @@ def standing_cells(entry: Logged, ledger: Ledger) -> Cells:
     cells = cells_of(entry)
     made = ledger.specimens[entry.sample].get(entry.specimen or "")
     if made and made.process and not entry.process:
-        cells |= {"process": made.process} | ({"diameter_mm": made.diameter_mm} if made.diameter_mm else {})
+        cells |= made.shape
     return cells
+
+
+def as_declared(book: Book, schema: Schema) -> Book:
+    """A book whose unknown columns have been declared since, as the log's entries have taken them up."""
+    if not schema.recorded.keys() - SHARED.items.keys():
+        return book
+    rows, columns = {}, set(book.columns)
+    for number, cells in book.rows.items():
+        found = adopted({name[1:]: cell for name, cell in cells.items() if name.startswith("+")}, schema)
+        rows[number] = dict(found.values()) | {
+            name: cell for name, cell in cells.items() if name[1:] not in found
+        }
+        columns.update(column for column, _ in found.values())
+    return replace(book, rows=rows, columns=frozenset(columns))
 
 
 def is_remark(name: str) -> bool:
@@ -94,6 +110,8 @@ class Likeness:
     # Whether they speak of the same kind of work, and how many cells only one of them has.
     comparable: bool = False
     unshared: int = 0
+    # Whether they agree in something that a second experiment would hardly repeat to the digit.
+    telling: bool = False
 
     @property
     def steps(self) -> int:
@@ -104,14 +122,16 @@ class Likeness:
     def anchored(self) -> bool:
         return not self.agreeing.isdisjoint(NAMING)
 
-    @property
-    def telling(self) -> bool:
-        return not self.agreeing.isdisjoint(_TELLING)
-
 
 class Comparer:
     def __init__(self, ledger: Ledger, system: MaterialSystem) -> None:
-        self.ledger = ledger
+        self.ledger, self.schema = ledger, system.schema
+        own = self.schema.recorded.keys() - SHARED.items.keys()
+        # A declared condition is part of the set-up, as a diameter is.
+        self.setup = _SETUP | dict.fromkeys(own & self.schema.conditions.keys(), "shape")
+        self._telling = _TELLING | (own - self.setup.keys())
+        # A book has these in its rod's row. The log may have each in an entry of its own.
+        self.of_a_specimen = {*SHAPE, "structure", *fields.DSC_FIELDS, "edx", *own}
         self.parse: Callable[[str], Composition] = cache(system.parse)
         self._key: Callable[[str], str] = cache(lambda formula: self.parse(formula).key)
         self.plain_cells: Callable[[Row | Held], Cells] = cache(self._plain_cells)
@@ -172,7 +192,7 @@ class Comparer:
                     like.agreeing.add(name)
                     like.comparable = True
                 continue
-            part = SETUP.get(name)
+            part = self.setup.get(name)
             agrees = cell == view[name] or self._agrees(name, cell, held)
             if agrees:
                 like.agreeing.add(name)
@@ -187,6 +207,7 @@ class Comparer:
             like.comparable |= is_work
         like.comparable |= not like.unshared and "outcome" in like.agreeing and "process" not in view
         like.unshared += len(held.cells.keys() - row.cells.keys())
+        like.telling = not like.agreeing.isdisjoint(self._telling)
         return like
 
     def _agrees(self, name: str, cell: Any, held: Held) -> bool:

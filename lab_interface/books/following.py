@@ -8,7 +8,8 @@ from db.entries import IMPORTER, Entry, Logged
 from db.fields import clean_text
 from db.ledger import Ledger
 from db.log import Log
-from lab_interface.books.cells import Comparer, Row, cells_of
+from glasschem.schema.schema import Schema
+from lab_interface.books.cells import Comparer, Row, as_declared, cells_of
 from lab_interface.books.compositions import mend_formulas
 from lab_interface.books.incoming import IncomingIds
 from lab_interface.books.merging import Merge, Merger
@@ -31,6 +32,7 @@ class Following:
     def __init__(self, log: Log, table: Table, options: TableOptions) -> None:
         self._log, self._table, self._options = log, table, options
         self._ledger, self._placer = log.ledger(), log.placer()
+        self._schema = log.material.schema
         self._name = clean_text(table.name, "file name") or "table"
         self._is_whole = not table.problems.count
         self._proposals = set(log.predicted())
@@ -41,7 +43,8 @@ class Following:
             for number, entry in zip(table.entries, entries, strict=True)
         ]
         self._placer.reserve(entries)
-        self._found = Recognition(table, self._rows, read_books(log), self._comparer, self._placer)
+        books = [as_declared(book, self._schema) for book in read_books(log)]
+        self._found = Recognition(table, self._rows, books, self._comparer, self._placer)
         self._merger = Merger(
             table, self._comparer, {p.held.entry.number for p in self._found.pairs.values()}
         )
@@ -100,7 +103,7 @@ class Following:
             if pair.verdict is Verdict.NEXT:
                 answer: str | None = self._options.changed or "new"
             elif doubtful:
-                answer = self._options.changed or self._ask(row, _question(pair, merge))
+                answer = self._options.changed or self._ask(row, _question(pair, merge, self._schema))
             else:
                 answer = "mend"
             if answer != "new":
@@ -134,10 +137,10 @@ class Following:
         for row, entry in added.items():
             # A row that names its specimen leaves no doubt about what it came from.
             found = [spoilt_doubt(entry)] if entry.number in spoilt and not row.entry.specimen else []
-            self.new[row.number] = self._queried(row, entry, [*doubts(entry), *found], ())
+            self.new[row.number] = self._queried(row, entry, [*doubts(entry, self._schema), *found], ())
         for row, old, new in changed:
-            self._queried(row, new, doubts(new), doubts(old))
-            self.changes += _changes(row, old, new)
+            self._queried(row, new, doubts(new, self._schema), doubts(old, self._schema))
+            self.changes += _changes(row, old, new, self._schema)
         self.changes = sorted([*self.changes, *incoming.changes], key=lambda change: change.row)
 
     def _queried(self, row: Row, entry: Logged, found: Sequence[str], before: Sequence[str]) -> Logged:
@@ -155,25 +158,25 @@ class Following:
         return entry
 
 
-def _question(pair: Pair, merge: Merge) -> str:
+def _question(pair: Pair, merge: Merge, schema: Schema) -> str:
     entry = pair.held.entry
     changes = Change.between(
-        pair.row.number, entry, merge.ours, merge.changes, merge.conflicts or merge.changes
+        pair.row.number, entry, merge.ours, merge.changes, merge.conflicts or merge.changes, schema
     )
     said = "; ".join(map(str, changes))
     if merge.conflicts and pair.held.book:
         done, keep = ("voided", "delete the row") if entry.void else ("changed", "make the row agree")
-        since = f"this has been {done} in the log too: {headline(entry)}"
+        since = f"this has been {done} in the log too: {headline(entry, schema)}"
         return f"It would change {said}, but {since}. To keep that, {keep}."
-    return f"It could be a new result, or could change {said} in {headline(entry)}."
+    return f"It could be a new result, or could change {said} in {headline(entry, schema)}."
 
 
-def _changes(row: Row, old: Logged, new: Logged) -> list[Change]:
+def _changes(row: Row, old: Logged, new: Logged, schema: Schema) -> list[Change]:
     before, after = ({} if old.void else cells_of(old)), cells_of(new)
     names = [name for name in after | before if before.get(name) != after.get(name)]
     # The log names specimens by itself.
     return Change.between(
-        row.number, new, before, after, [n for n in names if n != "specimen" or n in row.cells]
+        row.number, new, before, after, [n for n in names if n != "specimen" or n in row.cells], schema
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from db.books import Book
 from db.entries import FIELDS, IMPORTER, Logged
 from db.ledger import Ledger
+from db.results import COLUMNS
 from lab_interface.books.cells import Held, cells_of, standing_cells
 
 
@@ -37,7 +38,10 @@ def by_specimen(ledger: Ledger, sample: str, apart: bool) -> Iterator[Held]:
         days = _days(together) if entry.source is None else None
         if len(together) > 1 and entry.number in rows:
             merged = {name: cell for name, cell in rows[entry.number].items() if name in FIELDS}
-            yield Held(entry, cells_of(Logged(number=entry.number, **merged)), days=days)
+            rest = {
+                name: cell for name, cell in rows[entry.number].items() if name not in (*COLUMNS, *FIELDS)
+            }
+            yield Held(entry, cells_of(Logged(number=entry.number, **merged)) | rest, days=days)
         if len(together) == 1 or apart:
             yield Held(entry, standing_cells(entry, ledger), days=days)
 

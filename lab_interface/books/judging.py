@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from db.books import Book
+from db.fields import SHAPE
 from lab_interface.books.pairing import Pair, Verdict
 from lab_interface.tables.sheets import UNNAMED
 
@@ -72,5 +73,5 @@ def _goes_further(pair: Pair) -> bool:
     new, old = pair.row.cells, pair.held.cells
     if "structure" not in pair.like.agreeing or "shape" not in pair.like.setup:
         return False
-    wider = new.get("diameter_mm", 0) > old.get("diameter_mm", 0)
+    wider = any(new.get(size, 0) > old.get(size, 0) for size in SHAPE if size != "process")
     return wider == (new["structure"] == "amorphous")

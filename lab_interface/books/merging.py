@@ -9,7 +9,6 @@ from typing import Any
 
 from db.books import Cells
 from db.entries import IMPORTER, Logged
-from db.fields import DSC_FIELDS
 from lab_interface.books.cells import (
     NAMING,
     SHAPE,
@@ -21,9 +20,6 @@ from lab_interface.books.cells import (
 )
 from lab_interface.books.pairing import Pair
 from lab_interface.tables.table import Table
-
-# A book has these in its rod's row. The log may have each in an entry of its own.
-OF_A_SPECIMEN = (*SHAPE, "structure", *DSC_FIELDS, "edx")
 
 
 @dataclass
@@ -44,7 +40,7 @@ class Merger:
     def __init__(self, table: Table, comparer: Comparer, claimed: Collection[int]) -> None:
         """`claimed` are the entries that the table's rows are."""
         self._table, self._comparer, self._claimed = table, comparer, claimed
-        self._ledger = comparer.ledger
+        self._ledger, self.of_a_specimen = comparer.ledger, comparer.of_a_specimen
 
     def siblings(self, entry: Logged) -> list[Logged]:
         """The other entries of its specimen that are no row of the table."""
@@ -65,7 +61,7 @@ class Merger:
         if not differing and not emptied:
             return merge
         for entry in [*reversed(self.siblings(held.entry))]:
-            merge.ours |= {name: cell for name, cell in cells_of(entry).items() if name in OF_A_SPECIMEN}
+            merge.ours |= {name: cell for name, cell in cells_of(entry).items() if name in self.of_a_specimen}
         merge.ours |= standing_cells(held.entry, self._ledger)
         if not (held.entry.process or "process" in held.cells or "specimen" in theirs):
             # It was only put with its sample's one specimen. If it has a shape now, that is its own.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from lab_interface.books.cells import IDS, SETUP, Comparer, Held, Likeness, Row, is_remark
+from lab_interface.books.cells import IDS, Comparer, Held, Likeness, Row, is_remark
 
 # Where many rows look alike, each is compared with the nearest few. This many comparisons are shared out.
 _COMPARISONS = 20_000
@@ -88,10 +88,14 @@ class _Pairing:
         facts = [name for name in self.names if not is_remark(name)]
         # Where there are ids, the labels find a row whose id stands, so these need find only the others.
         parts = [
-            [name for name in facts if SETUP.get(name) not in part] for part in (["id"], ["id", "formula"])
+            [name for name in facts if self.comparer.setup.get(name) not in part]
+            for part in (["id"], ["id", "formula"])
         ]
         if not set(facts).intersection(IDS):
-            parts += [[name for name in facts if SETUP.get(name) != part] for part in ("date", "shape", None)]
+            parts += [
+                [name for name in facts if self.comparer.setup.get(name) != part]
+                for part in ("date", "shape", None)
+            ]
 
         def keys(one: Row | Held) -> Iterator[Hashable]:
             yield from self.comparer.labels(one)

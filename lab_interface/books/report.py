@@ -4,11 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from agent.declarations import name_of
 from db.books import Cells
 from db.entries import Logged
-from db.fields import QUANTITIES, dmax_text
+from db.fields import dmax_text
+from glasschem.errors import shown
+from glasschem.schema.schema import Schema
 from lab_interface.entry_text import headline
-from lab_interface.tables.problems import listed, shown
+from lab_interface.tables.offers import Offer
+from lab_interface.tables.problems import listed
 
 _LISTED = 30
 
@@ -24,36 +28,36 @@ class Change:
     column: str
     old: Any
     new: Any
+    label: str = "formula"
+    unit: str = ""
 
     @classmethod
-    def between(cls, row: int, entry: Logged, old: Cells, new: Cells, names: Iterable[str]) -> list["Change"]:
+    def between(
+        cls, row: int, entry: Logged, old: Cells, new: Cells, names: Iterable[str], schema: Schema
+    ) -> list["Change"]:
         return [
             cls(
                 row,
                 entry.number,
                 entry.sample,
                 name.removeprefix("+"),
-                *(_plain(name, c.get(name)) for c in (old, new)),
+                _plain(name, old.get(name)),
+                _plain(name, new.get(name)),
+                schema[name].label if name in schema else name.removeprefix("+").replace("_", " "),
+                schema[name].unit if name in schema else "",
             )
             for name in names
         ]
 
     @property
-    def label(self) -> str:
-        if self.column in QUANTITIES:
-            return QUANTITIES[self.column].label
-        return "Dmax" if self.column == "dmax_mm" else self.column.replace("_", " ")
-
-    @property
     def texts(self) -> list[str]:
         """The old and the new."""
-        unit = QUANTITIES[self.column].unit if self.column in QUANTITIES else ""
         return [
             "empty"
             if cell is None
             else shown(cell)
             if isinstance(cell, str)
-            else f"{cell:.10g} {unit}".strip()
+            else f"{cell:.10g} {self.unit}".strip()
             for cell in (self.old, self.new)
         ]
 
@@ -90,6 +94,8 @@ class ImportReport:
     # How each known header was read, and the headers of the columns that are only kept.
     columns: dict[str, str]
     unknown_columns: list[str]
+    # Those of them that hold numbers, and could be declared.
+    offers: list[Offer]
     skipped_rows: list[int]
     # Samples that an export brings with no entry.
     bare_samples: list[str]
@@ -117,6 +123,12 @@ class ImportReport:
         lines = [f"{self.name}: {', '.join(counts)}."]
         if self.unknown_columns:
             lines.append(f"Kept, but not used by the models: {', '.join(self.unknown_columns)}.")
+        if self.offers:
+            name, unit = self.offers[0].name, self.offers[0].unit
+            lines.append(
+                f"A column of numbers counts once it is declared, in Settings or in campaign.toml: "
+                f"[properties.{name_of(name)}]" + f', then unit = "{unit}"' * bool(unit) + "."
+            )
         if self.bare_samples:
             lines.append(f"New samples with no result yet: {listed(self.bare_samples)}.")
         if self.skipped_rows:
@@ -132,8 +144,8 @@ class ImportReport:
     __repr__ = __str__
 
 
-def gone_warning(entries: list[Logged]) -> str:
-    lines = [f"  {headline(entry)}" for entry in entries[:_LISTED]]
+def gone_warning(entries: list[Logged], schema: Schema) -> str:
+    lines = [f"  {headline(entry, schema)}" for entry in entries[:_LISTED]]
     more = [f"  ... and {len(entries) - _LISTED:,} more"] * (len(entries) > _LISTED)
     advice = "If they should not count, import it again with --withdraw."
     return "\n".join(["These have gone from the table, and are kept in the log:", *lines, *more, advice])

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from db.entries import FIELDS, IMPORTER, Entry, Logged
-from db.fields import DMAX_FIELDS, QUANTITIES
+from db.fields import DMAX_FIELDS
 from db.ids import is_named_after
 from db.ledger import Ledger, Renaming
 from db.placing import Placer
 from lab_interface.books.cells import IDS, SHAPE, Row
-from lab_interface.books.merging import OF_A_SPECIMEN, Merge, Merger
+from lab_interface.books.merging import Merge, Merger
 from lab_interface.books.pairing import Pair
+from lab_interface.plausibility import has_numbers
 from lab_interface.tables.problems import Problems
 
 # A formula is the sample's.
@@ -88,8 +89,8 @@ class Rewriter:
         siblings = self._merger.siblings(entry)
         self._update(entry, pair)
         for name, cell in merge.changes.items():
-            shared = name in OF_A_SPECIMEN and name in merge.ours and getattr(entry, name) is None
-            holder = next((one for one in siblings if shared and getattr(one, name) is not None), entry)
+            shared = name in self._merger.of_a_specimen and name in merge.ours and name not in entry.filled
+            holder = next((one for one in siblings if shared and name in one.filled), entry)
             update = self._update(holder, pair)
             if name.startswith("+"):
                 update["extras"] = {**update.get("extras", entry.extras), name[1:]: cell or ""}
@@ -157,14 +158,15 @@ class Rewriter:
     def _next(self, old: Logged) -> Entry:
         update, own = self._updates[old.number], self._own.get(old.number)
         values: dict[str, Any] = old.values() | {"formula": None} | update
-        if not QUANTITIES.keys().isdisjoint(update) and "confirmed" not in update:
+        schema = self._placer.system.schema
+        if has_numbers(update, schema) and "confirmed" not in update:
             values["confirmed"] = bool(own and own.row.entry.confirmed)
         follows = old.number in self._followers
         sample, specimen = self._specimens.get(old.specimen, (old.sample, old.specimen))
         if follows:
             values["sample"] = self._samples.get(old.sample, old.sample)
         if "specimen" in update or not old.specimen or (own and own.row.entry.specimen):
-            return Entry(**values)
+            return Entry.of(values, schema)
         if old.process:
             leaves = values["sample"] != old.sample and is_named_after(old.specimen, old.sample)
             is_alone = sum(e.specimen == old.specimen for e in self._ledger.by_sample[old.sample]) == 1
@@ -175,4 +177,4 @@ class Rewriter:
             has_own_shape = not update.keys().isdisjoint(SHAPE) and not (own and "process" in own.held.cells)
             is_with_it = self._placer.ledger.named("sample", values["sample"] or "") == sample
             values["specimen"] = specimen if is_with_it and not has_own_shape else None
-        return Entry(**values)
+        return Entry.of(values, schema)

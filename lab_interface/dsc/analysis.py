@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lab_interface.dsc.curve import Corner, Curve, make_curve
+from lab_interface.dsc.figures import derived_figures
 from lab_interface.dsc.peaks import Peak, tallest
 from lab_interface.dsc.trace import Segment, Trace
 from lab_interface.dsc.transitions import Transitions, find_transitions
@@ -20,14 +21,6 @@ def _kelvin(corner: Corner | None) -> float | None:
 
 def _top_k(peaks: list[Peak]) -> float | None:
     return round(tallest(peaks).temperature_k, 1) if peaks and not tallest(peaks).cut_off else None
-
-
-def derived_figures(tg: float | None, tx: float | None, tl: float | None) -> dict[str, float | None]:
-    return {
-        "delta_tx_k": round(tx - tg, 1) if tg and tx else None,
-        "trg": round(tg / tl, 4) if tg and tl else None,
-        "gamma": round(tx / (tg + tl), 4) if tg and tx and tl else None,
-    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +61,13 @@ class DscAnalysis:
 
     def summary(self) -> dict[str, Any]:
         """Every figure, as JSON takes it."""
-        tg, tx, tl, trace = self.tg_k, self.tx_k, self.tl_k, self.trace
+        found, trace = (
+            {"tg_k": self.tg_k, "tx_k": self.tx_k, "tm_k": self.tm_k, "tl_k": self.tl_k},
+            self.trace,
+        )
         return {
-            "tg_k": tg,
-            "tx_k": tx,
-            "tm_k": self.tm_k,
-            "tl_k": tl,
-            **derived_figures(tg, tx, tl),
+            **found,
+            **derived_figures(found),
             "tg_midpoint_k": self.tg_midpoint_k,
             "tx_peak_k": _top_k(self.found.crystallisation[:1]) if self.found else None,
             "tm_peak_k": _top_k(self.found.melting) if self.found else None,

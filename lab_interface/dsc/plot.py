@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import plotly.graph_objects as go
 
-from db.fields import QUANTITIES, TEMPERATURES
+from db.fields import TEMPERATURES
+from glasschem.schema.schema import SHARED
 from lab_interface.dsc.analysis import DscAnalysis
 from lab_interface.dsc.curve import Corner, Curve, Line
 from lab_interface.dsc.trace import Segment, Trace
@@ -97,6 +98,6 @@ def plot_trace(
                 _draw_corner(figure, curve, corner, name, colour)
     for name in TEMPERATURES:
         if at_k := edits.get(name):
-            text = f"{QUANTITIES[name].label} {at_k:.1f} K, edited"
+            text = f"{SHARED[name].label} {at_k:.1f} K, edited"
             figure.add_vline(at_k, line={"color": GREY, "width": 1, "dash": "dash"}, annotation_text=text)
     return figure

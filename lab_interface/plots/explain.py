@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from glasschem.properties import NOTATION, interval_columns, percent
+from glasschem.schema.items import Property, percent
 from lab_interface.plots.descriptors import descriptor_panels
-from lab_interface.plots.labels import axis_title, prediction_text
+from lab_interface.plots.labels import prediction_text
 from lab_interface.plots.maps import add_star, corners_around, map_panels
 from lab_interface.plots.style import AMBER, GREY, INK, TEAL, Panel, label, new_figure
 from lab_interface.plots.units import NO_UNITS, unit_panels
@@ -30,18 +30,18 @@ def explanation_panels(explanation: Explanation) -> list[Panel]:
     return [*panels, *curves, *_oxide_maps(explanation)]
 
 
-def effect_text(effect: float, name: str) -> str:
-    """A SHAP value, as a factor on Dmax or as a change in anything else."""
+def effect_text(effect: float, name: str, item: Property) -> str:
+    """A SHAP value on an output that explains `item`: as a factor on Dmax or as a change in anything else."""
     if name == "dmax_mm":
         return f"×{effect:.2f}"
     if name == "p_bulk":
         return f"{round(100 * effect):+d} points"
-    return f"{effect:+{NOTATION[name].digits}} {NOTATION[name].unit}".strip()
+    return f"{effect:+{item.digits}} {item.unit}".strip()
 
 
 def start_text(explanation: Explanation) -> str:
     """What the SHAP values start from."""
-    start, notation = explanation.shap[1], NOTATION[explanation.name]
+    start, notation = explanation.shap[1], explanation.item
     chance = f", p_bulk {percent(start['p_bulk'])}" if "p_bulk" in start else ""
     value = f"{notation.label} {notation.quantity(start[explanation.name])}"
     return f"the mean of its peers, a sample of known {explanation.peers[0]} ({value}{chance})"
@@ -62,7 +62,9 @@ def _shap_panel(explanation: Explanation, name: str) -> Panel:
     table = explanation.shap[0]
     effects, origin = table[name] * (100 if name == "p_bulk" else 1), int(name == "dmax_mm")
     titles = {"dmax_mm": "Factor on Dmax", "p_bulk": "Change in p_bulk (points)"}
-    figure = new_figure(titles.get(name) or axis_title(name, "change in "), height=130 + 42 * len(table))
+    figure = new_figure(
+        titles.get(name) or explanation.item.title("change in "), height=130 + 42 * len(table)
+    )
     figure.add_bar(
         x=effects - origin,
         base=origin,
@@ -72,7 +74,7 @@ def _shap_panel(explanation: Explanation, name: str) -> Panel:
         ],
         orientation="h",
         marker_color=np.where(effects > origin, TEAL, AMBER),
-        text=[effect_text(effect, name) for effect in table[name]],
+        text=[effect_text(effect, name, explanation.item) for effect in table[name]],
         textposition="outside",
         cliponaxis=False,
         hoverinfo="skip",
@@ -85,9 +87,9 @@ def _shap_panel(explanation: Explanation, name: str) -> Panel:
     )
     return Panel(
         f"What each {explanation.surrogate.system.component_noun} does to "
-        + (NOTATION[name].label if name in NOTATION else name),
+        + (explanation.item.label if name == explanation.name else name),
         f"SHAP values. Together they lead from {start_text(explanation)} "
-        f"to {prediction_text(explanation.prediction, explanation.name)}.",
+        f"to {prediction_text(explanation.prediction, explanation.item)}.",
         figure,
     )
 
@@ -97,7 +99,7 @@ def _summary_panel(explanation: Explanation) -> Panel:
     amounts = table.groupby("component")["amount"]
     table = table.assign(level=amounts.rank(pct=True))[amounts.transform("max") > 0]
     order = table[name].abs().groupby(table["component"]).mean().sort_values().index
-    figure = new_figure(axis_title(name, "change in "), height=130 + 42 * len(order))
+    figure = new_figure(explanation.item.title("change in "), height=130 + 42 * len(order))
     ends = {"tickvals": [0, 1], "ticktext": ["Least", "Most"], "thickness": 12, "title_text": "Amount"}
     figure.add_scatter(
         x=table[name],
@@ -107,7 +109,8 @@ def _summary_panel(explanation: Explanation) -> Panel:
         text=[
             label(
                 row["formula"],
-                f"{row['component']} {row['amount']:.3g} {unit}: {effect_text(row[name], name)}",
+                f"{row['component']} {row['amount']:.3g} {unit}: "
+                + effect_text(row[name], name, explanation.item),
             )
             for row in table.to_dict("records")
         ],
@@ -125,8 +128,8 @@ def _summary_panel(explanation: Explanation) -> Panel:
 
 def _dependence_panel(explanation: Explanation, component: str, curve: pd.DataFrame) -> Panel:
     name, system = explanation.name, explanation.surrogate.system
-    figure = new_figure(f"{component} ({system.unit})", axis_title(name))
-    low, high = (curve[column] for column in interval_columns(name))
+    figure = new_figure(f"{component} ({system.unit})", explanation.item.title())
+    low, high = (curve[column] for column in explanation.item.interval)
     figure.add_scatter(
         x=[*curve["amount"], *curve["amount"][::-1]],
         y=[*low, *high[::-1]],
@@ -163,7 +166,7 @@ def _add_curves(
         figure.add_scatter(y=curve[f"peers_{name}"], name="Peers", line=dashed, hoverinfo="skip", **shared)
     system = explanation.surrogate.system
     hover = [
-        label(f"{row['amount']:.3g} {system.unit}", prediction_text(row, explanation.name))
+        label(f"{row['amount']:.3g} {system.unit}", prediction_text(row, explanation.item))
         for row in curve.to_dict("records")
     ]
     figure.add_scatter(

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from db.fields import dmax_text
 from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from glasschem.evidence import findings, uncontradicted
-from glasschem.properties import NOTATION, interval_columns
+from glasschem.schema.schema import Schema
 from glasschem.systems import MaterialSystem
-from lab_interface.plots.labels import axis_title, chance_text, known, prediction_text
+from lab_interface.plots.labels import chance_text, known, measured_text, prediction_text
 from lab_interface.plots.style import AMBER, GREY, INK, Panel, label
 from lab_interface.plots.ternary import add_points, ternary_map, triangle_grid
 
@@ -60,6 +59,7 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
     system, section, shares = surrogate.system, Blends.of(corners), triangle_grid()
     grid = Blends(section.components, shares @ section.fractions)
     screen = "p_bulk" if name == "dmax_mm" else "p_glass"
+    item = surrogate.predictable(name)
     table = surrogate.estimate(grid, [screen, name])
     points = _known_points(surrogate, section)
     marked = np.reshape(list(points["shares"]), (-1, 3))
@@ -69,19 +69,19 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
         None
         if hidden
         else label(
-            system.format(composition), prediction_text(row, name), f"p_glass {chance_text(row['p_glass'])}"
+            system.format(composition), prediction_text(row, item), f"p_glass {chance_text(row['p_glass'])}"
         )
         for composition, row, hidden in zip(
             grid.compositions(), table.to_dict("records"), covered, strict=True
         )
     ]
     names = [corner_name(system, corner) for corner in corners]
-    low, high = (table[column] for column in interval_columns(name))
-    quantity, unlikely = NOTATION[name].label, (table[screen] < _UNLIKELY).to_numpy()
+    low, high = (table[column] for column in item.interval)
+    quantity, unlikely = item.label, (table[screen] < _UNLIKELY).to_numpy()
     spread, spread_title = (
         (np.sqrt(high / low), "Factor either way")
         if name == "dmax_mm"
-        else ((high - low) / 2, axis_title(name, "± "))
+        else ((high - low) / 2, item.title("± "))
     )
 
     # One extreme corner, such as pure silica, would take most of the colours. A peak of Dmax is the point.
@@ -95,8 +95,8 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
     panels = [
         Panel(
             f"Predicted {quantity}",
-            f"Pale where {screen} is under {_UNLIKELY:.0%}.{clipped}",
-            draw(table[name], axis_title(name), faded=unlikely, limits=limits),
+            f"Pale where {screen} is under {_UNLIKELY:.0%}.{clipped} {surrogate.terms}".strip(),
+            draw(table[name], item.title(), faded=unlikely, limits=limits),
         ),
         Panel(
             f"Chance of {'a bulk glass' if screen == 'p_bulk' else 'a glass'} ({screen})",
@@ -133,7 +133,7 @@ def _shares(blends: Blends, section: Blends) -> np.ndarray:
 
 def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
     """Known compositions on the section, the lab's first: `kind`, `shares` of the corners, and `text`."""
-    ours = findings(uncontradicted(surrogate.evidence), "sample").reset_index()
+    ours = findings(uncontradicted(surrogate.evidence), "sample", surrogate.system.schema).reset_index()
     published = surrogate.known["sample"].isna().to_numpy()
     table = pd.concat([ours, surrogate.known[published]], ignore_index=True)
     blends = surrogate.system.blends(ours["formula"]).join(surrogate.known_blends[published])
@@ -147,19 +147,22 @@ def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
     cases = [own & glass, own & failed, own, table["bulk"] == 1, glass, failed]
     table = table.assign(kind=np.select(cases, list(_KINDS)[:-1], list(_KINDS)[-1]), shares=list(shares))
     # Markers on one spot hide each other, so each tells of them all.
-    texts = pd.Series([_known_text(row) for row in table.to_dict("records")], table.index, dtype=object)
+    texts = pd.Series(
+        [_known_text(row, surrogate.system.schema) for row in table.to_dict("records")],
+        table.index,
+        dtype=object,
+    )
     spots = [str(at.round(2)) for at in shares]
     return table.assign(text=texts.groupby(spots).transform(lambda same: "<br>".join(same[:_MOST_ON_A_SPOT])))
 
 
-def _known_text(row: Mapping[str, Any]) -> str:
-    values = [
-        f"{notation.label} {row[name]:.4g} {notation.unit}"
-        for name, notation in NOTATION.items()
-        if known(row.get(name))
-    ]
-    low, high = (row[side] if known(row[side]) else None for side in ("dmax_low_mm", "dmax_high_mm"))
-    if low != high:
-        values.insert(0, f"Dmax {dmax_text(low, high)} mm")
+def _known_text(row: Mapping[str, Any], schema: Schema) -> str:
+    values = []
+    for item in map(schema.__getitem__, schema.predicted):
+        low, high = (row.get(side, np.nan) for side in item.interval)
+        if known(row.get(item.column)):
+            low = high = row[item.column]
+        if known(low) or known(high):
+            values.append(f"{item.label} {measured_text(low, high, item)}")
     name = f"{row['sample']}, {row['formula']}" if isinstance(row["sample"], str) else row["formula"]
     return label(f"{name}: {row['kind'].lower()}", f"Measured {', '.join(values)}" if values else "")

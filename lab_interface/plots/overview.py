@@ -7,36 +7,40 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from agent.objective import COST
 from agent.standing.checks import agreement
 from agent.standing.status import Status
-from db.fields import dmax_text
-from glasschem.properties import NOTATION, interval_columns
-from lab_interface.plots.labels import axis_title, known, prediction_text
+from glasschem.schema.items import Property
+from glasschem.schema.schema import Schema
+from lab_interface.entry_text import describe_conditions
+from lab_interface.plots.labels import measured_text, prediction_text
 from lab_interface.plots.style import AMBER, GREY, INK, RULE, TEAL, Panel, label, new_figure
 
 # More error bars than this hide each other.
 _LATEST_CHECKS = 200
 _DIAMETERS_MM = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]
+# Values that span this factor are drawn on a log scale.
+_DECADES = 100
 _HEIGHT = 330
 _BOUND = "A cast shows that Dmax is at least its diameter."
 
 
-def overview_panels(status: Status, targets: Mapping[str, float]) -> list[Panel]:
+def overview_panels(status: Status, targets: Mapping[str, float], schema: Schema) -> list[Panel]:
     """Every plot that the campaign has results for. `targets` are the values that its aims should hit."""
-    panels = [_progress(status, targets)] if len(status.progress) else []
+    panels = [_progress(status, targets, schema)] if len(status.progress) else []
     if len(status.tests):
         panels.append(_passes(status))
     if len(status.pareto):
-        panels += [_pareto(status, *pair, targets) for pair in combinations(status.aims, 2)]
-    return panels + [_checks(str(name), rows) for name, rows in status.checks.groupby("property", sort=False)]
+        panels += [_pareto(status, *pair, targets, schema) for pair in combinations(status.aims, 2)]
+    return panels + [
+        _checks(schema[str(name)], rows) for name, rows in status.checks.groupby("property", sort=False)
+    ]
 
 
-def _shown_title(name: str) -> str:
-    return axis_title(name, "" if name == COST else "Measured ")
+def _shown_title(item: Property) -> str:
+    return item.title("" if item.estimate else "Measured ")
 
 
-def _progress(status: Status, targets: Mapping[str, float]) -> Panel:
+def _progress(status: Status, targets: Mapping[str, float], schema: Schema) -> Panel:
     table = status.progress
     rounds = [str(number or "Own") for number in table["round"]]
     caption = "“Own” samples are those that were not proposed." if "Own" in rounds else ""
@@ -49,7 +53,7 @@ def _progress(status: Status, targets: Mapping[str, float]) -> Panel:
         )
     else:
         aim = status.aims[0]
-        figure = new_figure("Round", _shown_title(aim), _HEIGHT)
+        figure = new_figure("Round", _shown_title(schema[aim]), _HEIGHT)
         line = {"shape": "hv", "color": TEAL, "width": 2.5}
         figure.add_scatter(x=rounds, y=table["best_so_far"], name="Best so far", mode="lines", line=line)
         figure.add_scatter(
@@ -83,8 +87,8 @@ def _passes(status: Status) -> Panel:
     return Panel("Passes: expected, then got", status.passes, figure)
 
 
-def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float]) -> Panel:
-    figure = new_figure(_shown_title(across), _shown_title(up), _HEIGHT)
+def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float], schema: Schema) -> Panel:
+    figure = new_figure(_shown_title(schema[across]), _shown_title(schema[up]), _HEIGHT)
     for on_front, name, colour, size in ((False, "Beaten", GREY, 6), (True, "Pareto front", AMBER, 10)):
         rows = status.pareto[status.pareto["on_front"] == on_front]
         figure.add_scatter(
@@ -93,7 +97,10 @@ def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float]) 
             name=name,
             mode="markers",
             marker={"color": colour, "size": size},
-            text=[label(row.sample, row.formula) for row in rows.itertuples()],
+            text=[
+                label(row["sample"], row["formula"], describe_conditions(row, schema))
+                for row in rows.to_dict("records")
+            ],
             hoverinfo="x+y+text",
             showlegend=True,
         )
@@ -102,22 +109,24 @@ def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float]) 
             add_line(targets[name], line={"color": GREY, "dash": "dot"}, annotation_text="target")
     caption = "This lab's samples. None beats one on the front in one aim without losing in another."
     caption += f" {_BOUND}" * ("dmax_mm" in (across, up))
-    return Panel(f"Trade-off: {NOTATION[across].label} and {NOTATION[up].label}", caption, figure)
+    return Panel(f"Trade-off: {schema[across].label} and {schema[up].label}", caption, figure)
 
 
-def _checks(name: str, checks: pd.DataFrame) -> Panel:
-    rows, diameters = checks.tail(_LATEST_CHECKS), name == "dmax_mm"
+def _checks(item: Property, checks: pd.DataFrame) -> Panel:
+    rows, diameters = checks.tail(_LATEST_CHECKS), item.column == "dmax_mm"
     low, high = rows["measured_low"], rows["measured_high"]
     measured = low.fillna(high)
-    figure = new_figure(axis_title(name, "Predicted "), axis_title(name, "Measured "), _HEIGHT)
+    figure = new_figure(item.title("Predicted "), item.title("Measured "), _HEIGHT)
     span = np.concatenate([rows["low"], rows["high"], measured, high])
     ends = [np.nanmin(span), np.nanmax(span)]
     figure.add_scatter(x=ends, y=ends, mode="lines", line={"color": GREY, "dash": "dot"}, hoverinfo="skip")
     bar = {"color": "#c3ccd4", "width": 0, "thickness": 1}
     marker: dict[str, Any] = {"size": 9, "color": TEAL, "line": {"color": INK, "width": 0.7}}
+    marker["symbol"] = np.select([high.isna(), low.isna()], ["triangle-up", "triangle-down"], "circle")
+    if not diameters and 0 < _DECADES * ends[0] < ends[1]:
+        figure.update_layout(xaxis_type="log", yaxis_type="log")
     if diameters:
         marker |= {
-            "symbol": np.select([high.isna(), low.isna()], ["triangle-up", "triangle-down"], "circle"),
             "color": rows["p_bulk"],
             "colorscale": ["white", TEAL],
             "cmin": 0,
@@ -137,7 +146,7 @@ def _checks(name: str, checks: pd.DataFrame) -> Panel:
             **bar,
         },
         error_y={"array": (high - low).clip(lower=0).fillna(0), "arrayminus": np.zeros(len(rows)), **bar},
-        text=[_check_text(name, row) for row in rows.to_dict("records")],
+        text=[_check_text(item, row) for row in rows.to_dict("records")],
         hoverinfo="text",
     )
     figure.update_layout(showlegend=False)
@@ -145,17 +154,16 @@ def _checks(name: str, checks: pd.DataFrame) -> Panel:
     if (low.isna() | high.isna()).any():
         caption += " ▲ at least this; ▼ less than this."
     caption += f" The latest {len(rows)} are drawn." * (len(rows) < len(checks))
-    return Panel(f"{NOTATION[name].label}: predicted, then measured", caption.strip(), figure)
+    return Panel(f"{item.label}: predicted, then measured", caption.strip(), figure)
 
 
-def _check_text(name: str, row: Mapping[str, Any]) -> str:
+def _check_text(item: Property, row: Mapping[str, Any]) -> str:
     predicted = dict(
-        zip((name, *interval_columns(name)), (row["predicted"], row["low"], row["high"]), strict=True)
+        zip((item.column, *item.interval), (row["predicted"], row["low"], row["high"]), strict=True)
     )
-    bounds = (round(row[side], 2) if known(row[side]) else None for side in ("measured_low", "measured_high"))
     return label(
         f"{row['sample']}, {row['formula']}",
-        f"Predicted {prediction_text({**row, **predicted}, name)}"
+        f"Predicted {prediction_text({**row, **predicted}, item)}"
         + f", for {row['proposed']}" * (row["proposed"] != row["formula"]),
-        f"Measured {dmax_text(*bounds)} {NOTATION[name].unit}",
+        f"Measured {measured_text(row['measured_low'], row['measured_high'], item)}",
     )

@@ -10,8 +10,8 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import roc_curve
 
 from agent.studies.replay import Replayed
-from glasschem.properties import NOTATION
-from lab_interface.plots.labels import axis_title
+from glasschem.schema.items import Property
+from glasschem.schema.schema import Schema
 from lab_interface.plots.style import GREY, TEAL, TEMPLATE, label, new_figure
 from surrogates.validation import CHANCES
 
@@ -21,12 +21,12 @@ _HEIGHT = 440
 _CAVEATS = {"bulk": "Alloys published as ribbons count as failures here, though many were never cast."}
 
 
-def validation_plots(predictions: pd.DataFrame) -> Iterator[Captioned]:
+def validation_plots(predictions: pd.DataFrame, schema: Schema) -> Iterator[Captioned]:
     """Parity and calibration for each property; ROC and calibration for each yes-or-no outcome."""
     for target, rows in predictions.groupby("target", sort=False):
         if target not in CHANCES:
-            name = NOTATION[target].label
-            yield _parity(rows, target), [f"{name}: each point was predicted without being seen."]
+            name = schema[target].label
+            yield _parity(rows, schema[target]), [f"{name}: each point was predicted without being seen."]
             yield (
                 _coverage(rows),
                 [f"{name}: honest intervals follow the dashed line. Below it, they are too narrow."],
@@ -76,9 +76,9 @@ def _splits(rows: pd.DataFrame) -> Iterator[tuple[dict[str, object], pd.DataFram
         yield {"name": f"{split.capitalize()} folds", "marker_color": colour}, part
 
 
-def _parity(rows: pd.DataFrame, target: str) -> go.Figure:
+def _parity(rows: pd.DataFrame, item: Property) -> go.Figure:
     ends = (rows["measured"].min(), rows["measured"].max())
-    figure = _against_diagonal(axis_title(target, "Measured "), axis_title(target, "Predicted "), ends)
+    figure = _against_diagonal(item.title("Measured "), item.title("Predicted "), ends)
     for look, part in _splits(rows):
         text = part["formula"].map(label)
         figure.add_scatter(
@@ -90,7 +90,9 @@ def _parity(rows: pd.DataFrame, target: str) -> go.Figure:
             opacity=0.55,
             **look,
         )
-    scale = {"type": "log", "tickvals": [0.2, 0.5, 1, 2, 5, 10, 20, 50]} if target == "dmax_mm" else {}
+    scale: dict[str, object] = {"type": "log"} if 0 < 100 * ends[0] < ends[1] else {}
+    if item.column == "dmax_mm":
+        scale = {"type": "log", "tickvals": [0.2, 0.5, 1, 2, 5, 10, 20, 50]}
     return figure.update_xaxes(**scale).update_yaxes(**scale)
 
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, shown
+from glasschem.schema.spelling import Cell, as_text
 from lab_interface.tables.columns import Column, Layout
-from lab_interface.tables.problems import shown
-from lab_interface.tables.sheets import Cell
-from lab_interface.tables.text import as_text, has_no_value, is_blank
+from lab_interface.tables.text import has_no_value, is_blank
 from lab_interface.tables.vocabulary import WORDS, YES_NO, as_word
 
 _HEADERS = ("gfa", "gfaclass", "class", "classification", "category", "type")

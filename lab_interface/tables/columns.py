@@ -1,35 +1,43 @@
 """A table's columns: finding the header, and settling what each column holds."""
 
+import dataclasses
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count, product
 from typing import Any
 
-from glasschem.errors import GlassloopError
+from db.fields import DMAX_FIELDS, SHAPE
+from db.results import EXPORTED
+from glasschem.errors import GlassloopError, Unsettled, shown
+from glasschem.formula import trade_formula
 from glasschem.limits import MAX_TABLE_ROWS
-from glasschem.properties import NOTATION, interval_columns
+from glasschem.schema.items import Condition, Property
+from glasschem.schema.numbers import ceiling_for, decimal_mark, number_readings, read_number, sides
+from glasschem.schema.schema import SHARED, Schema
+from glasschem.schema.spelling import Cell, as_text, plain, squash
+from glasschem.schema.units import ALL_UNITS, unit_name
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.dates import read_date
-from lab_interface.tables.headers import KEPT, Meaning, names_alloy, names_result, read_header, with_unit
-from lab_interface.tables.problems import Unsettled, shown
-from lab_interface.tables.quantities import read_bounds, read_quantity, unit_name
-from lab_interface.tables.sheets import Cell, Rank, Sheet
-from lab_interface.tables.text import as_text, guarded, has_no_value, is_blank, plain, read_text
-from lab_interface.tables.vocabulary import BASES, QUANTITIES, WORDS, YES_NO, as_word, squash
+from lab_interface.tables.headers import (
+    KEPT,
+    Meaning,
+    as_component,
+    names_alloy,
+    names_result,
+    read_header,
+    with_unit,
+)
+from lab_interface.tables.sheets import Rank, Sheet
+from lab_interface.tables.text import guarded, has_no_value, is_blank, read_text
+from lab_interface.tables.vocabulary import BASES, WORDS, YES_NO, as_word
 from lab_interface.tables.workbook import TOO_LARGE
 
-TEXT_FIELDS = ("sample", "specimen", "operator", "notes", "crucible")
-_UNITS = {*BASES, *(unit for quantity in QUANTITIES.values() for unit in quantity.units)}
-# How every export's header begins.
-EXPORTED = (
-    *("sample", "formula", "process", "diameter_mm", "structure", "dmax_mm", "tg_k", "tx_k", "tl_k"),
-    *("date", "operator", "notes", "specimen"),
-)
+TEXT_FIELDS = ("sample", "specimen", "operator", "notes")
 # The log's own numbering, which `Log.results()` shows, is no part of a result.
 BOOKKEEPING = ("entry", "revision")
 # A cell that is merged over several rows describes each of them. A result stays with the first.
-_SHARED = (*TEXT_FIELDS, "formula", "component", "basis", "process", "casting_method", "diameter_mm", "date")
+_DESCRIBING = (*TEXT_FIELDS, "formula", "component", "basis", "date", *SHAPE, "casting_method", "crucible")
 
 
 class NoHeader(GlassloopError):
@@ -45,18 +53,21 @@ class Column:
     field: str | None = None
     unit: str | None = None
     component: str | None = None
+    # What a column of numbers holds, and the decimal mark that its cells show.
+    item: Property | Condition | None = dataclasses.field(default=None, compare=False)
+    mark: str | None = None
 
     def read(self, cell: Cell, system: MaterialSystem) -> dict[str, Any]:
         """The fields of an entry that one of this column's cells gives."""
         field = self.field or ""
-        if field in TEXT_FIELDS:
+        if self.is_text(system):
             return {} if is_blank(cell) else {field: read_text(cell)}
         if has_no_value(cell):
             return {}
-        if field == "dmax_mm":
-            return dict(zip(("dmax_low_mm", "dmax_high_mm"), read_bounds(cell, self.unit), strict=True))
-        if field in QUANTITIES:
-            return {field: read_quantity(cell, QUANTITIES[field], self.unit)}
+        if self.item:
+            return self._read_number(self.item, cell if isinstance(cell, float) else read_text(cell))
+        if field in system.schema and field not in WORDS:
+            return {field: system.schema[field].checked(system.schema[field].read(cell))}
         if field == "date":
             return {field: read_date(cell, self.unit).isoformat()}
         if field in ("formula", "edx"):
@@ -65,6 +76,21 @@ class Column:
                 system.parse(text)
             return {field: text}
         return self._read_word(field, plain(cell))
+
+    def is_text(self, system: MaterialSystem) -> bool:
+        return self.field in TEXT_FIELDS or getattr(
+            system.schema.conditions.get(self.field or ""), "text", False
+        )
+
+    def _read_number(self, item: Property | Condition, cell: Cell) -> dict[str, Any]:
+        if self.field in DMAX_FIELDS:
+            return {self.field: read_number(cell, item.unit, self.unit, item.ceiling)}
+        value: Any = item.read(cell, self.unit, ceiling_for(cell, self.mark))
+        return (
+            dict(zip(DMAX_FIELDS, sides(value), strict=True))
+            if self.field == "dmax_mm"
+            else {item.column: value}
+        )
 
     def _read_word(self, field: str, text: str) -> dict[str, Any]:
         word = as_word(text)
@@ -123,31 +149,31 @@ def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> 
     width = max([len(first), *lengths.values()])
     body = {number: row + [""] * (width - len(row)) for number, row in body.items()}
     headers += [""] * (width - len(headers))
-    if top + 2 in body and _is_units(body[top + 2]):
+    if top + 2 in body and _is_units(body[top + 2], system):
         units = body.pop(top + 2)
         headers = [with_unit(text, unit, system) for text, unit in zip(headers, units, strict=True)]
     cells = [[row[index] for row in body.values() if not has_no_value(row[index])] for index in range(width)]
-    columns = _columns(headers, _settle(headers, cells, system))
+    columns = _columns(headers, _settle(headers, cells, system), cells)
     sheet.check_saved(top, {column.index for column in columns if column.field})
-    _spread_merged(sheet, columns, body)
+    _spread_merged(sheet, columns, body, system)
     kind = "export" if tuple(headers[: len(EXPORTED)]) == EXPORTED else None
     if set(headers).issuperset(BOOKKEEPING):
         kind = "results"
         columns = [column for column in columns if headers[column.index] not in BOOKKEEPING]
         # This is the log's own text, to be taken as it stands.
         for row, column in product(body.values(), columns):
-            if column.field in TEXT_FIELDS:
+            if column.is_text(system):
                 row[column.index] = guarded(as_text(row[column.index]))
     alone = [row for row in body.values() if row.count("") == width - 1 and not is_formula(row[0], system)]
     captions = " ".join(as_text(cell) for row in [*sheet.rows[:top], *alone] for cell in row)
     return Layout(columns, body, captions, sheet.separator, len(first), lengths, kind)
 
 
-def predicted_columns(headers: Sequence[str]) -> set[str]:
+def predicted_columns(headers: Sequence[str], schema: Schema) -> set[str]:
     """Those that stand beside their own interval, as in a batch. The cells of any other are looked at."""
     found = set()
-    for name in NOTATION:
-        interval = interval_columns(name)
+    for name, item in schema.properties.items():
+        interval = item.interval
         # A table of results may give the bounds on Dmax too.
         if "p_bulk" in headers if name == "dmax_mm" else not set(interval).isdisjoint(headers):
             found |= {name, *interval}
@@ -156,7 +182,7 @@ def predicted_columns(headers: Sequence[str]) -> set[str]:
 
 def export_header(header: str, system: MaterialSystem) -> str:
     """The header under which an unknown column will come back as itself."""
-    special = predicted_columns([header]) or header in BOOKKEEPING or header.startswith(KEPT)
+    special = predicted_columns([header], system.schema) or header in BOOKKEEPING or header.startswith(KEPT)
     return KEPT + header if special or read_header(header, system) else header
 
 
@@ -176,8 +202,11 @@ def is_whole_formula(cell: Cell, system: MaterialSystem) -> bool:
     )
 
 
-def _spread_merged(sheet: Sheet, columns: list[Column], body: dict[int, list[Cell]]) -> None:
-    reached = {column.index: -1 for column in columns if column.field in _SHARED}
+def _spread_merged(
+    sheet: Sheet, columns: list[Column], body: dict[int, list[Cell]], system: MaterialSystem
+) -> None:
+    describing = {*_DESCRIBING, *(system.schema.conditions.keys() - SHARED.conditions.keys())}
+    reached = {column.index: -1 for column in columns if column.field in describing}
     for start, end, index in sorted(sheet.merged):
         if start + 1 in body and start > reached.get(index, start):
             reached[index] = end
@@ -194,19 +223,35 @@ def _is_data(row: Sequence[Cell], header: Sequence[Cell]) -> bool:
     return not re.match(r"# [^\W\d]", str(row[0])) or (len(row) >= len(header) and any(row[1:]))
 
 
-def _is_units(row: Sequence[Cell]) -> bool:
+def _is_units(row: Sequence[Cell], system: MaterialSystem) -> bool:
     units = [plain(cell).strip("()[]") for cell in row if not is_blank(cell)]
-    return bool(units) and all(unit_name(unit) in _UNITS or squash(unit) in BASES for unit in units)
+    known = ALL_UNITS.union(
+        BASES, (unit_name(item.unit) for item in system.schema.items.values() if item.unit)
+    )
+    return bool(units) and all(unit_name(unit) in known or squash(unit) in BASES for unit in units)
 
 
 def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem) -> list[Meaning | None]:
     """Each column's meaning, once the other columns and its own cells have had their say."""
-    predicted = predicted_columns(headers)
+    # The interval of a property that could not be predicted yet is empty.
+    predicted = predicted_columns(
+        [one for one, has in zip(headers, cells, strict=True) if has], system.schema
+    )
     meanings = [None if header in predicted else read_header(header, system) for header in headers]
     for index, meaning in enumerate(meanings):
         if meaning and meaning.field == "alloy":
             meanings[index] = _alloy_column(meaning, cells[index], meanings, system)
+    if sum(1 for meaning in meanings if meaning and meaning.component) > 1:
+        meanings = [
+            _amount_column(header, has, system) or meaning
+            for header, has, meaning in zip(headers, cells, meanings, strict=True)
+        ]
     for header, meaning, has in zip(headers, meanings, cells, strict=True):
+        if meaning and meaning.unclear and has:
+            raise GlassloopError(
+                f"The header {shown(header)} has no unit, and this campaign has had more than one for it. "
+                "Put the unit after it, in brackets."
+            )
         if (
             meaning
             and meaning.qualified
@@ -229,7 +274,7 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
     }
     for index, meaning in enumerate(meanings):
         if meaning and meaning.loose:
-            column = Column(index, headers[index], meaning.field, meaning.unit)
+            column = Column(index, headers[index], meaning.field, meaning.unit, item=meaning.item)
             if meaning.field in taken or not _mostly_reads(column, cells[index], system):
                 meanings[index] = None
             elif cells[index]:
@@ -238,6 +283,16 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
     if components < 2 or "formula" in taken:
         return [None if meaning and meaning.component else meaning for meaning in meanings]
     return meanings
+
+
+def _amount_column(header: str, cells: list[Cell], system: MaterialSystem) -> Meaning | None:
+    """Among the columns of elements, a bare Tm or Tl with nothing over 100 in it is thulium or thallium."""
+    meaning = as_component(header, system) if header in system.components else None
+    return (
+        meaning
+        if meaning and cells and all(max(number_readings(plain(cell))[-1:] or [0]) <= 100 for cell in cells)
+        else None
+    )
 
 
 def _alloy_column(
@@ -250,7 +305,11 @@ def _alloy_column(
     plainly = len(answers) == len(cells[:200]) and len("".join(answers)) > 1
     if plainly or ("formula" in fields and 2 * len(answers) > len(cells[:200])):
         return Meaning("structure", loose=True)
-    if any(is_formula(cell, system) for cell in cells[:50]):
+    # Beside the composition, a trade name is what the sample is called.
+    is_beside = "formula" in fields or fields.count("component") > 1
+    if any(
+        is_formula(cell, system) and not (is_beside and trade_formula(plain(cell))) for cell in cells[:50]
+    ):
         return replace(meaning, field="formula", loose="formula" in fields)
     if "sample" in fields and "formula" not in fields and fields.count("component") < 2:
         return replace(meaning, field="formula", loose=False)
@@ -258,7 +317,7 @@ def _alloy_column(
 
 
 def _mostly_reads(column: Column, cells: list[Cell], system: MaterialSystem) -> bool:
-    if column.field in QUANTITIES and column.field not in ("diameter_mm", "dmax_mm") and not column.unit:
+    if column.item and column.field not in ("diameter_mm", "dmax_mm") and not column.unit:
         return False
     # Class A is more likely a grade than short for amorphous.
     if squash(column.header) == "class" and all(len(as_word(cell)) == 1 for cell in cells):
@@ -272,11 +331,14 @@ def _mostly_reads(column: Column, cells: list[Cell], system: MaterialSystem) -> 
     return 2 * unread <= len(cells[:200])
 
 
-def _columns(headers: list[str], meanings: list[Meaning | None]) -> list[Column]:
+def _columns(headers: list[str], meanings: list[Meaning | None], cells: list[list[Cell]]) -> list[Column]:
     columns, used = [], set()
     for index, (header, meaning) in enumerate(zip(headers, meanings, strict=True)):
         if meaning:
-            columns.append(Column(index, header, meaning.field, meaning.unit, meaning.component))
+            mark = decimal_mark(cells[index]) if meaning.item and not meaning.item.ceiling else None
+            columns.append(
+                Column(index, header, meaning.field, meaning.unit, meaning.component, meaning.item, mark)
+            )
             continue
         name = read_text(header.removeprefix(KEPT)).strip() or f"column {index + 1}"
         names = (name if repeat == 1 else f"{name} ({repeat})" for repeat in count(1))
@@ -297,4 +359,7 @@ def _why_no_header(sheet: Sheet, name: str, system: MaterialSystem) -> str:
         lack = f"no header row that names {alloy} and {result}"
     else:
         lack = f"no column for {result if names_alloy(fields) else alloy}"
+    lack += ". A property of your own counts once it is declared" * (
+        names_alloy(fields) > names_result(fields)
+    )
     return f"{name} has {lack}. It begins {shown(next(line for line in lines if line))}."

@@ -5,10 +5,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from glasschem.errors import GlassloopError
-from lab_interface.tables.problems import Unsettled, shown
-from lab_interface.tables.sheets import Cell
-from lab_interface.tables.text import plain
+from glasschem.errors import GlassloopError, Unsettled, shown
+from glasschem.schema.spelling import Cell, plain
 
 # How month names start, in English, German, French, Spanish and Italian.
 _MONTHS = (

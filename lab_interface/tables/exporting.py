@@ -11,21 +11,20 @@ from typing import Any
 from agent.workspace import Workspace
 from db.entries import FIELDS, Entry
 from db.fields import DMAX_FIELDS
-from glasschem.errors import GlassloopError
+from db.results import EXPORTED
+from glasschem.errors import GlassloopError, shown
 from glasschem.saving import save
+from glasschem.schema.spelling import as_text
 from glasschem.systems import MaterialSystem
 from lab_interface.files import read_bytes
-from lab_interface.tables.columns import EXPORTED, export_header
+from lab_interface.tables.columns import export_header
 from lab_interface.tables.importing import import_table
-from lab_interface.tables.problems import shown
 from lab_interface.tables.sheets import ZIP
-from lab_interface.tables.text import as_text, guarded, guarded_for_workbook
+from lab_interface.tables.text import guarded, guarded_for_workbook
 from lab_interface.tables.workbook import read_workbook
 
 _SHEET = "results"
 FORMATS = ("csv", "tsv", "xlsx")
-# These follow the columns that are always written, where some entry has them.
-_OTHERS = [name for name in FIELDS if name not in (*EXPORTED, *DMAX_FIELDS, "extras")]
 
 
 def export_table(workspace: Workspace, path: str | os.PathLike[str], overwrite: bool = False) -> int:
@@ -87,14 +86,22 @@ def _loses_nothing(workspace: Workspace, path: Path) -> bool:
 
 def _grid(entries: Sequence[Entry], system: MaterialSystem) -> list[list[Any]]:
     rows: list[dict[str, Any]] = [
-        entry.values() | {"dmax_mm": entry.dmax_mm, "confirmed": "yes" if entry.confirmed else None}
+        dict(entry.filled) | {"dmax_mm": entry.dmax_mm, "confirmed": "yes" if entry.confirmed else None}
         for entry in entries
     ]
-    names = [*EXPORTED, *(name for name in _OTHERS if any(row[name] is not None for row in rows))]
+    # The campaign's own properties always have a column, and the rest where some entry has them.
+    filled = {name for row in rows for name, cell in row.items() if cell is not None} - {
+        *DMAX_FIELDS,
+        "extras",
+    }
+    filled.update(system.schema.asked_for("measurement"))
+    names = list(
+        dict.fromkeys([*EXPORTED, *(name for name in (*FIELDS, *system.schema.items) if name in filled)])
+    )
     unknown = list(dict.fromkeys(header for entry in entries for header in entry.extras))
     return [
         [*names, *(export_header(header, system) for header in unknown)],
-        *([*(row[name] for name in names), *map(row["extras"].get, unknown)] for row in rows),
+        *([*map(row.get, names), *map(row["extras"].get, unknown)] for row in rows),
     ]
 
 

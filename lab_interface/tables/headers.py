@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from db.fields import DMAX_FIELDS
 from glasschem.elements import SYMBOLS
 from glasschem.errors import GlassloopError
+from glasschem.schema.headers import Cut, cuts, match
+from glasschem.schema.items import Condition, Property
+from glasschem.schema.schema import SHARED, Schema
+from glasschem.schema.spelling import Cell, plain, squash
+from glasschem.schema.units import conversions, unit_name
 from glasschem.systems import MaterialSystem
-from lab_interface.tables.quantities import unit_name
-from lab_interface.tables.sheets import Cell
-from lab_interface.tables.text import is_blank, plain
-from lab_interface.tables.vocabulary import BASES, HEADERS, LOOSE_HEADERS, QUANTITIES, squash
+from lab_interface.tables.text import is_blank
+from lab_interface.tables.vocabulary import BASES, HEADERS, LOOSE_HEADERS
 
 # An export puts this before an unknown column whose header would otherwise be taken for a known one.
 KEPT = "other: "
@@ -33,6 +37,9 @@ class Meaning:
     component: str | None = None
     # A quantity's name with something in brackets that is no unit of it, as in Tg (peak) or Diameter (kg).
     qualified: bool = False
+    # What a column of numbers holds. It is `unclear` if that has had several units, and the header has none.
+    item: Property | Condition | None = None
+    unclear: bool = False
 
 
 def read_header(cell: Cell, system: MaterialSystem) -> Meaning | None:
@@ -47,6 +54,12 @@ def rank_header(cells: Sequence[Cell], system: MaterialSystem) -> int:
     # Beside the composition, a column called Glass may say whether one was made.
     asks_glass = len(fields) > 1 and any(cell in ("glass", "Glass", "GLASS") for cell in cells)
     return len(fields) if names_alloy(fields) and (names_result(fields) or asks_glass) else 0
+
+
+def rank_any(cells: Sequence[Cell], system: MaterialSystem) -> int:
+    """As `rank_header`, for a table whose results may all be in columns that are not known yet."""
+    fields = [meaning.field for cell in cells if (meaning := read_header(cell, system))]
+    return len(fields) + bool(rank_header(cells, system)) if names_alloy(fields) else 0
 
 
 def with_unit(header: str, unit: Cell, system: MaterialSystem) -> str:
@@ -67,50 +80,54 @@ def names_result(fields: Sequence[str]) -> bool:
 @lru_cache(maxsize=4096)
 def _read(text: str, system: MaterialSystem) -> Meaning | None:
     # Tl and Tm are temperatures unless a percent sign makes them thallium and thulium.
-    return _as_field(text) or _as_component(text, system) or _as_qualified(text)
+    return _as_field(text, system.schema) or as_component(text, system) or _as_qualified(text, system.schema)
 
 
-def _as_qualified(text: str) -> Meaning | None:
+def _as_qualified(text: str, schema: Schema) -> Meaning | None:
     found = re.fullmatch(r"(.+?) ?[(\[]([^(\[]*)[)\]]", text)
-    inner = (_as_field(found[1]) or _as_qualified(found[1])) if found else None
-    if not found or not inner or inner.loose or inner.field not in QUANTITIES:
+    inner = (_as_field(found[1], schema) or _as_qualified(found[1], schema)) if found else None
+    if not found or not inner or inner.loose or not inner.item:
         return None
     # tg_k (K) says its unit twice.
     return inner if inner.unit == unit_name(found[2]) else Meaning(inner.field, qualified=True)
 
 
-def _as_field(text: str) -> Meaning | None:
-    text = re.sub(
-        r"\b(?:measured|meas\.|exp\.|experimental|dsc(?=.*t[gxml])|(?<=[ (,])dsc)",
-        "",
-        text.lower().replace("⌀", "ø"),
-    )
-    # A name ends where a word does, if it can: Dia (mm) is not Diam in metres.
-    in_word = {cut: text[cut - 1 : cut + 1].isalnum() and cut < len(text) for cut in range(len(text), 0, -1)}
-    for cut in sorted(in_word, key=in_word.__getitem__):
-        name, rest = squash(text[:cut]), text[cut:]
-        field = HEADERS.get(name) or LOOSE_HEADERS.get(name)
-        if field is None:
-            continue
-        loose = name not in HEADERS
-        if loose and in_word[cut]:
-            continue
-        unit = re.sub(r"^[ _,]*(?:in (?=\S))?", "", re.sub(r"[()\[\]{}]", " ", rest).strip())
-        if field in QUANTITIES:
-            if unit_name(unit) in QUANTITIES[field].units:
-                return Meaning(field, unit_name(unit), loose)
-            if not rest and not (text.endswith("%") and "%" not in QUANTITIES[field].units):
-                return Meaning(field, None, loose)
-        elif field in ("formula", "alloy"):
-            if not rest or squash(unit) in BASES or squash(unit) == "nominal":
-                return Meaning(field, BASES.get(squash(unit)), loose)
-        elif not rest or re.fullmatch(r" ?[(\[].*[)\]]", rest):
-            order = re.sub(r"(.)\1+", r"\1", squash(rest))
-            return Meaning(field, order if order in ("dmy", "mdy", "ymd") else None, loose)
+def _as_field(text: str, schema: Schema) -> Meaning | None:
+    for cut in cuts(text):
+        meanings = filter(None, (_of_schema(cut, schema), _of_vocabulary(cut)))
+        if meaning := min(meanings, key=lambda one: one.loose, default=None):
+            return meaning
     return None
 
 
-def _as_component(text: str, system: MaterialSystem) -> Meaning | None:
+def _of_schema(cut: Cut, schema: Schema) -> Meaning | None:
+    if not (found := match(cut, schema)):
+        return None
+    item = found.item if found.item.is_number else None
+    return Meaning(found.item.column, found.unit, found.loose, item=item, unclear=found.unclear)
+
+
+def _of_vocabulary(cut: Cut) -> Meaning | None:
+    field, loose = HEADERS.get(cut.name) or LOOSE_HEADERS.get(cut.name), cut.name not in HEADERS
+    if field is None or (loose and cut.in_word):
+        return None
+    if field in DMAX_FIELDS:
+        item, unit = SHARED["dmax_mm"], unit_name(cut.unit)
+        return (
+            Meaning(field, unit or None, item=item)
+            if not cut.rest or unit in conversions(item.unit)
+            else None
+        )
+    if field in ("formula", "alloy"):
+        fits = not cut.rest or squash(cut.unit) in (*BASES, "nominal")
+        return Meaning(field, BASES.get(squash(cut.unit)), loose) if fits else None
+    if cut.rest and not re.fullmatch(r" ?[(\[].*[)\]]", cut.rest):
+        return None
+    order = re.sub(r"(.)\1+", r"\1", squash(cut.rest))
+    return Meaning(field, order if order in ("dmy", "mdy", "ymd") else None, loose)
+
+
+def as_component(text: str, system: MaterialSystem) -> Meaning | None:
     if first := _AMOUNT_FIRST.fullmatch(text):
         text = f"{first[2]} {first[1]}"
     found = _AMOUNT.fullmatch(text)

@@ -2,6 +2,9 @@
 
 from agent.workspace import Workspace
 from db.log import Log
+from glasschem.schema.schema import SHARED
+from glasschem.schema.units import unit_name
+from glasschem.systems import MaterialSystem
 from lab_interface.books.following import Following
 from lab_interface.books.report import ImportReport, gone_warning
 from lab_interface.tables.columns import Column
@@ -44,31 +47,33 @@ def add_table(log: Log, table: Table, options: TableOptions, dry_run: bool = Fal
         withdrawn=options.withdraw,
         columns={column.header: _reading(column) for column in table.columns if column.field},
         unknown_columns=[c.header for c in table.columns if not c.field and c.header in filled],
+        offers=list(table.offers),
         skipped_rows=table.skipped,
         bare_samples=following.bare,
-        warnings=_warnings(following, table, options, "dmax_mm" in log.material.properties),
+        warnings=_warnings(following, table, options, log.material),
         new=following.new,
     )
 
 
-def _warnings(following: Following, table: Table, options: TableOptions, has_dmax: bool) -> list[str]:
+def _warnings(following: Following, table: Table, options: TableOptions, system: MaterialSystem) -> list[str]:
     unbounded = [
         row
         for row, entry in following.new.items()
-        if has_dmax and entry.structure and not (entry.diameter_mm or entry.dmax_mm)
-        if entry.process == "cast" or not entry.specimen
+        if "dmax_mm" in system.properties and entry.structure and not (entry.size_mm or entry.dmax_mm)
+        if SHARED.size_of(entry.process) or not entry.specimen
     ]
     lists = {
-        "Rows with a structure but no rod diameter, which bound no Dmax": unbounded,
+        "Rows with a structure but no rod diameter or thickness, which bound no Dmax": unbounded,
         "Rows with glassloop's own predictions, which are not taken for measurements": table.predicted,
         "Samples whose ids the log has for others": [f"{a} is {b}" for a, b in following.twins.items()],
     }
     warnings = [f"{words}: {listed(items)}." for words, items in lists.items() if items]
     gone = [] if options.withdraw else following.newly_gone
-    return [*warnings, gone_warning(gone)] if gone else warnings
+    return [*warnings, gone_warning(gone, system.schema)] if gone else warnings
 
 
 def _reading(column: Column) -> str:
     name = f"amount of {column.component}" if column.component else column.field or ""
     units = {"c": "°C", "f": "°F", "k": "K", "at": "at%", "mol": "mol%", "wt": "wt%"}
+    units |= {unit_name(column.item.unit): column.item.unit} if column.item else {}
     return f"{name}, from {units.get(column.unit, column.unit)}" if column.unit else name

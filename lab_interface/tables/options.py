@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import SHARED
 
 CHOICES = {
     "temperature_unit": ("K", "C"),
     "date_order": ("dmy", "mdy", "ymd"),
     "amounts": ("at", "mol", "wt"),
-    "process": ("cast", "melt_spin", "quench"),
+    "process": tuple(SHARED.processes),
     "changed": ("mend", "new"),
 }
 

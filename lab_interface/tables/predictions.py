@@ -7,24 +7,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from db.fields import DMAX_FIELDS
 from db.log import Log
 from glasschem.errors import GlassloopError
-from glasschem.properties import NOTATION, interval_columns
+from glasschem.schema.items import Property
+from glasschem.schema.numbers import number_readings
+from glasschem.schema.spelling import as_text, plain
+from glasschem.schema.units import conversions
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.columns import Column, Layout
-from lab_interface.tables.quantities import number_readings
-from lab_interface.tables.text import as_text, plain
 
-_PREDICTED = {column for name in NOTATION for column in (name, *interval_columns(name))}
-# Only the models write these.
-_MARKS = {"p_glass", "p_bulk", "p_pass", "nearest", "nearest_distance", *_PREDICTED} - {
-    *NOTATION,
-    *interval_columns("dmax_mm"),
-}
+# Only the models write these, and the intervals of all but Dmax.
+_MARKS = {"p_glass", "p_bulk", "p_pass", "nearest", "nearest_distance"}
 # A cell, or the cells of a row or a column together, could match a prediction by chance less often than this.
 _NO_CHANCE = 1e-4
 # Measurements fall about this near their prediction, as a share of it.
-_SPREAD = {"k": 0.05, "mm": 1.0}
+_TEMPERATURE_SPREAD, _DMAX_SPREAD, _OTHER_SPREAD = 0.05, 1.0, 0.2
 
 
 @dataclass(frozen=True)
@@ -70,15 +68,20 @@ def clear_predictions(layout: Layout, predicted: Predicted, system: MaterialSyst
 
 def _numbers(layout: Layout, predicted: Predicted, system: MaterialSystem) -> Iterator[_Number]:
     headers = {column.header for column in layout.columns}
-    marked = bool(headers & _MARKS) or headers.issuperset(("dmax_mm", *interval_columns("dmax_mm")))
+    schema, of_dmax = system.schema, {"dmax_mm", *DMAX_FIELDS}
+    marks = _MARKS.union(*(item.interval for item in schema.properties.values())) - of_dmax
+    marked = bool(headers & marks) or headers.issuperset(of_dmax)
     columns = [
-        column for column in layout.columns if column.field in _PREDICTED and column.unit in (None, *_SPREAD)
+        (column, column.item)
+        for column in layout.columns
+        if isinstance(column.item, Property)
+        and conversions(column.item.unit).get(column.unit or "", (1, 0)) == (1, 0)
     ]
     for number, row in layout.body.items() if columns and (marked or predicted.by_label) else ():
         logged = [
             one for label in _labels(layout, number, system) for one in predicted.by_label.get(label, ())
         ]
-        for column in columns:
+        for column, item in columns:
             name = column.field or ""
             if not (readings := number_readings(text := plain(row[column.index]))):
                 continue
@@ -86,8 +89,16 @@ def _numbers(layout: Layout, predicted: Predicted, system: MaterialSystem) -> It
             expected = [one[name] for one in logged if one.get(name)]
             matches = any(abs(value - each) <= 0.51 * step + 1e-9 for each in expected)
             # `predict` logs nothing, but it gives more digits than any instrument.
-            if value > 0 and (matches or (marked and not expected and column.header == name and step < 1e-3)):
-                yield _Number(number, column, min(step / (value * _SPREAD[name.rpartition("_")[2]]), 0.5))
+            unlogged = marked and not expected and column.header == name and step < 1e-3 * min(abs(value), 1)
+            if value and (matches or unlogged):
+                spread = (
+                    _TEMPERATURE_SPREAD
+                    if item.is_temperature
+                    else _DMAX_SPREAD
+                    if name in of_dmax
+                    else _OTHER_SPREAD
+                )
+                yield _Number(number, column, min(step / (abs(value) * spread), 0.5))
             else:
                 yield _Number(number, column, 1)
 

@@ -5,19 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, Unsettled, shown
 
 # A message lists this many problems; reading stops at the second number.
 _LISTED = 200
 _GATHERED = 1000
-
-
-class Unsettled(GlassloopError):
-    """The table can be read in two ways, and the named field of TableOptions says which."""
-
-    def __init__(self, message: str, option: str) -> None:
-        super().__init__(message)
-        self.option = option
 
 
 @dataclass(frozen=True)
@@ -93,9 +85,3 @@ def without_options() -> Iterator[None]:
 def listed(items: Sequence[object]) -> str:
     more = f" and {len(items) - 20:,} more" if len(items) > 20 else ""
     return ", ".join(map(str, items[:20])) + more
-
-
-def shown(value: object) -> str:
-    """A user's text in quotes, short and printable, for a message."""
-    text = "".join(char if char.isprintable() else " " for char in str(value)[:61])
-    return f"'{text[:60]}…'" if len(text) > 60 else f"'{text}'"

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 
 from glasschem.elements import SYMBOLS
 from glasschem.errors import GlassloopError
+from glasschem.schema.numbers import number_readings
+from glasschem.schema.spelling import Cell, as_text, plain
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_of
 from lab_interface.tables.columns import is_formula, is_whole_formula, read_layout
 from lab_interface.tables.headers import names_alloy, read_header
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import Problems, without_options
-from lab_interface.tables.quantities import number_readings
 from lab_interface.tables.rows import RowReader
-from lab_interface.tables.sheets import Cell, Sheet, Source, name_of, read_sheet
-from lab_interface.tables.text import as_text, has_no_value, is_blank, plain
+from lab_interface.tables.sheets import Sheet, Source, name_of, read_sheet
+from lab_interface.tables.text import has_no_value, is_blank
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,26 +1,29 @@
 """A table's rows as entries for the log. Nothing here needs a log."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
 from db.entries import Entry
-from db.fields import clean_id
-from glasschem.errors import GlassloopError
+from db.fields import AS_WRITTEN, TEMPERATURES, clean_id
+from glasschem.errors import GlassloopError, Unsettled, shown
+from glasschem.schema.numbers import is_qualified, number_readings, read_number
+from glasschem.schema.schema import SHARED
+from glasschem.schema.spelling import Cell, as_text, plain, squash
 from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.columns import Column, Layout, is_whole_formula, read_layout
 from lab_interface.tables.dates import settle_order
 from lab_interface.tables.headers import rank_header
+from lab_interface.tables.offers import offers_in
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.predictions import Predicted, clear_predictions
-from lab_interface.tables.problems import Problems, Unsettled, shown
-from lab_interface.tables.quantities import PERCENT, TEMPERATURE, is_qualified, number_readings, read_quantity
-from lab_interface.tables.sheets import Cell, Source, name_of, read_sheet
-from lab_interface.tables.table import AS_WRITTEN, Table
-from lab_interface.tables.text import as_text, has_no_value, is_blank, plain, read_text
-from lab_interface.tables.vocabulary import QUANTITIES, squash
+from lab_interface.tables.problems import Problems
+from lab_interface.tables.sheets import Source, name_of, read_sheet
+from lab_interface.tables.table import Table
+from lab_interface.tables.text import has_no_value, is_blank, read_text
 
 _WEIGHT = re.compile(r"\b(?:wt|weight|mass|gew)[. -]*(?:%|per ?cent)|\bby (?:weight|mass)", re.I)
 _SUMMARY = re.compile(r"(?:totals?|sum|summe|mean|average|median|mittelwert|合计|平均值?):?", re.I)
@@ -34,7 +37,8 @@ def read_table(
     rank = partial(rank_header, system=system)
     layout = read_layout(read_sheet(source, rank, options.sheet), name, system, rank)
     cleared = clear_predictions(layout, predicted or Predicted(), system) if layout.kind is None else []
-    table = replace(RowReader(layout, system, options, Problems(name)).read_all(), predicted=cleared)
+    table = RowReader(layout, system, options, Problems(name)).read_all()
+    table = replace(table, predicted=cleared, offers=offers_in(layout, system))
     if table.skipped and not (table.entries or table.bare or table.problems.count):
         but = " Its numbers are glassloop's own predictions." * bool(cleared)
         table.problems.add(table.skipped[0], f"it has no result, and nor has any other row.{but}")
@@ -66,7 +70,7 @@ class RowReader:
         if column.field == "date":
             cells = (row[column.index] for row in self.layout.body.values())
             return replace(column, unit=column.unit or self.options.date_order or settle_order(cells))
-        if QUANTITIES.get(column.field or "") is TEMPERATURE and self.options.temperature_unit:
+        if column.item and column.item.is_temperature and self.options.temperature_unit:
             return replace(column, unit=column.unit or self.options.temperature_unit.lower())
         return column
 
@@ -85,7 +89,7 @@ class RowReader:
         return Table(
             self.problems.name,
             self.columns,
-            entries,
+            self._with_libraries_apart(entries),
             skipped,
             self.problems,
             self.layout.kind,
@@ -93,6 +97,22 @@ class RowReader:
             self.doubts,
             dict(self.bare.values()),
         )
+
+    def _with_libraries_apart(self, entries: dict[int, Entry]) -> dict[int, Entry]:
+        """The points of a film library may share its id. Each composition is a sample of its own."""
+        films = {
+            number: one
+            for number, one in entries.items()
+            if one.process == "film" and one.sample and one.formula
+        }
+        compositions = defaultdict(set)
+        for film in films.values():
+            compositions[film.sample].add(self.parse(film.formula or "").key)
+        return entries | {
+            number: replace(film, sample=None, extras={"library": film.sample or "", **film.extras})
+            for number, film in films.items()
+            if len(compositions[film.sample]) > 1
+        }
 
     def _read(self, number: int, row: list[Cell]) -> Entry | None:
         """The row's entry, or None if it has no result. Each bad cell is a problem of its own."""
@@ -110,13 +130,13 @@ class RowReader:
                     _merge(values, column.read(cell, self.system))
                 elif not is_blank(cell):
                     extras[column.header] = read_text(cell)
-                if column.field in QUANTITIES and is_qualified(cell):
+                if column.item and is_qualified(cell):
                     extras[f"{column.header}{AS_WRITTEN}"] = as_text(cell)
         basis, written = values.pop("basis", None), values.pop("formula", None)
         self._complete(values)
         entry = None
         with self.problems.at(number):
-            entry = Entry(**values, extras=extras)
+            entry = Entry.of(values | {"extras": extras}, self.system.schema)
         sample = clean_id(values.get("sample", ""), "sample id").casefold()
         has_result = entry is None or entry.kind != "note" or bool(entry.specimen)
         try:
@@ -157,12 +177,14 @@ class RowReader:
         process = self.options.process
         if len(self.system.processes) == 1 and "process" not in self.fields:
             process = process or self.system.processes[0]
-        if (
-            process
-            and "structure" in values
-            and not values.keys() & {"specimen", "diameter_mm", "wheel_speed_m_s", "casting_method"}
-        ):
+        implying = {SHARED.column_of(name) for one in SHARED.processes.values() for name in one.implied_by}
+        has_finding = "structure" in values or (process == "film" and values.keys() & self.system.properties)
+        if process and has_finding and not values.keys() & {"specimen", *implying}:
             values.setdefault("process", process)
+        # A column called Thickness serves ribbons, plates and wedges alike.
+        size = SHARED.size_of(values.get("process"))
+        if size and "thickness" in size and size not in values and "thickness_um" in values:
+            values[size] = values.pop("thickness_um") / 1000
         if values.get("outcome", "ok") != "ok" and "sample" in values:
             self.went_wrong.add(values["sample"])
         # Log.results() marks as failed whatever was made from a failed melt, whose own row comes first.
@@ -212,7 +234,7 @@ class RowReader:
                 balance.append(name)
                 continue
             try:
-                amounts[name] = read_quantity(cell, PERCENT, None)
+                amounts[name] = read_number(cell, "%", ceiling=100)
             except GlassloopError as error:
                 raise GlassloopError(f"in {shown(column.header)}, {error}") from None
         if len(balance) > 1:
@@ -236,5 +258,7 @@ def _merge(values: dict[str, Any], more: dict[str, Any]) -> None:
     """Two columns may give one field, as Tg in K and in °C do, if they agree."""
     for name, value in more.items():
         earlier = values.setdefault(name, value)
-        if earlier != value and not (QUANTITIES.get(name) is TEMPERATURE and abs(earlier - value) < 1):
+        if earlier != value and not (
+            name in (*TEMPERATURES, "melt_temperature_k") and abs(earlier - value) < 1
+        ):
             raise GlassloopError(f"{shown(value)} disagrees with {shown(earlier)} in an earlier column.")

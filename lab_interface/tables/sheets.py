@@ -13,17 +13,16 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, Unsettled, shown
 from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TEXT_LENGTH
+from glasschem.schema.spelling import Cell
 from lab_interface.files import check_size, decode, open_archive, read_bytes
-from lab_interface.tables.problems import Unsettled, listed, shown
+from lab_interface.tables.problems import listed
 from lab_interface.tables.workbook import TOO_LARGE, read_workbook, within_limits
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# A cell that a spreadsheet holds as a number stays one, so that its decimal mark is never in doubt.
-Cell: TypeAlias = str | float
 # How much a row looks like the header that is being sought; 0 for not at all.
 Rank: TypeAlias = Callable[[Sequence[Cell]], int]
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from db.entries import Entry
-from db.fields import DMAX_FIELDS
+from db.fields import AS_WRITTEN, DMAX_FIELDS, SHAPE
 from lab_interface.tables.columns import Column
+from lab_interface.tables.offers import Offer
 from lab_interface.tables.problems import Problems
-from lab_interface.tables.vocabulary import QUANTITIES, WORDS
+from lab_interface.tables.vocabulary import WORDS
 
-# After its header, this names the cell that keeps a value such as 685 ± 2 as it was typed.
-AS_WRITTEN = " as written"
-_IMPLIES = {"diameter_mm": "process", "wheel_speed_m_s": "process", "failed": "outcome"}
+_IMPLIES = dict.fromkeys((*SHAPE, "wheel_speed_m_s"), "process") | {"failed": "outcome"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Table:
     bare: dict[str, str] = field(default_factory=dict)
     # Rows from which predictions were left out.
     predicted: Sequence[int] = ()
+    offers: Sequence[Offer] = ()
 
     @property
     def is_export(self) -> bool:
@@ -44,7 +44,7 @@ class Table:
     def fields(self) -> frozenset[str]:
         """The cells that its columns are for. The name of an unknown column has a + before it."""
         names = {column.field or f"+{column.header}" for column in self.columns}
-        names |= {f"+{column.header}{AS_WRITTEN}" for column in self.columns if column.field in QUANTITIES}
+        names |= {f"+{column.header}{AS_WRITTEN}" for column in self.columns if column.item}
         names |= {"dmax_mm"} if names.intersection(DMAX_FIELDS) else set()
         return frozenset(names | self.optional) - self.counters
 

@@ -1,11 +1,10 @@
 """Users' text in cells: what counts as empty, and keeping spreadsheets from running it as a formula."""
 
 import re
-import unicodedata
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TEXT_LENGTH
-from lab_interface.tables.sheets import Cell
+from glasschem.schema.spelling import Cell, as_text
 
 _NOTHING = frozenset(
     ["", "-", "--", "---", "–", "—", "/", "?", ".", "n/a", "#n/a", "n.a.", "n.d.", "null", "<na>", "\\n"]
@@ -18,9 +17,7 @@ _NO_VALUE = frozenset(
 _FORMULA = r"(?=(?:'*[=+\-@\t\r]))"
 _TO_GUARD = re.compile(rf"(?:^|(?<=;)){_FORMULA}")
 _GUARD = re.compile(rf"(?:^|(?<=;))'{_FORMULA}")
-# What is typed for a degree sign.
-_DEGREE = re.compile("[º˚]")
-_PLAIN_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"[+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?", re.ASCII)
 
 
 def is_blank(cell: Cell) -> bool:
@@ -30,18 +27,6 @@ def is_blank(cell: Cell) -> bool:
 
 def has_no_value(cell: Cell) -> bool:
     return isinstance(cell, str) and (cell.lower() in _NOTHING or cell.lower() in _NO_VALUE)
-
-
-def plain(cell: Cell) -> str:
-    """A cell in plain letters and signs on one line, for reading a value from."""
-    text = unicodedata.normalize("NFKC", _DEGREE.sub("°", as_text(cell)))
-    if not text.isascii():
-        text = re.sub(r"[‐-―−]", "-", re.sub(r"[\u200b-\u200f\u2060\ufeff\xad]", "", text))
-    return " ".join(text.split())
-
-
-def as_text(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
 def read_text(cell: Cell) -> str:

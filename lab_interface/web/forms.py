@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from db.entries import Entry
-from db.fields import CHOICES, DSC_FIELDS, QUANTITIES
 from glasschem.errors import GlassloopError
+from glasschem.schema.items import Property
+from glasschem.schema.schema import SHARED, Schema
 from glasschem.systems import MaterialSystem
 from lab_interface.entry_text import read_fields
 from lab_interface.xrd.scan import ANODES
@@ -25,9 +26,22 @@ class Field:
     required: bool = False
 
 
-def _quantity(name: str) -> Field:
-    quantity = QUANTITIES[name]
-    return Field(name, f"{quantity.label} ({quantity.unit})" if quantity.unit else quantity.label, "number")
+def field_of(name: str, schema: Schema) -> Field:
+    if name not in schema:
+        return _FIELDS[name]
+    item = schema[name]
+    if choices := getattr(item, "choices", None):
+        # The first way of melting is the usual one.
+        blank = {} if name == "melt_method" else {"": "Not stated"}
+        return Field(name, item.title(), choices=blank | {one: one[0].upper() + one[1:] for one in choices})
+    if isinstance(item, Property) and item.takes_bounds:  # a tablet's number pad has no > or -
+        return Field(name, item.title(), hint=item.hint or "A value, or a bound such as >5.")
+    return Field(
+        name,
+        item.title(),
+        "number" if item.is_number else "text",
+        hint="" if item.is_temperature else item.hint,
+    )
 
 
 _OUTCOMES = {"ok": "Went well", "failed": "Failed", "oxidised": "Oxidised", "not_filled": "Mould not filled"}
@@ -37,20 +51,11 @@ _STRUCTURES = {
     "crystalline": "Crystalline",
     "phase_separated": "Phase-separated",
 }
-_METHODS = {"arc": "Arc", "induction": "Induction", "furnace": "Furnace"}
-_FIELDS = {name: _quantity(name) for name in QUANTITIES if not name.startswith("dmax")} | {
+_FIELDS = {
     item.name: item
     for item in (
-        Field("melt_method", "Method", choices=_METHODS),
-        Field(
-            "casting_method",
-            "Casting",
-            choices={"": "Not stated"} | {way: way.title() for way in CHOICES["casting_method"]},
-        ),
         Field("outcome", "How it went", choices=_OUTCOMES, hint="A mishap counts neither for nor against."),
         Field("structure", "Structure", choices={"": "Not known yet"} | _STRUCTURES),
-        Field("crucible", "Crucible", hint="Such as Pt or alumina."),
-        Field("dmax_mm", "Dmax (mm)", hint="5, >5, <3 or 3-5"),
         Field("edx", "Composition found", hint="As a formula. End it with wt% if it is by weight."),
         Field("specimen", "Specimen id", hint="Leave empty to have one given."),
         Field("date", "Date", "date"),
@@ -59,16 +64,7 @@ _FIELDS = {name: _quantity(name) for name in QUANTITIES if not name.startswith("
     )
 }
 _SIGNED = ("date", "operator", "notes")
-_ASKED = {
-    "melt": ("melt_method", "mass_in_g", "mass_out_g", "remelts", "outcome"),
-    "cast": ("diameter_mm", "casting_method", "outcome", "structure", "specimen"),
-    "spin": ("wheel_speed_m_s", "thickness_um", "outcome", "structure", "specimen"),
-    "quench": ("melt_temperature_k", "hold_time_min", "crucible", "outcome", "structure", "specimen"),
-    "xrd": ("structure",),
-    "dsc": DSC_FIELDS,
-    "edx": ("edx",),
-}
-PROCESSES = {"cast": "cast", "spin": "melt_spin", "quench": "quench"}
+PROCESSES = {one.kind: name for name, one in SHARED.processes.items()}
 SIGNATURE = (Field("who", "Your name", required=True), Field("why", "Reason", "lines", required=True))
 
 _UNIT = Field("temperatures_in", "Temperatures in", choices={"K": "K", "C": "°C"})
@@ -92,17 +88,30 @@ READER_FIELDS = {
 
 
 def kinds_for(system: MaterialSystem) -> list[str]:
-    """The forms that a campaign offers. A quench is its own melt."""
-    making = [kind for kind, process in PROCESSES.items() if process in system.processes]
-    return [*["melt"] * ("quench" not in making), *making, "xrd", "dsc", "edx"]
+    """The forms that a campaign offers, with the quickest process second. A quench is its own melt."""
+    order = dict.fromkeys([system.processes[0], system.quickest, *system.processes])
+    making = [system.schema.processes[name] for name in order]
+    own = ["measurement"] * bool(system.schema.asked_for("measurement"))
+    return [*["melt"] * (not making[0].melts), *(one.kind for one in making), "xrd", "dsc", *own, "edx"]
 
 
-def record_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
+def _asked(kind: str, schema: Schema) -> list[str]:
+    if kind in PROCESSES:
+        structure = ["structure"] * (not schema.processes[PROCESSES[kind]].tapers)
+        return [*schema.asked_for(kind), "outcome", *structure, "specimen"]
+    more = {"melt": ["outcome"], "xrd": ["structure"], "edx": ["edx"]}.get(kind, [])
+    return [name for name in schema.asked_for(kind) if name != "mass_loss_percent"] + more
+
+
+def record_fields(kind: str, specimens: Mapping[str, str], schema: Schema) -> list[Field]:
     """The form for a new entry. `specimens` describes those that a measurement could be of."""
-    fields = [_FIELDS[name] for name in _ASKED[kind]]
-    if kind != "cast":
+    fields, process = (
+        [field_of(name, schema) for name in _asked(kind, schema)],
+        schema.processes.get(PROCESSES.get(kind, "")),
+    )
+    if not (process and process.moulded):
         fields = [_without(item, "not_filled") for item in fields]
-    if kind in ("cast", "spin"):
+    if process and not process.melts:
         fields = [_without(item, "phase_separated") for item in fields]
     if kind in ("xrd", "edx"):
         fields = [replace(item, required=True) for item in fields]
@@ -110,8 +119,17 @@ def record_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
     if kelvin:
         fields = [replace(item, label=item.label.removesuffix(" (K)")) for item in fields]
         fields.insert(kelvin[-1] + 1, _UNIT)
-    measured = specimen_field(specimens, required=kind != "edx") if kind in ("xrd", "dsc", "edx") else []
+    measured = specimen_field(specimens, required=kind != "edx") if not process and kind != "melt" else []
     return [*measured, *fields, *(_FIELDS[name] for name in _SIGNED)]
+
+
+def proposed_values(proposal: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
+    """What a proposal fills in. A temperature has its unit, so that it holds whichever the form is in."""
+    values = {name: proposal.get(name) for name in schema.conditions} | {"diameter_mm": proposal["mould_mm"]}
+    known = {name: value for name, value in values.items() if value is not None and value == value}
+    return {
+        name: schema[name].show(value) if schema[name].unit == "K" else value for name, value in known.items()
+    }
 
 
 def deciding_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
@@ -127,8 +145,11 @@ def deciding_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
     return [*[Field("formula", "Formula", required=True)] * (kind == "composition"), *SIGNATURE]
 
 
-def accept_fields(kind: str, specimens: Mapping[str, str]) -> list[Field]:
-    return [*specimen_field(specimens), *(_FIELDS[name] for name in (*_ASKED[kind], *_SIGNED))]
+def accept_fields(kind: str, specimens: Mapping[str, str], schema: Schema) -> list[Field]:
+    return [
+        *specimen_field(specimens),
+        *(field_of(name, schema) for name in (*_asked(kind, schema), *_SIGNED)),
+    ]
 
 
 def specimen_field(specimens: Mapping[str, str], required: bool = True) -> list[Field]:
@@ -138,12 +159,14 @@ def specimen_field(specimens: Mapping[str, str], required: bool = True) -> list[
     return [Field("specimen", "Specimen", choices=choices, required=required)] if specimens else []
 
 
-def correction_form(entry: Entry) -> tuple[list[Field], dict[str, str]]:
+def correction_form(entry: Entry, schema: Schema) -> tuple[list[Field], dict[str, str]]:
     """The fields of the entry's kind and any others that it has, with their values as text."""
-    values = entry.values() | {"dmax_mm": entry.dmax_mm}
-    filled = [name for name in _FIELDS if values[name] is not None and name not in _SIGNED]
-    names = dict.fromkeys([*_ASKED.get(entry.kind, ()), *filled, *_SIGNED])
-    fields = [_FIELDS[name] for name in names if name != "specimen"]
+    values = dict(entry.filled) | {"dmax_mm": entry.dmax_mm}
+    filled = [
+        name for name in (*schema.items, *_FIELDS) if values.get(name) is not None and name not in _SIGNED
+    ]
+    names = dict.fromkeys([*_asked(entry.kind, schema), *filled, *_SIGNED])
+    fields = [field_of(name, schema) for name in names if name != "specimen"]
     fields = [
         replace(item, choices={"": "Not stated"} | dict(item.choices)) if item.choices else item
         for item in fields
@@ -153,7 +176,7 @@ def correction_form(entry: Entry) -> tuple[list[Field], dict[str, str]]:
             0, Field("sample", "Specimen or sample", hint="Change it to move the entry.", required=True)
         )
     values["sample"] = entry.specimen or entry.sample
-    return fields, as_texts({item.name: values[item.name] for item in fields})
+    return fields, as_texts({item.name: values.get(item.name) for item in fields})
 
 
 def as_texts(values: Mapping[str, Any]) -> dict[str, str]:
@@ -166,14 +189,14 @@ def _as_text(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
-def read_form(fields: Sequence[Field], typed: Mapping[str, str]) -> dict[str, Any]:
+def read_form(fields: Sequence[Field], typed: Mapping[str, str], schema: Schema) -> dict[str, Any]:
     """What was typed in some fields, as the values of an entry."""
     texts = {item.name: typed.get(item.name, "").strip() for item in fields}
     if texts.pop(_UNIT.name, "K") == "C":
         for name, text in texts.items():
-            if name.endswith("_k") and re.search(r"[\d.,]$", text):
+            if name in schema and schema[name].unit == "K" and re.search(r"[\d.,]$", text):
                 texts[name] = f"{text} °C"
-    return read_fields(texts)
+    return read_fields(texts, schema)
 
 
 def read_reader_options(kind: str, typed: Mapping[str, str]) -> dict[str, Any]:

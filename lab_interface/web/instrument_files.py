@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from glasschem.errors import GlassloopError
 from lab_interface import instruments
-from lab_interface.dsc.analysis import derived_figures
+from lab_interface.dsc.figures import FIGURES, derived_figures
 from lab_interface.entry_text import describe_suggestion, headline
 from lab_interface.web import forms
 from lab_interface.web.samples import sample_page
@@ -58,15 +58,17 @@ def take_back(visit: ThisVisit, number: int) -> Response:
 def decide(visit: ThisVisit, number: int) -> Response:
     """Accepting or rejecting a file twice changes nothing, so this form needs no token."""
     with visit.workspace.log() as log:
-        file = log.suggestion(number)
+        file, schema = log.suggestion(number), log.material.schema
         try:
             if visit.text("action") == "reject":
                 log.reject_suggestion(number, visit.text("operator"))
                 said = f"{file.file_name} is set aside. It stays in the log, and does not count."
             else:
-                fields = [*forms.accept_fields(file.kind, {}), forms.Field("specimen", "")]
-                edits = forms.read_form(fields, visit.typed) | {"confirmed": bool(visit.text("confirmed"))}
-                said = f"Recorded {headline(instruments.accept(log, number, edits))}."
+                fields = [*forms.accept_fields(file.kind, {}, schema), forms.Field("specimen", "")]
+                edits = forms.read_form(fields, visit.typed, schema) | {
+                    "confirmed": bool(visit.text("confirmed"))
+                }
+                said = f"Recorded {headline(instruments.accept(log, number, edits), schema)}."
         except GlassloopError as error:
             if file.state != "waiting":
                 raise
@@ -81,8 +83,8 @@ def plot(visit: ThisVisit, number: int) -> Response:
         edits, figure = instruments.accepted_values(log, file), instruments.figure(log, file)
     found = file.summary | edits
     if file.kind == "dsc":
-        found |= derived_figures(found["tg_k"], found["tx_k"], found["tl_k"])
-    return visit.part("trace.html", file=file, figure=figure, found=found, edits=edits)
+        found |= derived_figures(found)
+    return visit.part("trace.html", file=file, figure=figure, found=found, edits=edits, figures=FIGURES)
 
 
 @router.get("/files/{number}/raw")

@@ -4,19 +4,19 @@ Each page answers at once, and then fetches its `part`, which may have to wait f
 """
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter, Response
 
-from agent.objective import COST
 from agent.training import current_models
 from agent.workspace import Workspace
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import SHARED, Schema
 from glasschem.slips import how_read
+from lab_interface.entry_text import read_conditions
 from lab_interface.plots import maps
-from lab_interface.plots.labels import axis_title
-from lab_interface.web.forms import Field
+from lab_interface.web.forms import Field, field_of
 from lab_interface.web.visit import PAGE_ROWS, ThisVisit, Visit
 
 if TYPE_CHECKING:
@@ -30,21 +30,26 @@ _CORNERS = {"left": "Left corner", "right": "Right corner", "top": "Top corner"}
 @router.get("/predict")
 def predict(visit: ThisVisit) -> Response:
     try:
-        return visit.page("predict.html", asked=_formulas(visit))
+        return _page(visit, "predict.html", asked=_formulas(visit))
     except GlassloopError as error:
-        return visit.page("predict.html", error)
+        return _page(visit, "predict.html", error)
 
 
 @router.get("/predict/part")
 def predictions(visit: ThisVisit) -> Response:
-    texts, surrogate = _formulas(visit), _models(visit.workspace)
+    texts, surrogate = _formulas(visit), _models(visit)
     rows = surrogate.predict_written(texts).to_dict("records") if texts else []
     for row in rows:
         row |= {
             "formula": row["read_as"],
             "typed": how_read(surrogate.system, row["formula"]) and row["formula"],
         }
-    return visit.part("predictions.html", rows=rows, screen=surrogate.screen_name)
+    return visit.part(
+        "predictions.html",
+        rows=rows,
+        screen=surrogate.screen_name,
+        terms=surrogate.conditions and surrogate.terms,
+    )
 
 
 @router.get("/maps")
@@ -58,15 +63,15 @@ def show_maps(visit: ThisVisit, around: str = "") -> Response:
             visit.typed |= dict(zip(_CORNERS, names, strict=False))
         _corners(visit)
     except GlassloopError as error:
-        return visit.page("maps.html", error, fields=fields)
+        return _page(visit, "maps.html", error, fields=fields)
     query = {item.name: visit.text(item.name) for item in fields}
-    return visit.page("maps.html", fields=fields, query=query | {"around": around})
+    return _page(visit, "maps.html", fields=fields, query=query | {"around": around})
 
 
 @router.get("/maps/part")
 def drawn_maps(visit: ThisVisit, around: str = "") -> Response:
     system, corners, name = visit.workspace.system, _corners(visit), _shown(visit)
-    panels = maps.map_panels(_models(visit.workspace), corners, name)
+    panels = maps.map_panels(_models(visit), corners, name)
     if around:
         maps.add_star(panels, corners, system.parse(around), system)
     return visit.part("panels.html", panels=panels)
@@ -78,8 +83,8 @@ def show_explanation(visit: ThisVisit, formula: str = "") -> Response:
     try:
         asked = formula and visit.workspace.system.parse(formula)
     except GlassloopError as error:
-        return visit.page("explain.html", error, fields=fields)
-    return visit.page("explain.html", fields=fields, asked=asked)
+        return _page(visit, "explain.html", error, fields=fields)
+    return _page(visit, "explain.html", fields=fields, asked=asked)
 
 
 @router.get("/explain/part")
@@ -88,16 +93,30 @@ def explanation(visit: ThisVisit, formula: str) -> Response:
     from surrogates.explain.explanation import explain
 
     composition, name = visit.workspace.system.parse(formula), _shown(visit)
-    explained = explain(_models(visit.workspace), composition, name)
+    explained = explain(_models(visit), composition, name)
     return visit.part("explanation.html", explanation=explained, panels=explanation_panels(explained))
 
 
-def _models(workspace: Workspace) -> "Surrogate":
+def _page(visit: Visit, template: str, error: GlassloopError | None = None, **context: Any) -> Response:
+    schema = visit.workspace.system.schema
+    # A declared condition comes before those that are built in.
+    conditions = [field_of(name, schema) for name in sorted(schema.influences, key=SHARED.__contains__)]
+    return visit.page(template, error, conditions=conditions, stated=_stated(visit, schema), **context)
+
+
+def _stated(visit: Visit, schema: Schema) -> dict[str, str]:
+    return {name: visit.text(name) for name in schema.influences if visit.text(name)}
+
+
+def _models(visit: Visit) -> "Surrogate":
     """The current models. Reading a long log only to find them unchanged would be most of a page's time."""
+    workspace = visit.workspace
     with workspace.log() as log:
         # The file's time tells a restored backup from a log that has reached the same revision.
         state = log.revision(), workspace.log_path.stat().st_mtime_ns, workspace.settings.model.recipe
-    return _models_at(workspace, state)
+        schema = log.material.schema
+    conditions = read_conditions(_stated(visit, schema), schema)
+    return _models_at(workspace, (state, schema.key)).at(conditions)
 
 
 @lru_cache(maxsize=1)
@@ -117,8 +136,12 @@ def _formulas(visit: Visit) -> list[str]:
 
 
 def _show_field(visit: Visit) -> Field:
-    predicted = [name for name in visit.workspace.system.goals if name != COST]
-    return Field("show", "Show", choices={name: axis_title(name) for name in predicted})
+    schema = visit.workspace.system.schema
+    return Field(
+        "show",
+        "Show",
+        choices={name: schema[name].title() for name in schema.goals if name not in schema.estimated},
+    )
 
 
 def _shown(visit: Visit) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from fastapi import APIRouter, Response
 
 from db.entries import Entry
-from db.fields import FINDINGS
 from db.log import Log
 from glasschem.errors import GlassloopError
 from lab_interface import recording
@@ -23,15 +22,18 @@ def record(visit: ThisVisit, id: str, form: str) -> Response:
     def write(log: Log) -> str:
         if form not in forms.kinds_for(log.material):
             raise GlassloopError(f"This campaign has no '{form}' form.")
-        fields = [*forms.record_fields(form, {}), forms.Field("specimen", "")]
-        values = forms.read_form(fields, visit.typed)
-        entry = Entry(
-            sample=id, process=forms.PROCESSES.get(form), confirmed=bool(visit.text("confirmed")), **values
-        )
-        if form in FINDINGS and not entry.has(FINDINGS[form]):
+        schema = log.material.schema
+        fields = [*forms.record_fields(form, {}, schema), forms.Field("specimen", "")]
+        about = {
+            "sample": id,
+            "process": forms.PROCESSES.get(form),
+            "confirmed": bool(visit.text("confirmed")),
+        }
+        entry = Entry.of(forms.read_form(fields, visit.typed, schema) | about, schema)
+        if form not in ("melt", *forms.PROCESSES) and entry.kind != form:
             raise GlassloopError("There is no result to record.")
         if form != "edx":
-            return f"Recorded {headline(recording.record(log, entry))}."
+            return f"Recorded {headline(recording.record(log, entry), schema)}."
         if visit.text("replace") and not entry.operator:
             raise GlassloopError("Replacing the weighed composition needs the operator's name.")
         logged, verdict = record_edx(log, entry, entry.operator if visit.text("replace") else None)
@@ -91,8 +93,9 @@ def show_entry(visit: ThisVisit, number: int) -> Response:
 def correct_entry(visit: ThisVisit, number: int) -> Response:
     def write(log: Log) -> str:
         old, who, why = log.entry(number), visit.text("who"), visit.text("why")
+        schema = log.material.schema
         if visit.text("version") != str(old.version):
-            visit.typed = {"who": who, "why": why} | forms.correction_form(old)[1]
+            visit.typed = {"who": who, "why": why} | forms.correction_form(old, schema)[1]
             raise GlassloopError(f"{old.who} has corrected this entry meanwhile. It now reads as below.")
         if visit.text("action") == "void":
             log.void(number, who, why)
@@ -100,13 +103,13 @@ def correct_entry(visit: ThisVisit, number: int) -> Response:
         if visit.text("action") == "confirm":
             recording.correct(log, number, {}, who, why, confirmed=True)
             return f"You stand by entry {number}, so the models learn it as it is."
-        fields, before = forms.correction_form(old)
+        fields, before = forms.correction_form(old, schema)
         changed = [
             item for item in fields if visit.typed.get(item.name, before[item.name]) != before[item.name]
         ]
-        changes = forms.read_form(changed, visit.typed)
+        changes = forms.read_form(changed, visit.typed, schema)
         new = recording.correct(log, number, changes, who, why, confirmed=bool(visit.text("confirmed")))
-        return f"Corrected {headline(new)}."
+        return f"Corrected {headline(new, schema)}."
 
     try:
         said = visit.once(write)
@@ -125,8 +128,8 @@ def _submit(visit: Visit, sample: str, kind: str, write: Callable[[Log], str]) -
 
 def _entry_page(visit: Visit, number: int, error: GlassloopError | None = None) -> Response:
     with visit.workspace.log() as log:
-        entry = log.entry(number)
-    fields, values = forms.correction_form(entry)
+        entry, schema = log.entry(number), log.material.schema
+    fields, values = forms.correction_form(entry, schema)
     values = visit.typed if error else values | {"who": visit.cookie("who")}
     return visit.page(
         "entry.html", error, entry=entry, fields=fields, signature=forms.SIGNATURE, values=values

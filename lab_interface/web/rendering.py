@@ -16,10 +16,12 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 
 from db.entries import Entry
+from db.progress import piece_of
 from glasschem.limits import MAX_FILE_BYTES
-from glasschem.properties import interval_columns
-from lab_interface.entry_text import describe
-from lab_interface.plots.labels import axis_title, chance_text, known, number_text
+from glasschem.schema.schema import SHARED
+from glasschem.systems import MaterialSystem
+from lab_interface.entry_text import describe, describe_conditions
+from lab_interface.plots.labels import chance_text, known, number_text
 
 STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
@@ -31,12 +33,12 @@ _STATES = {
     "to_xrd": "Needs XRD",
     "to_accept": "File to accept",
     "to_dsc": "Needs DSC",
+    "to_measure": "To measure",
     "to_settle": "Results disagree",
     "done": "Done",
     "failed": "Failed",
     "cancelled": "Cancelled",
 }
-_MAKING = {"cast": "To cast", "melt_spin": "To spin", "quench": "To quench"}
 
 
 def render(template: str, **context: Any) -> str:
@@ -73,12 +75,18 @@ def kind_title(kind: str) -> str:
 
 
 def state_text(proposal: Mapping[str, Any]) -> str:
-    return _MAKING[proposal["process"]] if proposal["state"] == "to_make" else _STATES[proposal["state"]]
+    return _STATES.get(proposal["state"]) or f"To {SHARED.processes[proposal['process']].kind}"
 
 
-def _test(proposal: Mapping[str, Any]) -> str:
-    making = {"melt_spin": "Ribbon", "quench": "Quench"}.get(proposal["process"])
-    return (making or f"{proposal['mould_mm']:g} mm rod") + " + DSC" * bool(proposal["needs_dsc"])
+def _test(proposal: Mapping[str, Any], system: MaterialSystem) -> str:
+    """As in "3 mm rod + DSC + hardness (load 5 N)"."""
+    schema, process = system.schema, system.schema.processes[proposal["process"]]
+    making = process.label if process.melts else piece_of(process.name, proposal["mould_mm"]).capitalize()
+    needs = dict.fromkeys(
+        schema[name].measured_by.upper() or schema[name].label for name in proposal["needs"]
+    )
+    conditions = describe_conditions(proposal, schema)
+    return " + ".join([making, *needs]) + f" ({conditions})" * bool(conditions)
 
 
 def _grams(mass_g: float) -> str:
@@ -95,10 +103,12 @@ def _figure(figure: go.Figure) -> Any:
     return json.loads(figure.to_json())
 
 
-def _summary(entry: Entry) -> Markup:
+def _summary(entry: Entry, system: MaterialSystem) -> Markup:
     """An entry after its kind: "Cast 3 mm rod, amorphous"."""
     kind = kind_title(entry.kind)
-    return Markup('<span class="soft">{}</span> {}').format(kind, describe(entry).removeprefix(f"{kind} "))
+    return Markup('<span class="soft">{}</span> {}').format(
+        kind, describe(entry, system.schema).removeprefix(f"{kind} ")
+    )
 
 
 _ENVIRONMENT = jinja2.Environment(
@@ -121,8 +131,6 @@ _ENVIRONMENT.filters |= {
 _ENVIRONMENT.tests["known"] = known
 _ENVIRONMENT.globals |= {
     "MAX_FILE_BYTES": MAX_FILE_BYTES,
-    "axis_title": axis_title,
-    "interval_columns": interval_columns,
     "link": link,
     "new_token": secrets.token_urlsafe,
 }

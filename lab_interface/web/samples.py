@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 
 from db.ledger import Ledger
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import SHARED
 from glasschem.systems import MaterialSystem
 from lab_interface import instruments, recording
 from lab_interface.web import forms
@@ -17,7 +18,13 @@ from lab_interface.web.visit import ThisVisit, Visit
 
 router = APIRouter()
 
-_NEXT_FORM = {"to_melt": "melt", "to_xrd": "xrd", "to_dsc": "dsc", "to_accept": "dsc"}
+_NEXT_FORM = {
+    "to_melt": "melt",
+    "to_xrd": "xrd",
+    "to_dsc": "dsc",
+    "to_accept": "dsc",
+    "to_measure": "measurement",
+}
 
 
 @router.get("/samples")
@@ -49,11 +56,11 @@ def sample_page(
     with visit.workspace.log() as log, log.snapshot():
         ledger = log.ledger()
         sample, specimen = ledger.find(name)
-        proposals = log.proposals()
+        proposals, system = log.proposals(), log.material
         files, decisions = instruments.current_files(log, sample), log.decisions(sample)
     proposal = next(iter(proposals[proposals["sample"] == sample].to_dict("records")), None)
     specimens = _specimens_of(ledger, sample)
-    kinds = forms.kinds_for(visit.workspace.system)
+    kinds, schema = forms.kinds_for(system), system.schema
     tabs = {kind: kind_title(kind) for kind in kinds} | {
         "composition": "Correct composition",
         "rename": "Rename",
@@ -70,14 +77,14 @@ def sample_page(
         "who": who,
         "specimen": "" if kind in forms.PROCESSES else specimen,
         "formula": ledger.formula(sample),
-        "diameter_mm": proposal["mould_mm"] if proposal and proposal["process"] == "cast" else None,
+        **(forms.proposed_values(proposal, schema) if proposal else {}),
         # Furnaces are set in °C, while the campaign speaks of transitions in kelvin.
         "temperatures_in": "C" if kind == "quench" else "K",
     }
     waiting = [
         (
             file,
-            forms.accept_fields(file.kind, specimens),
+            forms.accept_fields(file.kind, specimens, schema),
             forms.as_texts({**file.suggested, "specimen": file.specimen}),
             forms.as_texts(file.options),
         )
@@ -98,7 +105,7 @@ def sample_page(
         tabs=tabs,
         kind=kind,
         defaults=forms.as_texts(defaults),
-        fields=forms.record_fields(kind, specimens)
+        fields=forms.record_fields(kind, specimens, schema)
         if kind in kinds
         else forms.deciding_fields(kind, specimens),
         file_fields=forms.specimen_field(specimens),
@@ -112,7 +119,7 @@ def _specimens_of(ledger: Ledger, sample: str) -> dict[str, str]:
 
 def _next_form(proposal: Mapping[str, Any] | None, has_specimens: bool) -> str:
     if proposal and proposal["state"] == "to_make":
-        return proposal["process"].removeprefix("melt_")
+        return SHARED.processes[proposal["process"]].kind
     return _NEXT_FORM.get(proposal["state"] if proposal else "", "dsc" if has_specimens else "melt")
 
 

@@ -5,6 +5,7 @@ import re
 
 from fastapi import APIRouter, Response
 
+from agent.declarations import name_of, with_declaration
 from glasschem.errors import GlassloopError
 from lab_interface.web.visit import ThisVisit, Visit
 
@@ -31,6 +32,23 @@ def save(visit: ThisVisit) -> Response:
     except GlassloopError as error:
         return visit.page("settings.html", error, text=text, seen=_digest(current), theirs=theirs)
     return visit.go("/settings", "Saved. The next batch follows these settings.")
+
+
+@router.post("/settings/declare")
+def declare(visit: ThisVisit) -> Response:
+    try:
+        return visit.go("/settings", declare_typed(visit))
+    except GlassloopError as error:
+        text = _on_disk(visit)
+        return visit.page("settings.html", error, text=text, seen=_digest(text), declaring=True)
+
+
+def declare_typed(visit: Visit) -> str:
+    """Add what a form's `declaration` fields hold to campaign.toml. Returns what to tell the person."""
+    workspace, (section, name, unit) = visit.workspace, map(visit.text, ("section", "name", "unit"))
+    workspace.save_settings(with_declaration(workspace.settings_text(), section, name, unit))
+    column = workspace.system.schema.column_of(name_of(name))
+    return f"Declared {name}. In tables, aims and limits it is {column}."
 
 
 @router.post("/settings/default-acquisition")

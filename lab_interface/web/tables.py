@@ -12,16 +12,17 @@ from lab_interface.files import read_bytes
 from lab_interface.inbox import set_aside_files
 from lab_interface.tables.exporting import export_bytes
 from lab_interface.tables.importing import import_table
+from lab_interface.tables.offers import offers_of
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import TableError
 from lab_interface.tables.sheets import Upload
 from lab_interface.web.forms import Field
+from lab_interface.web.settings import declare_typed
 from lab_interface.web.visit import ThisVisit, Visit, download
 
 router = APIRouter()
 
 _AS_TABLE = {"": "As the table says"}
-_PROCESSES = {"cast": "Cast", "melt_spin": "Melt spinning", "quench": "Quench"}
 _ANSWERS = {"": "Choose…", "mend": "Mend: these rows replace the old", "new": "New: both stand"}
 _LISTED = 10
 
@@ -34,7 +35,10 @@ def show(visit: ThisVisit) -> Response:
 @router.post("/tables")
 def preview_or_import(visit: ThisVisit) -> Response:
     """Importing a table again changes nothing, so this form needs no token."""
+    said = ""
     try:
+        if visit.text("action") == "declare":
+            said = declare_typed(visit)
         if path := set_aside_files(visit.workspace).get(visit.typed.pop("set_aside", "")):
             visit.hold(Upload(path.name, read_bytes(path)))
         names = ["changed", *(item.name for item in _fields(visit.workspace.system))]
@@ -47,8 +51,13 @@ def preview_or_import(visit: ThisVisit) -> Response:
     except GlassloopError as error:
         problems = error.problems if isinstance(error, TableError) else []
         asked = {problem.option for problem in problems} | {name for name in visit.typed if visit.text(name)}
-        return _page(visit, error, asked=asked)
-    return _page(visit, report=report)
+        offers = (
+            offers_of(visit.upload, visit.workspace.system, visit.text("sheet") or None)
+            if visit.upload
+            else []
+        )
+        return _page(visit, error, asked=asked, offers=offers, said=said)
+    return _page(visit, report=report, offers=report.offers if report.dry_run else [], said=said)
 
 
 @router.post("/imports/{number}/undo")
@@ -86,7 +95,9 @@ def _fields(system: MaterialSystem) -> list[Field]:
         Field("date_order", "Date order", choices=_AS_TABLE | orders),
         Field("amounts", "Amounts", choices=_AS_TABLE | {system.unit.rstrip("%"): system.unit, "wt": "wt%"}),
         Field(
-            "process", "Process", choices=_AS_TABLE | {name: _PROCESSES[name] for name in system.processes}
+            "process",
+            "Process",
+            choices=_AS_TABLE | {name: system.schema.processes[name].label for name in system.processes},
         ),
         Field("sheet", "Sheet", hint="Its name, if the workbook has several."),
     ]

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, ndtri_exp
 
-from glasschem.literature import BULK_MM
+from glasschem.schema.items import BULK_MM
 from surrogates.campaign.latent import Estimate
 from surrogates.literature.forming import SUREST, Curve, FormingPrior
 

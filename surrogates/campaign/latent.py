@@ -1,6 +1,7 @@
 """One quantity in one campaign: the literature, given the lab's results."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from glasschem.blends import Blends
 from glasschem.systems import MaterialSystem
 from surrogates.campaign.trust import CampaignKernel, Multiples
 from surrogates.campaign.wild import judge_values
+from surrogates.features.dials import Dials
 from surrogates.features.points import Points
 from surrogates.gp.model import GP, evaluate
 from surrogates.gp.pseudo import from_bounds
+from surrogates.literature.own_prior import OwnPrior
 from surrogates.literature.prior import Belief, Prior
 from surrogates.quantities import Leeway
 
@@ -36,30 +39,40 @@ class Estimate:
 
 
 class Latent(GP):
-    """To BoTorch, its inputs are the fractions of `system.components`. Later columns are passed over."""
+    """To BoTorch, its inputs are the fractions of `system.components`, then the codes of its `influences`.
 
-    def __init__(self, prior: Prior, leeway: Leeway, system: MaterialSystem, seen: pd.DataFrame) -> None:
-        """Each row `seen` puts the quantity of a `formula` from `low` to `high`, with `extra` noise."""
-        seen, components = seen[-MAX_LAB_ROWS:], system.components
-        kernel = CampaignKernel(prior, leeway, len(components), Multiples())
+    Those may be left out, and later columns are passed over.
+    """
+
+    def __init__(
+        self, prior: Prior, leeway: Leeway, system: MaterialSystem, column: str, seen: pd.DataFrame
+    ) -> None:
+        """Each row `seen` of the evidence puts the quantity from `low` to `high`, with `extra` noise."""
+        seen, schema = seen[-MAX_LAB_ROWS:], system.schema
+        points, own = Points.of(seen, system), prior if isinstance(prior, OwnPrior) else None
+        dials = Dials.fit(points, [schema[name] for name in schema.bearing_on(column) if leeway.condition_sd])
+        kernel = CampaignKernel(prior, leeway, system.components, dials, Multiples())
         rows, values, noises, surprises = np.zeros((0, 0)), np.zeros(0), np.zeros(0), seen.assign(wild=False)
         if len(seen):
-            blends = system.blends(seen["formula"])
-            rows = kernel.rows(prior.at(Points(blends)), blends.over(components))
+            rows = kernel.rows(points)[1]
             low, high = seen[["low", "high"]].to_numpy(float).T - rows[:, 0]
             extra = seen["extra"].to_numpy(float)
-            surprising, wild = judge_values(kernel, rows, low, high, extra, blends)
-            wild &= ~seen["confirmed"].to_numpy(bool)
-            surprises = seen.assign(wild=wild)[surprising & ~seen["confirmed"]]
+            surprising, alone, beyond = judge_values(kernel, rows, low, high, extra, points.blends)
+            # With no literature to go by, a value may just mark a cliff, unless it is unlike all the others.
+            wild = alone & (beyond | (not own or own.published)) & ~seen["confirmed"].to_numpy(bool)
+            surprises = seen.assign(alone=alone, wild=wild)[surprising & ~seen["confirmed"]]
             rows, low, high, extra = (each[~wild] for each in (rows, low, high, extra))
         if len(rows):
             kernel = kernel.fitted(*(each[-_GRID_ROWS:] for each in (rows, low, high, extra)))
             pseudo = from_bounds(evaluate(kernel, rows, rows), low, high, kernel.noise() + extra)
             values, noises = pseudo.values, pseudo.noise
         super().__init__(kernel, rows, values, noises)
-        # The values that are far from what was expected, and whether each is left out as `wild`.
+        # The values that were not expected: whether each stands `alone`, and is left out as `wild`.
         self.surprises = surprises
-        self.prior, self.components, self.noise = prior, components, kernel.noise()
+        self.prior, self.noise = prior, kernel.noise()
+        # The conditions that make a difference to it.
+        self.conditions = list(dict.fromkeys([*(own.columns if own else ()), *dials.columns]))
+        self._inputs = system.components, schema.influences
 
     @property
     def trust(self) -> float:
@@ -69,7 +82,7 @@ class Latent(GP):
         )
 
     def estimate(self, points: Points) -> Estimate:
-        belief, rows = self._rows(points)
+        belief, rows = self.covar_module.rows(points)
         difference, variance, _ = self.at(rows)
         before = self.covar_module(torch.from_numpy(rows), diag=True).numpy()
         return Estimate(
@@ -78,9 +91,12 @@ class Latent(GP):
 
     def posterior(self, X: torch.Tensor, *_: Any, **__: Any) -> GPyTorchPosterior:
         """For X of shape (..., q, columns). BoTorch repeats compositions, so each is asked just once."""
-        fractions = X[..., : len(self.components)].flatten(end_dim=-2).numpy()
-        distinct, which = Blends(self.components, fractions).distinct()
-        belief, rows = self._rows(Points(distinct))
+        components, conditions = self._inputs
+        columns = X[..., : len(components) + len(conditions)].flatten(end_dim=-2).numpy()
+        points, which = _distinct(
+            columns.tobytes(), components, conditions[: columns.shape[1] - len(components)]
+        )
+        belief, rows = self.covar_module.rows(points)
         difference, variance, traits = self.at(rows)
         index = which.reshape(X.shape[:-1])
         if X.shape[-2] == 1:
@@ -91,6 +107,14 @@ class Latent(GP):
         mean = (belief.mean + difference)[index]
         return GPyTorchPosterior(MultivariateNormal(torch.from_numpy(mean), torch.from_numpy(covariance)))
 
-    def _rows(self, points: Points) -> tuple[Belief, np.ndarray]:
-        belief = self.prior.at(points)
-        return belief, CampaignKernel.rows(belief, points.blends.over(self.components))
+
+@lru_cache(maxsize=1)
+def _distinct(
+    inputs: bytes, components: tuple[str, ...], conditions: tuple[str, ...]
+) -> tuple[Points, np.ndarray]:
+    """Each quantity is asked about the same candidates in turn, so they share the features."""
+    fractions, codes = np.hsplit(
+        np.frombuffer(inputs).reshape(-1, len(components) + len(conditions)), [len(components)]
+    )
+    known = dict(zip(conditions, codes.T, strict=True))
+    return Points(Blends(components, fractions), known).distinct()

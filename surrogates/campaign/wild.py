@@ -20,21 +20,22 @@ def judge_values(
     high: np.ndarray,
     extra: np.ndarray,
     blends: Blends,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Which differences from the literature are surprising, and which of those no nearby result bears out.
+) -> np.ndarray:
+    """Three rows of flags: surprising; also borne out by no nearby result; and beyond what the prior allows.
 
     A value is judged against the literature, and against the lab's other values. Bounds are never set aside.
     """
-    surprising, wild = np.zeros((2, len(rows)), bool)
+    surprising, alone, beyond = flags = np.zeros((3, len(rows)), bool)
     exact = np.flatnonzero(low == high)
     if not len(exact):
-        return surprising, wild
+        return flags
     covariance, values, noise = (
         evaluate(kernel, rows[exact], rows[exact]),
         low[exact],
         kernel.noise() + extra[exact],
     )
     surprise = np.abs(values) / np.sqrt(covariance.diagonal() + noise)
+    beyond[exact] = surprise > _WILD_SD
     if len(exact) > 2:
         usual = surprise < _WILD_SD
         ignored = np.where(usual, 0, 1e6 * noise)
@@ -44,5 +45,5 @@ def judge_values(
     far = surprise > _WILD_SD
     near = blends[exact[far]].distances(blends[exact]) <= _SUPPORT_DISTANCE
     agrees = near & (np.abs(values - values[far, None]) < np.abs(values[far, None]) / 2)
-    surprising[exact[far]], wild[exact[far]] = True, agrees.sum(1) < 2  # a row agrees with itself
-    return surprising, wild
+    surprising[exact[far]], alone[exact[far]] = True, agrees.sum(1) < 2  # a row agrees with itself
+    return flags

@@ -9,11 +9,10 @@ import pandas as pd
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
-from glasschem.errors import GlassloopError
+from glasschem.schema.items import Property
 from surrogates.explain.attribution import partial_dependence, shap_values, with_amounts
 from surrogates.explain.neighbours import nearest_known
 from surrogates.model import Surrogate
-from surrogates.quantities import PROPERTIES
 
 # The model is asked once for each peer and each subset of the components, so those are kept few.
 _PEERS, _SUMMARISED, _SUMMARISED_COMPONENTS = 16, 48, 6
@@ -33,6 +32,10 @@ class Explanation:
     def prediction(self) -> dict[str, Any]:
         names = list(dict.fromkeys(["p_glass", *self.surrogate.system.properties, self.name]))
         return self.surrogate.predict([self.composition], names).to_dict("records")[0]
+
+    @property
+    def item(self) -> Property:
+        return self.surrogate.system.schema[self.name]
 
     @property
     def outputs(self) -> list[str]:
@@ -144,7 +147,6 @@ def _amounts(blends: Blends, players: tuple[str, ...]) -> np.ndarray:
 
 def explain(surrogate: Surrogate, composition: Composition, name: str | None = None) -> Explanation:
     """Explain the predicted property `name`: by default, Dmax for an alloy and Tg for an oxide glass."""
-    choices = [goal for goal in surrogate.system.goals if goal in PROPERTIES]
-    if name not in (None, *choices):
-        raise GlassloopError(f"There is no prediction of '{name}'; the choices are {', '.join(choices)}.")
-    return Explanation(surrogate, composition, name or choices[0])
+    return Explanation(
+        surrogate, composition, surrogate.predictable(name or surrogate.system.goals[0]).column
+    )

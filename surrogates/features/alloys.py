@@ -124,6 +124,19 @@ def _extremes(alloys: Alloys) -> Columns:
     return columns
 
 
+def _stiffness(alloys: Alloys) -> Columns:
+    """Rules of mixtures for how dense and stiff an alloy is, in logarithms: many properties follow them."""
+    volumes = alloys.values("volume_cm3_mol")
+    volume = alloys.mean(volumes)
+    columns = {"volume": volume, "melting": alloys.melting_k, "mass": alloys.mean(alloys.values("mass"))}
+    columns["cohesion"] = alloys.mean(alloys.values("cohesive_kj_mol")) / volume
+    for name in ("bulk_modulus_gpa", "shear_modulus_gpa"):
+        moduli = np.maximum(alloys.values(name), 1)
+        columns[f"voigt_{name}"] = alloys.mean(moduli * volumes) / volume
+        columns[f"reuss_{name}"] = volume / alloys.mean(volumes / moduli)
+    return {f"ln_{name}": np.log(values) for name, values in columns.items()}
+
+
 def _fractions(alloys: Alloys) -> Columns:
     own = dict(zip(alloys.elements, alloys.fractions.T, strict=True))
     return {symbol: own.get(symbol, np.zeros(len(alloys.c))) for symbol in ALLOY_ELEMENTS}
@@ -142,8 +155,9 @@ FEATURE_SETS: dict[str, Callable[[Alloys], Columns]] = {
     "extremes": _extremes,
     "environment": _environment,
     "fractions": _fractions,
+    "stiffness": _stiffness,
 }
-DEFAULT_FEATURES = tuple(name for name in FEATURE_SETS if name != "environment")
+DEFAULT_FEATURES = tuple(name for name in FEATURE_SETS if name not in ("environment", "stiffness"))
 
 
 def alloy_features(

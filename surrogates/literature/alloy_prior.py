@@ -1,6 +1,6 @@
-"""The literature's model of one property of alloys."""
+"""The literature's model of one quantity, from features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,19 +10,19 @@ from surrogates.features.points import Points
 from surrogates.gp.matern import Shape
 from surrogates.gp.model import GP, evaluate, tune
 from surrogates.gp.pseudo import heavy_tailed_noise, precision_of
-from surrogates.literature.alloy_kernels import Inputs
+from surrogates.literature.kernels import Inputs
 from surrogates.literature.prior import Belief
 from surrogates.literature.screen import element_sets
 
 # Exact inference costs the cube of the rows. Past these, a random subset stands for a user's larger table.
-_TUNING_ROWS, _GP_ROWS = 900, 4000
+TUNING_ROWS, GP_ROWS = 900, 4000
 _USUAL_NOISE = {"rough": 0.03, "smooth": 0.004}
 _STEPS = {"rough": 4, "smooth": 8}
 
 
 @dataclass(frozen=True, eq=False)
 class AlloyPrior:
-    inputs: Inputs
+    inputs: Callable[[Points], np.ndarray]
     gp: GP
     offset: float
     scale: float
@@ -45,12 +45,12 @@ def fit_alloy_prior(
 
     `least_sd` keeps a narrow table, whose values hardly vary, from making the model sure of every alloy.
     """
-    rows = np.random.default_rng(0).permutation(len(points))[:_GP_ROWS]
+    rows = np.random.default_rng(0).permutation(len(points))[:GP_ROWS]
     points, values = points[rows], values[rows]
     inputs = Inputs.fit(points, sets, shape)
     x, kernel = inputs(points), inputs.kernel()
     offset, scale = float(values.mean()), max(float(values.std()), least_sd)
-    standard, some = (values - offset) / scale, slice(_TUNING_ROWS)
+    standard, some = (values - offset) / scale, slice(TUNING_ROWS)
 
     extra = np.zeros(len(values))
     noise = tune(kernel, x[some], standard[some], _USUAL_NOISE[shape], _STEPS[shape])
@@ -58,12 +58,12 @@ def fit_alloy_prior(
         extra = (heavy_tailed_noise(evaluate(kernel, x, x), standard, noise) - noise).clip(0)
         noise = tune(kernel, x[some], standard[some], noise, _STEPS[shape], extra=extra[some])
     precision = precision_of(evaluate(kernel, x, x), noise + extra)[0]
-    widening = _widening(precision, standard, element_sets(points.blends), extra)
+    widening = widening_for(precision, standard, element_sets(points.blends), extra)
     gp = GP(kernel, x, standard, noise + extra)
     return AlloyPrior(inputs, gp, offset, scale, widening, widening * noise * scale**2)
 
 
-def _widening(precision: np.ndarray, values: np.ndarray, groups: np.ndarray, extra: np.ndarray) -> float:
+def widening_for(precision: np.ndarray, values: np.ndarray, groups: np.ndarray, extra: np.ndarray) -> float:
     """The factor that puts 90% of the values in their 90% intervals, when their whole group is left out."""
     weights, squared_z = precision @ values, np.zeros(len(values))
     for group in np.unique(groups):

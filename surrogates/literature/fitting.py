@@ -1,14 +1,14 @@
 """Fit the models of a material system to the literature's evidence."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
 from glasschem.blends import Blends
-from glasschem.evidence import findings
+from glasschem.evidence import NO_EVIDENCE, findings
 from glasschem.progress import Progress, silent
 from glasschem.systems import MaterialSystem
 from surrogates.features.alloys import DEFAULT_FEATURES
@@ -23,7 +23,7 @@ from surrogates.literature.screen import Screen, fit_screen
 from surrogates.quantities import FORMING, QUANTITIES
 
 # Fewer published values than this cannot set a GP's hyperparameters.
-_LEAST_ROWS = 10
+LEAST_ROWS = 10
 # The quantities whose published values are mostly of glasses, and so need the screen to speak of the rest.
 _SCREENED: dict[str, Callable[..., Prior]] = {FORMING: FormingPrior, "ln_tl": LiquidusPrior}
 
@@ -73,6 +73,8 @@ class LiteratureModel:
     blends: Blends
     priors: dict[str, Prior]
     screen: Screen | None
+    # Its evidence of the properties that are no special case.
+    own: pd.DataFrame = field(default_factory=NO_EVIDENCE.copy)
 
 
 def fit_literature(
@@ -82,10 +84,11 @@ def fit_literature(
     only: Sequence[str] | None = None,
     progress: Progress = silent,
 ) -> LiteratureModel:
-    """Fit every quantity of the system, or `only` some, to this evidence and nothing else."""
+    """Fit each of the system's special quantities, or `only` some, to this evidence and nothing else."""
     found = findings(evidence).reset_index(drop=True)
     points = Points(system.blends(found["formula"]))
-    names = only or [FORMING, *(name for name, each in QUANTITIES.items() if each.needs in system.properties)]
+    every = [FORMING, *(name for name, each in QUANTITIES.items() if each.column in system.properties)]
+    names = [name for name in only or every if name in QUANTITIES]
 
     source = f"from {len(found):,} published {system.plural}"
 
@@ -99,8 +102,8 @@ def fit_literature(
         values = quantity.measure(found).to_numpy(float)
         rows = np.flatnonzero(np.isfinite(values))
         prior: Prior = quantity.flat
-        if len(rows) >= _LEAST_ROWS:
-            progress(f"Learning {quantity.label} {source}")
+        if len(rows) >= LEAST_ROWS:
+            progress(f"Learning {system.schema[quantity.column].label} {source}")
             prior = design.prior(name, points[rows], values[rows])
         priors[name] = _SCREENED[name](prior, screen) if name in _SCREENED else prior
     return LiteratureModel(found, points.blends, priors, screen)

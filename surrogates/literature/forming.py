@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
-from glasschem.literature import BULK_MM, RIBBON_MM
+from glasschem.schema.items import BULK_MM, RIBBON_MM
 from surrogates.features.points import Points
 from surrogates.literature.prior import Belief, Prior
 from surrogates.literature.screen import Screen

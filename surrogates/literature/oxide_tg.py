@@ -14,6 +14,7 @@ from scipy.special import ndtri
 
 from glasschem.blends import Blends
 from glasschem.oxides import OXIDES, atoms_of, cation_charge
+from surrogates.features.oxides import charge_balance
 from surrogates.features.points import Points
 from surrogates.gp.matern import Matern, correlation, distances, scaled
 from surrogates.gp.model import GP, evaluate, tune
@@ -41,19 +42,6 @@ _REFRACTORY = "Zr Hf Sc Y La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu"
 _LEANS = dict.fromkeys(_SOFT.split(), -1) | dict.fromkeys(_REFRACTORY.split(), 1)
 
 Features = Callable[[Blends], np.ndarray]
-
-
-def charge_balance(blends: Blends) -> np.ndarray:
-    """Modifier against boron, aluminium against modifier, the alkalis' share of it, and its amount."""
-    charges = np.array([cation_charge(name) for name in blends.components])
-    alkali, modifier = blends.fractions @ (charges == 1), blends.fractions @ (charges <= 2)
-    boria, alumina = blends.over(["B2O3", "Al2O3"]).T
-    # Aluminium takes its charge first. The 2 mol% keeps a ratio of traces from swinging.
-    free = np.maximum(modifier - alumina, 0)
-    ratios = np.array([free, alumina, alkali]) / (
-        np.array([free + boria, alumina + modifier, modifier]) + 0.02
-    )
-    return np.column_stack([*ratios, np.sqrt(modifier)])
 
 
 @dataclass(frozen=True, eq=False)

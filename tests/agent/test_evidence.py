@@ -17,6 +17,7 @@ def evidence_of(*rows):
         "formula": "Zr50Cu50",
         "failed": False,
         "confirmed": False,
+        "specimen": None,
         "process": None,
         "structure": None,
     }

@@ -59,6 +59,9 @@ def test_it_carries_on(workspace):
 
 
 def test_the_manuals_queries_run_on_it(workspace):
+    workspace.save_settings(workspace.settings_text() + '\n[properties.hardness]\nunit = "HV"\n')
+    with workspace.log() as log:
+        log.add([rod("new", measured={"hardness_hv": 520})])
     with closing(sqlite3.connect(workspace.log_path)) as plain:
         answers = [plain.execute(sql).fetchall() for sql in re.findall(r"```sql\n(.*?)```", MANUAL, re.S)]
     assert all(answers)

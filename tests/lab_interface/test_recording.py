@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from db.entries import FIELDS, Entry
-from db.fields import QUANTITIES
+from db.fields import DMAX_FIELDS
 from db.log import Log
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import SHARED
 from glasschem.systems import ALLOY
 from lab_interface import instruments
 from lab_interface.edx import record_edx
@@ -62,25 +63,36 @@ def test_typed_text_is_read_as_it_was_meant(name, text, expected):
 )
 def test_doubtful_text_is_refused(name, text):
     with pytest.raises(GlassloopError):
-        Entry(**read_fields({name: text}))
+        Entry.of(read_fields({name: text}), SHARED)
 
 
-@pytest.mark.parametrize("name", QUANTITIES)
+@pytest.mark.parametrize(
+    "name", [name for name, item in SHARED.items.items() if item.is_number and name != "dmax_mm"]
+)
 def test_a_bare_number_is_in_its_fields_own_unit(name):
     assert read_fields({name: "25"}) == {name: 25}
 
 
 @given(
-    st.sampled_from([*(name for name in FIELDS if name not in ("extras", "confirmed")), "dmax_mm"]),
+    st.sampled_from(
+        [
+            *(
+                name
+                for name in FIELDS
+                if name not in ("extras", "confirmed", "measured", "conditions", *DMAX_FIELDS)
+            ),
+            *SHARED.items,
+        ]
+    ),
     st.text(max_size=12) | st.text("0123456789.,-+e<>= CK", max_size=8),
 )
 def test_any_text_gives_an_entry_or_a_plain_error(name, text):
     try:
-        entry = Entry(**read_fields({name: text}))
+        entry = Entry.of(read_fields({name: text}), SHARED)
     except GlassloopError:
         return
     assert Entry(**entry.values()) == entry
-    assert "nan" not in describe(entry) or name in ("crucible", "edx")
+    assert "nan" not in describe(entry, SHARED) or name in ("crucible", "edx")
 
 
 @pytest.mark.parametrize(

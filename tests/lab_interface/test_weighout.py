@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
+from glasschem.estimates import estimate
 from glasschem.systems import ALLOY, OXIDE
 from lab_interface.master_alloys import read_master_alloy
-from lab_interface.weighout import Choices, density_g_cm3, weigh_out
+from lab_interface.weighout import Choices, weigh_out
 
 
 def charge_of(formula, mould_mm=None, masters=(), system=ALLOY, **choices):
@@ -78,11 +80,11 @@ def test_only_volatile_elements_get_an_allowance_and_it_is_stated():
     [("Zr41.2Ti13.8Cu12.5Ni10Be22.5", 6.1), ("Pd40Cu30Ni10P20", 9.27), ("Zr55Cu30Al10Ni5", 6.82)],
 )
 def test_density_is_near_the_published_one(formula, published):
-    assert density_g_cm3(ALLOY.parse(formula)) == pytest.approx(published, rel=0.05)
+    assert estimate("density", Blends.of([ALLOY.parse(formula)]))[0] == pytest.approx(published, rel=0.05)
 
 
 def test_the_ingot_is_enough_for_the_mould_unless_the_lab_chooses_less():
-    rod_g = math.pi * 0.5**2 * 5 * density_g_cm3(ALLOY.parse("Zr55Cu30Al10Ni5"))
+    rod_g = math.pi * 0.5**2 * 5 * estimate("density", Blends.of([ALLOY.parse("Zr55Cu30Al10Ni5")]))[0]
     charge = charge_of("Zr55Cu30Al10Ni5", mould_mm=10)
     assert charge.mould_needs_g == pytest.approx(1.25 * rod_g)
     assert (charge.mass_g, charge.too_small) == (35, False)

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glasschem.errors import GlassloopError
-from lab_interface.tables.quantities import LENGTH_MM, TEMPERATURE, read_bounds, read_quantity
+from glasschem.schema.numbers import sides
+from glasschem.schema.schema import SHARED
 from lab_interface.tables.text import guarded, read_text
 from tests.lab_interface.tables.books import as_csv, entries
 
@@ -25,12 +26,12 @@ from tests.lab_interface.tables.books import as_csv, entries
     ],
 )
 def test_temperatures(cell, kelvin):
-    assert read_quantity(cell, TEMPERATURE, "k") == kelvin
+    assert SHARED["tg_k"].read(cell, "k") == kelvin
 
 
 @pytest.mark.parametrize("cell", ["1,500", "1.500", "1,5", "0.15 cm", "1500 µm", "1,500 um"])
 def test_a_rod_is_never_a_metre_and_a_half_across(cell):
-    assert read_quantity(cell, LENGTH_MM, None) == 1.5
+    assert SHARED["diameter_mm"].read(cell) == 1.5
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def test_a_rod_is_never_a_metre_and_a_half_across(cell):
 )
 def test_what_is_no_temperature_is_refused(cell):
     with pytest.raises(GlassloopError):
-        read_quantity(cell, TEMPERATURE, "k")
+        SHARED["tg_k"].read(cell, "k")
 
 
 @pytest.mark.parametrize(
@@ -51,12 +52,12 @@ def test_what_is_no_temperature_is_refused(cell):
     ],
 )
 def test_bounds(cell, bounds):
-    assert read_bounds(cell, None) == bounds
+    assert sides(SHARED["dmax_mm"].read(cell)) == bounds
 
 
 def test_a_range_that_a_spreadsheet_turned_into_a_date_is_explained():
     with pytest.raises(GlassloopError, match="is a date"):
-        read_bounds("2026-03-05", None)
+        SHARED["dmax_mm"].read("2026-03-05")
 
 
 def test_an_uncertainty_is_kept_beside_its_value():

@@ -84,7 +84,7 @@ def test_only_a_narrow_bracket_stands_in_for_a_value(caplog):
 
 def test_what_is_not_used_is_named(caplog):
     read("Alloy,D (mm),Tg (K),Tx peak\nZr60Cu40,2,670,730\nZr70Cu30,,150,\n")
-    for words in ("not used: Tx peak.", "call the column Dmax): 2.", "used as they stand: 3."):
+    for words in ("declares them: Tx peak.", "call the column Dmax): 2.", "used as they stand: 3."):
         assert words in caplog.text
 
 
@@ -99,7 +99,7 @@ def test_oxides_by_weight():
         ("Alloy,bulk,Tg\nZr60Cu40,1,400\n", r"no unit\. Put \(K\) or \(°C\) in the header\.$"),
         ("Alloy,D (mm)\nZr60Cu40,2\n", "(?s)no result that a literature can use.*call the column Dmax"),
         ("Alloy,Dmax\n", "no result that a literature can use"),
-        ("Alloy,Hardness\nZr60Cu40,500\n", "no column for a result"),
+        ("Alloy,Colour\nZr60Cu40,grey\n", "(?s)no result that a literature can use.*not used: Colour"),
         ("Alloy,bulk\nZr60Cu40,2\nZr60Cu30,1\n,0\n", "(?s)Row 2.*'2' is not.*Row 3.*90.*Row 4.*no formula"),
         ("formula,glass\nZr60Cu40,1\nZr70Cu30,0\nZr80Cu20,-1\n", "Row 4.*'-1' is not"),
     ],

@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from agent.objective import Objective
 from db.rounds import Proposal
-from glasschem.properties import interval_columns
+from glasschem.systems import ALLOY
 from lab_interface.web.app import create_app
 
 ADDRESS = "http://127.0.0.1:8000"
@@ -95,7 +95,7 @@ def add_batch(workspace, formulas, mould_mm=3, chance=0.4):
     for name, value in {"dmax_mm": 4.2, "tg_k": 690, "tx_k": 760, "tl_k": 1150}.items():
         if name in system.properties:
             predictions |= {name: value} | dict(
-                zip(interval_columns(name), (0.9 * value, 1.1 * value), strict=True)
+                zip(ALLOY.schema[name].interval, (0.9 * value, 1.1 * value), strict=True)
             )
     process = system.processes[0]
     mould_mm = mould_mm if process == "cast" else None

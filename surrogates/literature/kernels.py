@@ -1,4 +1,4 @@
-"""The two kernels for alloys: a rough one for glass forming, and a smooth one for temperatures."""
+"""The two kernels on features: a rough one for glass forming, and a smooth one for temperatures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from surrogates.features.points import Points
 from surrogates.gp.matern import Matern, Shape, distances, scaled
 
 # The sets in which a temperature is close to a straight line, as in a rule of mixtures.
-_LINEAR_SETS = ("means", "fractions", "mixing", "compounds")
+_LINEAR_SETS = ("means", "fractions", "mixing", "compounds", "stiffness", "oxides")
 # Sets that the trees use, but that only blur a kernel.
 _UNUSED = {"rough": ("means", "spreads", "extremes"), "smooth": ("spreads", "extremes", "ratios")}
 
@@ -42,24 +42,40 @@ class Inputs:
         sets = self.scalers.items()
         return np.hstack([each.transform(points.features(name)) / self.typical[name] for name, each in sets])
 
-    def kernel(self) -> Kernel:
-        """A new kernel over these inputs, with priors for standardised targets."""
+    @property
+    def width(self) -> int:
+        return sum(scaler.n_features_in_ for scaler in self.scalers.values())
+
+    def kernel(self, start: int = 0, more: range = range(0), share: float = 1) -> Kernel:
+        """A new kernel, with priors for this `share` of the variance of standardised targets.
+
+        These inputs are its columns from `start`. Its Matérn part takes `more` columns as one more set.
+        """
         edges = np.cumsum([0, *(scaler.n_features_in_ for scaler in self.scalers.values())]).tolist()
+        reach, variance = (2, 1.4) if self.shape == "rough" else (0.4, 0.4)
+        matern = Matern(
+            [*edges, *[self.width + len(more)] * bool(more)], self.shape, reach / len(self.scalers)
+        )
+        matern.active_dims = torch.tensor([*range(start, start + self.width), *more])
+        kernel = scaled(matern, share * variance)
         if self.shape == "rough":
             # The plain mean leans towards the most studied systems, so the level is learnt too.
-            level = ConstantKernel().double().requires_grad_(False)
-            return scaled(Matern(edges, "rough", 2 / len(self.scalers)), 1.4) + level
-        kernel = scaled(Matern(edges, "smooth", 0.4 / len(self.scalers)), 0.4)
-        for name, columns in zip(self.scalers, pairwise(edges), strict=True):
+            return kernel + ConstantKernel().double().requires_grad_(False)
+        # Where the rules of mixtures are known, they explain first: they hold for elements not yet seen.
+        usual = 0.05 if "stiffness" in self.scalers else 0.35
+        for name, (first, end) in zip(self.scalers, pairwise(edges), strict=True):
             if name in _LINEAR_SETS:
-                # LinearKernel would do, but each sum with it costs a singular value decomposition.
-                line = PolynomialKernel(1, active_dims=tuple(range(*columns))).requires_grad_(False)
-                kernel = kernel + scaled(line, 0.35)
+                kernel = kernel + line(range(start + first, start + end), 1 if name == "stiffness" else usual)
         return kernel
 
 
+def line(columns: range, variance: float) -> Kernel:
+    """LinearKernel would do, but each sum with it costs a singular value decomposition."""
+    return scaled(PolynomialKernel(1, active_dims=tuple(columns)).requires_grad_(False), variance)
+
+
 def _scaler(name: str, shape: Shape, rows: int) -> Any:
-    if name == "fractions":
+    if name in ("fractions", "oxides"):
         # These share one unit already. To glass forming, the first few percent of an element matter most.
         return FunctionTransformer(np.sqrt if shape == "rough" else None)
     if shape == "rough":

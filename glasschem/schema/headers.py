@@ -1,0 +1,80 @@
+"""Which property or condition a header names, and in what unit."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from glasschem.schema.items import Condition, Property, beside
+from glasschem.schema.schema import Schema
+from glasschem.schema.spelling import plain, squash
+from glasschem.schema.units import conversions, unit_name
+
+
+class Cut(NamedTuple):
+    """A header as a squashed name and the `rest`, which without its brackets may be a `unit`."""
+
+    name: str
+    rest: str
+    unit: str
+    in_word: bool
+
+
+class Found(NamedTuple):
+    item: Property | Condition
+    # None where the header states none.
+    unit: str | None
+    # The header alone does not prove it.
+    loose: bool
+    # It has had other units in this campaign, and the header does not say which is meant.
+    unclear: bool = False
+
+
+def cuts(header: str) -> Iterator[Cut]:
+    """The longest name first. A name ends where a word does, if it can: Dia (mm) is not Diam in metres."""
+    text = plain(header).lower().replace("⌀", "ø")
+    text = re.sub(r"\b(?:measured|meas\.|exp\.|experimental|dsc(?=.*t[gxml])|(?<=[ (,])dsc)", "", text)
+    in_word = {cut: text[cut - 1 : cut + 1].isalnum() and cut < len(text) for cut in range(len(text), 0, -1)}
+    for cut in sorted(in_word, key=in_word.__getitem__):
+        unit = re.sub(r"^[ _,]*(?:in (?=\S))?", "", re.sub(r"[()\[\]{}]", " ", text[cut:]).strip())
+        # A sign that has been squashed away is still a unit.
+        unit = "%" if not unit and text.rstrip(")] ").endswith("%") else unit
+        yield Cut(squash(text[:cut]), text[cut:], unit, in_word[cut])
+
+
+def find(header: str, schema: Schema) -> Found | None:
+    return next(filter(None, (match(cut, schema) for cut in cuts(header))), None)
+
+
+def match(cut: Cut, schema: Schema) -> Found | None:
+    items, loose = _names(schema).get(cut.name, ([], False))
+    if not items or (loose and cut.in_word):
+        return None
+    first = items[0]
+    if isinstance(first, Condition) and not first.is_number:
+        return Found(first, None, loose) if re.fullmatch(r"( ?[(\[].*[)\]])?", cut.rest) else None
+    # Hardness may be headed just HV.
+    unit = unit_name(cut.unit) or (cut.name if any(cut.name == unit_name(one.unit) for one in items) else "")
+    if not unit:
+        return None if cut.rest else Found(first, None, loose, unclear=len(items) > 1)
+    fitting = [one for one in items if unit in conversions(one.unit)]
+    own = [one for one in fitting if conversions(one.unit)[unit] == (1, 0)]
+    return Found([*own, *fitting][0], unit, loose) if fitting else None
+
+
+@lru_cache(maxsize=8)
+def _names(schema: Schema) -> dict[str, tuple[list[Property | Condition], bool]]:
+    """For each name: the items that it may be, of which all but the first are retired; and if it is loose."""
+    kin = defaultdict(list)
+    for item in sorted(schema.recorded.values(), key=lambda item: item.retired):
+        kin[item.name].append(item)
+    names = {
+        squash(word): (kin[one.name], True) for one in schema.recorded.values() for word in one.loosely_called
+    }
+    for item in sorted(schema.recorded.values(), key=lambda item: not item.retired):
+        own = [item.name, *item.also_called]
+        loose = set(map(squash, item.loosely_called))
+        words = map(squash, [*own, item.label * (not item.option), *beside(own, item.called_with)])
+        names |= {word: (kin[item.name], False) for word in words if word and word not in loose}
+    return names
