@@ -20,7 +20,7 @@ from surrogates.features import alloy_features
 from surrogates.literature.screen import element_sets
 
 _DECLARED = '\n[properties.hardness]\nunit = "HV"\n\n[conditions.load]\nunit = "N"\naffects = ["hardness"]\n'
-# The model was chosen on the folds of seeds 1 to 3.
+# The model was chosen on the folds of other seeds.
 _SEEDS = (4, 5, 6)
 _FIRST_FEW, _DRAWS = (3, 6, 12, 24), 8
 _FAMILIES = ("Zr", "Cu", "Fe", "Ni", "Ti")

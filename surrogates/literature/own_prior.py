@@ -25,7 +25,10 @@ from surrogates.literature.screen import element_sets
 from surrogates.quantities import Leeway
 
 _SETS = {"alloy": (*DEFAULT_FEATURES, "stiffness"), "oxide": tuple(OXIDE_SETS)}
-_USUAL_NOISE, _STEPS = 0.04, 8
+# Variances, as shares of the property's. A smooth series of values does not show how far a new one can stray.
+_USUAL_NOISE, _LEAST_NOISE = 0.04, 0.008
+# Tuning further fits each series more closely, and predicts other alloys worse.
+_STEPS = 6
 # Before its values say otherwise, a property is taken to vary by this share of itself.
 _USUAL_SPREAD = 0.35
 # With fewer sets of components than this, intervals are calibrated on compositions left out, not on sets.
@@ -104,7 +107,9 @@ def fit_own_prior(
     offset, scale = float(values.mean()), _scale(values, alike.max() + 1, logged)
     standard, some = (values - offset) / scale, slice(TUNING_ROWS)
 
-    noise = tune(kernel, x[some], standard[some], _USUAL_NOISE, _STEPS, extra[some])
+    noise = _LEAST_NOISE + tune(
+        kernel, x[some], standard[some], _USUAL_NOISE, _STEPS, extra[some] + _LEAST_NOISE
+    )
     sets = element_sets(points.blends)
     precision = precision_of(evaluate(kernel, x, x), noise + extra)[0]
     groups = sets if len(np.unique(sets)) >= _LEAST_SETS else points.blends.distinct()[1]
