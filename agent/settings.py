@@ -18,6 +18,7 @@ from pydantic_core import ErrorDetails
 
 from agent.declarations import declared
 from agent.space.constraints import Constraint, parse_constraint
+from db.fields import SHAPE
 from glasschem.errors import GlassloopError, did_you_mean
 from glasschem.limits import MAX_BATCH_SIZE, MAX_COMPONENTS, MAX_TEXT_LENGTH
 from glasschem.schema.items import Condition, Property
@@ -163,6 +164,10 @@ class Settings(_Section):
                         "and be given once."
                         + did_you_mean(name, self.system.schema.conditions)
                         * (item is None)
+                    )
+                if item.column in SHAPE:
+                    raise GlassloopError(
+                        f"space.{section} has {name}, but the loop chooses among lab.moulds_mm."
                     )
                 values = [item.checked(value) for value in values]
                 levels[item.column] = item.levels(*values) if section == "ranges" else values

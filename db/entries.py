@@ -83,8 +83,11 @@ class Entry:
             value = None if values[name] is None else schema[name].checked(values[name])
             if name == "dmax_mm":
                 fields |= zip(DMAX_FIELDS, (None, None) if value is None else sides(value), strict=True)
-            else:
-                fields["measured" if name in schema.properties else "conditions"][name] = value
+            else:  # it may have been declared as the other kind when it was recorded
+                is_measured = name in schema.properties
+                fields["measured"][name], fields["conditions"][name] = (
+                    (value, None) if is_measured else (None, value)
+                )
         return Entry(**fields)
 
     def __post_init__(self) -> None:

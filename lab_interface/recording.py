@@ -12,6 +12,7 @@ from db.entries import Entry, Logged
 from db.fields import TEMPERATURES
 from db.log import Log
 from glasschem.errors import GlassloopError
+from glasschem.schema.schema import SHARED
 from glasschem.slips import formula_doubts
 from lab_interface.celsius import celsius_doubts
 from lab_interface.plausibility import doubts, has_numbers, spoilt_doubt
@@ -31,7 +32,7 @@ def record(log: Log, entry: Entry, suggestion: int | None = None) -> Logged:
         _check_subject(log, entry)
         placer = log.placer()
         placer.reserve([entry])
-        placed = placer.add(entry)
+        placed = _as_proposed(log, placer.add(entry))
         found = _value_doubts(log, placed) + [spoilt_doubt(placed)] * bool(placer.spoilt())
         if entry.formula and placed.sample not in log.ledger().samples():
             found += formula_doubts(log.material, entry.formula)
@@ -79,6 +80,16 @@ def correct_composition(
     log.material.parse(formula)
     _query(formula_doubts(log.material, formula), confirmed)
     return log.replace_composition(name, formula, who, why)
+
+
+def _as_proposed(log: Log, entry: Logged) -> Logged:
+    """With the proposal's value of each declared condition that was not given, for the receipt to show."""
+    names = [name for name in log.material.schema.asked_for(entry.kind) if name not in SHARED]
+    proposed = log.predicted().get(entry.sample, {}) if names else {}
+    assumed = {name: proposed.get(name) for name in names if name in log.material.schema.conditions}
+    return replace(
+        entry, conditions={k: v for k, v in assumed.items() if v is not None} | dict(entry.conditions)
+    )
 
 
 def _query(found: Sequence[str], confirmed: bool) -> None:

@@ -31,9 +31,10 @@ def is_version(pairs: Sequence[Pair], size: int, same_name: bool) -> bool:
     kept = sum(not pair.like.steps for pair in pairs)
     mended = [pair.like for pair in pairs if pair.like.steps == 1]
     firm = kept + sum(like.telling or "date" in like.agreeing for like in mended if like.findings)
-    # One mend of a sample's id or formula may be in most of a short book's rows.
-    if firm:
-        firm += sum(like.telling or same_name for like in mended if like.setup & {"id", "formula"})
+    # One mend of a sample's id or formula may be in most of a short book's rows, or in all.
+    renamed = [like for like in mended if like.setup & {"id", "formula"}]
+    if firm or (same_name and sum(like.telling and like.anchored for like in renamed) > 1):
+        firm += sum(like.telling or same_name for like in renamed)
     return firm * (4 if same_name else 2) >= size and (kept > 0 or firm + same_name > 1)
 
 

@@ -154,7 +154,9 @@ def _checks(item: Property, checks: pd.DataFrame) -> Panel:
     if (low.isna() | high.isna()).any():
         caption += " ▲ at least this; ▼ less than this."
     caption += f" The latest {len(rows)} are drawn." * (len(rows) < len(checks))
-    return Panel(f"{item.label}: predicted, then measured", caption.strip(), figure)
+    return Panel(
+        f"{item.label[0].upper()}{item.label[1:]}: predicted, then measured", caption.strip(), figure
+    )
 
 
 def _check_text(item: Property, row: Mapping[str, Any]) -> str:

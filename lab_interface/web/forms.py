@@ -51,6 +51,7 @@ _STRUCTURES = {
     "crystalline": "Crystalline",
     "phase_separated": "Phase-separated",
 }
+_TAPERED = {"": "The glass ends within it", "amorphous": "Glass throughout", "crystalline": "Glass nowhere"}
 _FIELDS = {
     item.name: item
     for item in (
@@ -97,8 +98,7 @@ def kinds_for(system: MaterialSystem) -> list[str]:
 
 def _asked(kind: str, schema: Schema) -> list[str]:
     if kind in PROCESSES:
-        structure = ["structure"] * (not schema.processes[PROCESSES[kind]].tapers)
-        return [*schema.asked_for(kind), "outcome", *structure, "specimen"]
+        return [*schema.asked_for(kind), "outcome", "structure", "specimen"]
     more = {"melt": ["outcome"], "xrd": ["structure"], "edx": ["edx"]}.get(kind, [])
     return [name for name in schema.asked_for(kind) if name != "mass_loss_percent"] + more
 
@@ -113,6 +113,8 @@ def record_fields(kind: str, specimens: Mapping[str, str], schema: Schema) -> li
         fields = [_without(item, "not_filled") for item in fields]
     if process and not process.melts:
         fields = [_without(item, "phase_separated") for item in fields]
+    if process and process.tapers:
+        fields = [replace(item, choices=_TAPERED) if item.name == "structure" else item for item in fields]
     if kind in ("xrd", "edx"):
         fields = [replace(item, required=True) for item in fields]
     kelvin = [n for n, item in enumerate(fields) if item.label.endswith("(K)")]

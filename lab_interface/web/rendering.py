@@ -78,15 +78,22 @@ def state_text(proposal: Mapping[str, Any]) -> str:
     return _STATES.get(proposal["state"]) or f"To {SHARED.processes[proposal['process']].kind}"
 
 
-def _test(proposal: Mapping[str, Any], system: MaterialSystem) -> str:
-    """As in "3 mm rod + DSC + hardness (load 5 N)"."""
-    schema, process = system.schema, system.schema.processes[proposal["process"]]
+def _test(proposal: Mapping[str, Any]) -> str:
+    process = SHARED.processes[proposal["process"]]
     making = process.label if process.melts else piece_of(process.name, proposal["mould_mm"]).capitalize()
-    needs = dict.fromkeys(
-        schema[name].measured_by.upper() or schema[name].label for name in proposal["needs"]
-    )
-    conditions = describe_conditions(proposal, schema)
-    return " + ".join([making, *needs]) + f" ({conditions})" * bool(conditions)
+    return making + " + DSC" * bool(proposal["needs_dsc"])
+
+
+def _task(proposal: Mapping[str, Any], system: MaterialSystem) -> str:
+    """What is to be done besides: "Measure hardness. Conditions: load 5 N." """
+    needs = ", ".join(system.schema[name].label for name in proposal["needs"] if name not in SHARED)
+    conditions = describe_conditions(proposal, system.schema)
+    return f"Measure {needs}. " * bool(needs) + f"Conditions: {conditions}. " * bool(conditions)
+
+
+def _own_first(system: MaterialSystem) -> list[str]:
+    """On a narrow screen the last columns must be scrolled to."""
+    return sorted(system.properties, key=SHARED.__contains__)
 
 
 def _grams(mass_g: float) -> str:
@@ -124,8 +131,10 @@ _ENVIRONMENT.filters |= {
     "kind": kind_title,
     "moment": _moment,
     "number": number_text,
+    "own_first": _own_first,
     "state": state_text,
     "summary": _summary,
+    "task": _task,
     "test": _test,
 }
 _ENVIRONMENT.tests["known"] = known

@@ -74,6 +74,7 @@ def test_an_entropy_at_the_edge_of_what_is_possible_is_still_searched():
         (BASE + "ranges = { Zr = [60, 80] }", "space.ranges.Zr"),
         ('constraints = ["Ni <= 5 wt% + Al at%"]', "mixes two units"),
         ('constraints = ["Ni = 5 wt%"]', "give a range"),
+        ("ranges = { diameter = [1, 5] }", "lab.moulds_mm"),
         ("choices = { anneal = [1] }", "must be a condition"),
         ("ranges = { casting_method = [1, 2] }", "choices are"),
     ],

@@ -29,7 +29,8 @@ def test_a_project_runs_to_a_third_batch(name, tmp_path):
         assert all(row["state"] == "to_measure" for row in run("status", "--json")["waiting"])
         for row in batches[-1]:
             for column, value in project.measure(row).items():
-                run("record", column.split("_")[0], row["sample"], "--value", value)
+                said = run("record", column.split("_")[0], row["sample"], "--value", value)
+                assert name != "magnet" or f"anneal {row['anneal_k']:g} K" in said
         assert not run("status", "--json")["waiting"]
         batches.append(run("propose", "--json"))
 

@@ -10,6 +10,7 @@ from glasschem.systems import ALLOY
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import TableError
+from tests.declaring import HARDNESS, campaign_with, imported
 from tests.lab_interface.tables.books import as_csv
 
 HEADERS = {
@@ -128,7 +129,11 @@ def follow(campaign, seed, columns, edits_at_once):
                 assert {problem.option for problem in error.problems} == {"changed"}, f"{seed}: {error}"
                 report, asked = import_table(campaign, book.file(), TableOptions(changed="mend")), asked + 1
             gone = {entry.number for entry in report.gone}
-            logged = [entry.values() for entry in log.entries() if entry.number not in gone]
+            logged = [
+                entry.values() | {"tg_k": entry.filled.get(HEADERS["tg_k"][0])}
+                for entry in log.entries()
+                if entry.number not in gone
+            ]
             assert book.says(logged) == book.says(book.rows), f"seed {seed}, step {step}"
             again = import_table(campaign, book.file(), dry_run=True)
             assert (again.added, again.updated) == (0, 0), f"seed {seed}, step {step}"
@@ -161,3 +166,20 @@ def test_the_log_follows_each_edit_and_asks_nothing(start, new_campaign):
 @pytest.mark.parametrize("start", STARTS)
 def test_the_log_follows_several_edits_at_once_and_seldom_asks(start, new_campaign):
     assert sum(follow(new_campaign(), seed, STARTS[start], 3) for seed in range(10)) <= 6
+
+
+@pytest.mark.parametrize("start", ["ids and dates", "ids", "dates"])
+def test_the_log_follows_a_declared_property_as_it_does_tg(start, tmp_path, monkeypatch):
+    monkeypatch.setitem(HEADERS, "tg_k", ["hardness_hv", "Hardness (HV)"])
+    campaigns = (campaign_with(tmp_path / str(seed), HARDNESS)._workspace for seed in range(10))
+    assert [follow(campaign, seed, STARTS[start], 1) for seed, campaign in enumerate(campaigns)] == [0] * 10
+
+
+@pytest.mark.parametrize(("old", "new"), [("M3", "M19"), ("Zr53Cu37", "Zr50Cu40")])
+def test_a_mend_in_every_row_leaves_it_the_same_book(old, new, tmp_path):
+    campaign = campaign_with(tmp_path, "")
+    rods = [f"M3,Zr53Cu37Al10,{size},am,{tg}\n" for size, tg in ((2, 667), (3, 679), (5, 662))]
+    book = "".join(["sample,formula,diameter,structure,tg_k\n", *rods])
+    imported(campaign, book + "M1,Cu50Zr50,2,partial,")
+    report = imported(campaign, book.replace(old, new))
+    assert (report.added, report.updated, [entry.sample for entry in report.gone]) == (0, 3, ["M1"])

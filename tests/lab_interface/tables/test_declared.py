@@ -116,3 +116,11 @@ def test_a_property_that_is_removed_keeps_its_values(tmp_path):
     assert campaign.results()["hardness_hv"].tolist() == [500, 600]
     settle(campaign, HARDNESS)
     assert learnt(campaign, "hardness_hv") == [500, 600]
+
+
+def test_a_condition_that_was_declared_as_a_property_can_be_put_right(tmp_path):
+    campaign = campaign_with(tmp_path, HARDNESS + LOAD.replace("conditions", "properties"))
+    imported(campaign, BOOK.format("hardness,load", "520,5", "610,10"))
+    settle(campaign, HARDNESS + LOAD)
+    assert imported(campaign, BOOK.format("hardness,load", "520,", "610,20")).updated == 2
+    assert campaign.results()["load_n"].fillna(0).tolist() == [0, 20]

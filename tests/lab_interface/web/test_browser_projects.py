@@ -56,7 +56,9 @@ def test_a_project_runs_to_a_third_batch(name, browser, tmp_path):
             assert campaign.results()["anneal_k"].tolist() == [
                 row["anneal_k"] for n in (1, 2) for row in proposals(campaign, n)
             ]
-            expect(page.locator("#proposals")).to_contain_text("Ribbon + saturation + coercivity (anneal")
+            expect(page.locator("#proposals")).to_contain_text(
+                "Measure saturation, coercivity. Conditions: anneal"
+            )
         follow(page, "Overview")
         expect(page.get_by_text(f"{aim.split('_')[0]}: predicted, then measured")).to_be_visible()
         page.goto(f"/maps?show={aim}")

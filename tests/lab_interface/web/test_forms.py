@@ -129,3 +129,16 @@ def test_an_oxide_campaign_quenches_and_does_not_cast(oxide_workspace):
         1723.15,
         "phase_separated",
     )
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "said"),
+    [
+        ("plate", {"plate_thickness_mm": "2", "structure": "amorphous"}, "2 mm plate, amorphous"),
+        ("wedge", {"glass_thickness_mm": "1,8"}, "glass ends at 1.8 mm"),
+        ("film", {"thickness_um": "300 nm", "structure": "partial"}, "partial, thickness 0.3 µm"),
+        ("plate", {"structure": "amorphous"}, "A plate needs its plate thickness"),
+    ],
+)
+def test_each_shape_has_a_form(person, kind, typed, said):
+    assert said in person.record("R1-01", kind, **typed).text
