@@ -17,7 +17,7 @@ from agent.space.grid import SearchSpace
 from agent.standing.advice import BARREN, LITTLE_ROOM
 from agent.training import train_on
 from agent.workspace import Workspace
-from db.rounds import Proposal
+from db.rounds import Proposal, predicted_for
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_BATCH_SIZE, MAX_TABLE_ROWS
 from glasschem.progress import Progress, silent
@@ -119,6 +119,8 @@ def _describe(chooser: Chooser, batch: Batch, chances_to_beat: np.ndarray) -> pd
     table.insert(2, "process", np.where(np.isfinite(batch.mould_mm), "cast", system.quickest))
     for name in table.columns.intersection(list(system.schema.conditions)):
         table[name] = table[name].mask([system.schema.is_foreign(name, each) for each in table["process"]])
+        # What was only predicted for is no instruction, and must not be taken for what the lab did.
+        table = table.rename(columns={name: name if name in batch.picks.codes else predicted_for(name)})
     table.insert(3, "p_pass", batch.p_pass)
     table.insert(4, "purpose", np.where(for_record, "record", "explore"))
     table["reason"] = [

@@ -103,6 +103,21 @@ def mutate(data: bytes, rng: random.Random) -> bytes:
     return data
 
 
+_POSED = """
+properties = { wear = { unit = "mm", usual = [1, 9] }, hc = {}, share = { ratio = ["wear", "hc"] } }
+conditions = { load = { unit = "N", at = 5 }, gas = { choices = ["air", "argon"], affects = "tg" } }
+limits = { wear_mm = { min = -1 }, density_g_cm3 = { max = 7 } }
+[space]
+elements = ["Zr", "Cu"]
+base = "Vit 105"
+additions = { Y = 3, Nb = 2.5 }
+constraints = ["Ni <= 15 wt%"]
+min_entropy = 1.1
+ranges = { load = [1, 100] }
+choices = { gas = ["air"] }
+"""
+
+
 def seeds(parser: str, data: Path | None) -> list[bytes]:
     """Good inputs to start from. The tests' makers of synthetic files supply most."""
 
@@ -122,7 +137,7 @@ def seeds(parser: str, data: Path | None) -> list[bytes]:
         texts = [settings_text(ALLOY, ["Zr", "Cu", "Al", "Ni"], 0), settings_text(OXIDE, ["SiO2", "Na2O"], 0)]
         # With the example ranges, limits and constraints in force, and no comments to absorb the changes.
         full = re.sub(r"# (?=Zr = |\w+ = \{ m)|\[\] +# such as ", "", texts[0])
-        return [re.sub(r" *#.*", "", text).encode() for text in (*texts, full)]
+        return [re.sub(r" *#.*", "", text).encode() for text in (*texts, full, _POSED)]
     if parser == "formula list":
         return [b"Zr55Cu30Al10Ni5\n(Cu50Zr50)92Al8\n", b"No;Zr;Cu\n1;52,5;47,5\n", b"glass\n70SiO2-30Na2O\n"]
     if parser == "literature":

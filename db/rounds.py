@@ -37,6 +37,11 @@ class Proposal:
     predictions: Mapping[str, Any]
 
 
+def predicted_for(condition: str) -> str:
+    """Among a proposal's predictions, the name of a condition that they hold at, but that was not chosen."""
+    return f"at_{condition}"
+
+
 def write_proposals(
     store: Store, ledger: Ledger, system: MaterialSystem, number: int, proposals: Sequence[Proposal]
 ) -> list[str]:

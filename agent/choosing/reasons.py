@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from agent.objective import Objective
+from db.rounds import predicted_for
 from glasschem.schema.items import RIBBON_MM, percent
 from surrogates.model import NEAR
 
@@ -26,6 +29,10 @@ def reason(row: Mapping[str, Any], objective: Objective, unknown: Sequence[str],
         parts.append(f"{percent(row['p_bulk'])} likely to be a bulk glass")
     if expected:
         parts[-1] += f", with {' and '.join(expected)}"
+    bearing = dict.fromkeys(one for name in objective.needs for one in schema.bearing_on(name))
+    assumed = {name: row.get(predicted_for(name)) for name in bearing}
+    if said := [schema[name].said(value) for name, value in assumed.items() if pd.notna(value)]:
+        parts.append(f"predicted for {', '.join(said)}")
     for name, limit in objective.limits.items():
         if not limit.admits(row[name], row[name]):
             parts.append(f"probably breaks the limit on {schema[name].label}")

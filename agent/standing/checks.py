@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from db.rounds import predicted_for
 from glasschem.evidence import findings, known_range
 from glasschem.schema.schema import Schema
 
@@ -13,8 +14,11 @@ _BEYOND_LUCK = 2.5
 
 def intervals(evidence: pd.DataFrame, proposals: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """Of what was measured under the conditions predicted for. A bound `agrees` if it meets the interval."""
-    for name in proposals.columns.intersection(list(schema.influences)):
-        proposed = evidence["sample"].map(proposals.set_index("sample")[name].map(schema[name].code))
+    for name in schema.influences:
+        stated = (
+            proposals.set_index("sample").filter([name, predicted_for(name)]).stack().dropna().droplevel(1)
+        )
+        proposed = evidence["sample"].map(stated.map(schema[name].code)).astype(float)
         affected = evidence["property"].isin(
             [one for one in schema.predicted if name in schema.bearing_on(one)]
         )

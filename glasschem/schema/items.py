@@ -19,11 +19,12 @@ RIBBON_MM = 0.05
 
 # It goes into plots, which would take these signs for markup.
 _Text = Annotated[str, Field(max_length=60, pattern=r"^[^<>&\x00-\x1f]*$")]
+_Word = Annotated[_Text, Field(min_length=1)]
 _Names = Annotated[list[_Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 _Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
 _TwoNames = Annotated[list[str], Field(min_length=2, max_length=2)]
 _Choices = Annotated[
-    dict[_Text, _Names],
+    dict[_Word, _Names],
     BeforeValidator(lambda value: {str(one): [] for one in value} if isinstance(value, list) else value),
     Field(max_length=30),
 ]
@@ -33,7 +34,7 @@ class _Named(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
 
     name: str = ""
-    label: Annotated[_Text, Field(min_length=1)]
+    label: _Word
     also_called: _Names = []
 
 
@@ -102,7 +103,7 @@ class Item(_Named):
         return f"{self.label.lower() if is_word else self.label} {self.show(value)}"
 
     def checked_number(self, value: Any) -> float:
-        if not math.isfinite(value):
+        if not abs(value) < 1e30:
             raise GlassloopError(f"{self.label} is {value}, which is not a number that can be measured.")
         if self.possible and not self.possible[0] <= value <= self.possible[1]:
             low, high = self.possible

@@ -49,6 +49,12 @@ class _Record(click.Group):
         command.name, command.help = item.name, f"Record {item.label}: a value, or a bound such as '>5'."
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.UsageError as error:
+            ctx.fail(f"{error.message} A property of your own has a command once campaign.toml declares it.")
+
     def _own(self, ctx: click.Context) -> dict[str, Property]:
         schema = find_schema(ctx, ())
         return {

@@ -46,18 +46,19 @@ def replay(
     plural = subject.settings.system.plural
     with progress() as say:
         say("Loading the models")
+        from agent.objective import Objective
         from agent.studies import replay as replaying
         from flows.studies import run_jobs
         from lab_interface.plots.studies import discovery_plot
 
         jobs = _draws(subject, table, families, draws, casts)
         replays = run_jobs("Draws", replaying.replay, jobs, dask, say)
-    summary = replaying.summary(replays)
+    summary, aim = replaying.summary(replays), str(Objective.of(jobs[0].settings))
     if as_json:
-        print_json({"aim": str(jobs[0].aim), "summary": summary, "draws": replays})
+        print_json({"aim": aim, "summary": summary, "draws": replays})
     else:
         click.echo(
-            f"Replayed on known results, looking for {jobs[0].aim}: the {plural} made until half of the best "
+            f"Replayed on known results, looking for {aim}: the {plural} made until half of the best "
             "tenth of a pool\nwas found. Each family was hidden from the models. Fewer is better.\n"
         )
         cells = summary.map(

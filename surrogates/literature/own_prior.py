@@ -76,7 +76,7 @@ class OwnPrior(AlloyPrior):
 
     @property
     def leeway(self) -> Leeway:
-        share = (0.15 if self.published else 0.05) * self.scale
+        share = (0.1 if self.published else 0.05) * self.scale
         return Leeway(0.05 * self.published, share, share, self.offset, 2 * share * self.published)
 
 
@@ -103,8 +103,10 @@ def fit_own_prior(
     inputs = _Inputs.fit(
         points, _SETS[system.name], Dials.fit(points, [schema[name] for name in schema.bearing_on(column)])
     )
-    x, kernel, alike = inputs(points), inputs.kernel(), points.distinct()[1]
-    offset, scale = float(values.mean()), _scale(values, alike.max() + 1, logged)
+    x, kernel = inputs(points), inputs.kernel()
+    # Bounds do not show how much it varies, however alike they are.
+    distinct = len(np.unique(points.distinct()[1][extra == 0])) or 0.4
+    offset, scale = float(values.mean()), _scale(values, distinct, logged)
     standard, some = (values - offset) / scale, slice(TUNING_ROWS)
 
     noise = _LEAST_NOISE + tune(
@@ -129,7 +131,7 @@ def fit_own_prior(
     )
 
 
-def _scale(values: np.ndarray, distinct: int, logged: bool) -> float:
+def _scale(values: np.ndarray, distinct: float, logged: bool) -> float:
     """How much the property varies. A few values may agree by chance, so they do not settle that alone."""
     size = 1 if logged else np.abs(values).max() or 1
     return float(np.hypot(values.std() * (1 + 1 / distinct), _USUAL_SPREAD * size / distinct**1.25))

@@ -138,6 +138,22 @@ def test_a_condition_counts_where_the_data_varies_in_it(tmp_path):
     assert (usual["hardness_hv"], light["hardness_hv"]) == pytest.approx((540, 648), rel=0.02)
 
 
+def test_a_condition_that_was_only_predicted_for_is_not_taken_for_the_labs(tmp_path):
+    campaign = campaign_with(tmp_path, HARDNESS + LOAD + HARDEST)
+    campaign.import_table(series(hardness=lambda cu: 400 + 4 * cu, load=lambda cu: 10 if cu < 45 else 1))
+    batch = campaign.propose(3)
+    assert "load_n" not in batch
+    assert "predicted for load 10 N" in batch["reason"][0]
+    imported(campaign, "sample,hardness,load\nR1-01,500,\nR1-02,500,10\nR1-03,500,1")
+    assert campaign.status().checks["sample"].tolist() == ["R1-01", "R1-02"]
+
+
+def test_bounds_alone_say_little_of_how_far_beyond_them_it_is(tmp_path):
+    campaign = campaign_with(tmp_path, HARDNESS)
+    campaign.import_table(series(hardness=lambda _: ">2000"))
+    assert campaign.predict(MIDDLE)["hardness_high_hv"][0] > 6000
+
+
 def test_tg_follows_the_heating_rate(tmp_path):
     campaign = campaign_with(tmp_path, "")
     for rate, rise in ((10, 0), (80, 18)):

@@ -46,6 +46,7 @@ def test_validate_and_replay_in_a_campaign(run, small_literature):
     replayed = run("replay --family Zr --draws 2 --casts --json")
     assert [(draw["draw"], len(draw["found_at"])) for draw in replayed["draws"]] == [(0, 3), (1, 3)]
     assert [row["family"] for row in replayed["summary"]] == ["Zr", "Sum"]
+    assert replayed["aim"] == "the highest Dmax"
     assert "Random choice" in Path("replay.html").read_text(encoding="utf-8")
 
 
