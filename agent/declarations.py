@@ -91,6 +91,8 @@ def _read(section: str, name: str, keys: Mapping[str, Any]) -> Any:
         raise GlassloopError(
             f"{where}.{problem['loc'][0]} is {shown(problem['input'])}. {message.replace('Input', 'It')}."
         ) from None
+    if len(keys.keys() & {"difference", "ratio", "scale"}) > 1:
+        raise GlassloopError(f"[{where}] takes only one of `difference`, `ratio` and `scale`.")
     for key in ("possible", "usual"):
         if (pair := getattr(item, key)) and pair[0] > pair[1]:
             raise GlassloopError(f"{where}.{key} runs from {pair[0]:g} down to {pair[1]:g}.")

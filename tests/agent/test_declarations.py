@@ -46,6 +46,7 @@ def test_a_column_is_the_name_and_then_the_unit(name, unit, column, low):
         ("[properties.x1]\nlabel = '<b>'", "cannot hold <"),
         ("[properties.x1]\nusual = [5, 1]", "from 5 down to 1"),
         ("[conditions.gas]\nchoices = ['']", "at least 1 character"),
+        ("[properties.x1]\nscale = 'log'\ndifference = ['tl', 'tx']", "only one of"),
         ("[properties.1x]", "starts with a letter"),
         (HARDNESS + "[properties.x1]\nalso_called = 'Hardness'", "already stands for hardness"),
         (HARDNESS + LOAD + "affects = 'hardnes'", "names 'hardnes'; the choices are"),
