@@ -187,6 +187,7 @@ def _compare(found: Facts, least: Facts, most: Facts, when: str) -> list[str]:
 @click.option("--seed", default=0)
 @click.option("--only", type=click.Choice([one.name for one in SCENARIOS]), multiple=True)
 def main(kills: int, seed: int, only: tuple[str, ...]) -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"  # a process that is forked after OpenMP has started threads hangs
     click.echo("| Operation | Killed in mid-operation | Of those, inside a write | Came too late | Faults |")
     click.echo("|---|--:|--:|--:|--:|")
     faults = []
