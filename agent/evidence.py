@@ -28,6 +28,8 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     """The evidence in `Log.results()`."""
     schema = system.schema
     results = in_declared_units(results[~results["failed"]], schema)
+    for name, other in schema.counted_as.items():
+        results = results.assign(**{other: results[other].where(results[other].notna(), results[name])})
     pieces = _pieces(results, system)
     from_melt = pieces["from_melt"]
     glassy = results["structure"] == "amorphous"

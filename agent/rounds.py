@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from agent.choosing.batch import Batch, Chooser, History
 from agent.evidence import results_of
 from agent.objective import Objective
 from agent.settings import parse_settings
-from agent.space.grid import SearchSpace
+from agent.space.grid import SearchSpace, too_hot
 from agent.standing.advice import BARREN, LITTLE_ROOM
 from agent.training import train_on
 from agent.workspace import Workspace
@@ -22,6 +23,7 @@ from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_BATCH_SIZE, MAX_TABLE_ROWS
 from glasschem.progress import Progress, silent
 from glasschem.systems import MaterialSystem
+from surrogates.model import Surrogate
 
 _LIBRARIES = ("glassloop", "botorch", "gpytorch", "torch", "scikit-learn", "numpy", "scipy")
 # A place that explores is said to go for the record too, if it has this chance of taking it.
@@ -52,6 +54,7 @@ def propose(
             batch = chooser.from_space(source, count)
             formulas = [system.format(composition) for composition in batch.blends.compositions()]
         else:
+            source = _meltable(source, surrogate, settings.furnace_max_k)
             batch, rows = chooser.from_pool(system.blends(source), count)
             formulas = [source[row] for row in rows]
 
@@ -87,6 +90,15 @@ def _read_pool(pool: Sequence[str], system: MaterialSystem) -> list[str]:
     return list(distinct.values())
 
 
+def _meltable(pool: list[str], surrogate: Surrogate, furnace_max_k: float | None) -> list[str]:
+    if not furnace_max_k:
+        return pool
+    needed_k = surrogate.melting_k(surrogate.system.blends(pool))
+    if needed_k.min() > furnace_max_k:
+        raise too_hot("pool", needed_k, furnace_max_k)
+    return list(compress(pool, needed_k <= furnace_max_k))
+
+
 def _history(
     results: pd.DataFrame, earlier: pd.DataFrame, evidence: pd.DataFrame, conditions: Iterable[str]
 ) -> History:
@@ -111,7 +123,9 @@ def _describe(chooser: Chooser, batch: Batch, chances_to_beat: np.ndarray) -> pd
     """The batch with its tests, predictions and reasons."""
     system, objective, blends = chooser.surrogate.system, chooser.objective, batch.blends
     # Of the estimates, the first is always given.
-    names = dict.fromkeys(["p_glass", *system.properties, *chooser.wish.names, *system.schema.estimated[:1]])
+    names = dict.fromkeys(
+        ["p_glass", *system.schema.reported, *chooser.wish.names, *system.schema.estimated[:1]]
+    )
     table = chooser.surrogate.predict(blends.compositions(), list(names), batch.picks.codes)
     contender = (chances_to_beat >= _CONTENDER) & bool(len(chooser.achieved))
     for_record = (batch.for_record | contender) & (chances_to_beat > 0) & bool(objective.aims)

@@ -22,6 +22,7 @@ from db.fields import SHAPE
 from glasschem.errors import GlassloopError, did_you_mean
 from glasschem.limits import MAX_BATCH_SIZE, MAX_COMPONENTS, MAX_TEXT_LENGTH
 from glasschem.schema.items import Condition, Property
+from glasschem.schema.numbers import read_number
 from glasschem.schema.spelling import squash
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 
@@ -57,8 +58,13 @@ class SpaceSettings(_Section):
     min_distance: Percent = 0
 
 
+def _kelvin(value: Any) -> Any:
+    return read_number(value, "K", ceiling=5000) if isinstance(value, str) else value
+
+
 class LabSettings(_Section):
     moulds_mm: list[Annotated[float, Field(ge=0.1, le=200)]] = [1, 2, 3, 5, 8, 10, 15, 20]
+    furnace_max_k: Annotated[float, BeforeValidator(_kelvin), Field(ge=500, le=5000)] = 1873
 
 
 class ObjectiveSettings(_Section):
@@ -137,6 +143,11 @@ class Settings(_Section):
     @property
     def moulds_mm(self) -> list[float]:
         return self.lab.moulds_mm if "cast" in self.system.processes else []
+
+    @property
+    def furnace_max_k(self) -> float | None:
+        """An arc melts any alloy, so only oxides have this limit."""
+        return self.lab.furnace_max_k if self.space.oxides else None
 
     @property
     def constraints(self) -> list[Constraint]:
@@ -228,6 +239,8 @@ class Settings(_Section):
         for name, limit in self.limits.items():
             if limit.min is not None and limit.max is not None and limit.min >= limit.max:
                 raise GlassloopError(f"limits.{name} has a min of {limit.min:g}, not below its max.")
+        if "furnace_max_k" in self.lab.model_fields_set and not self.furnace_max_k:
+            raise GlassloopError("lab.furnace_max_k is for oxides. For alloys, use tl_k in [limits].")
         if self.model.recipe == "zhou2021" and "dmax_mm" not in goals:
             raise GlassloopError("model.recipe 'zhou2021' predicts Dmax, which this campaign does not have.")
         if self.schedule.cron and not re.fullmatch(r"@\w+|\S+(\s+\S+){4,5}", self.schedule.cron.strip()):

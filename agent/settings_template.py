@@ -1,9 +1,11 @@
 """The commented campaign.toml that a new campaign starts with."""
 
 import json
+import textwrap
 from collections.abc import Sequence
 
 from agent.settings import LabSettings, ObjectiveSettings, ScheduleSettings
+from glasschem.schema.units import column_suffix
 from glasschem.systems import MaterialSystem
 
 # Examples for the comments, each shown where the material system has that goal.
@@ -12,18 +14,28 @@ _AIMS = {
     "trg": ['maximise = ["dmax_mm", "trg"]          # several at once'],
     "dmax_mm": ["any_glass = true                       # any glass former, by melt spinning"],
 }
-_LIMITS = {"tg_k": "{ min = 650, max = 800 }", "tl_k": "{ max = 1400 }", "cost_usd_kg": "{ max = 100 }"}
+_DECLARED = {"alloy": ("hardness", "HV"), "oxide": ("leach_loss", "mg/cm2")}
+_LIMITS = {
+    "cte_ppm_k": "{ min = 9.5, max = 10.5 }",
+    "liquidus_k": "{ max = 1500 }",
+    "tg_k": "{ min = 650, max = 800 }",
+    "tl_k": "{ max = 1400 }",
+    "cost_usd_kg": "{ max = 100 }",
+}
 
 
 def settings_text(system: MaterialSystem, components: Sequence[str], seed: int) -> str:
     first, second = [*components, "", ""][:2]
+    name, its_unit = _DECLARED[system.name]
     part, unit = system.component_noun, system.unit
     aims = "".join(f"# {line}\n" for goal, lines in _AIMS.items() if goal in system.goals for line in lines)
     limits = "".join(f"# {goal} = {limit}\n" for goal, limit in _LIMITS.items() if goal in system.goals)
-    casting = f"""
-[lab]
-moulds_mm = {json.dumps(LabSettings().moulds_mm)}   # your rod moulds; [] if you only spin ribbons
-"""
+    lab = (
+        f"moulds_mm = {json.dumps(LabSettings().moulds_mm)}   # your rod moulds; [] if you only spin ribbons"
+        if "cast" in system.processes
+        else f'furnace_max_k = {LabSettings().furnace_max_k}   # its highest; or like "1600C"'
+    )
+    goals = textwrap.fill(", ".join(system.goals), 80, subsequent_indent=" " * 21 + "# ")
     return f"""\
 # A glassloop campaign. Edit this file at any time: the next batch follows it.
 
@@ -42,12 +54,15 @@ constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{firs
 
 [space.ranges]       # in {unit}; a range that starts above 0 makes the {part} compulsory
 # {first} = [30, 70]
-{casting if "cast" in system.processes else ""}
-# Whatever else your lab measures can be an aim or a limit too, once it is declared:
-# [properties.hardness]
-# unit = "HV"          # its column is then hardness_hv
 
-[objective]          # choose from those, and {", ".join(system.goals)}
+[lab]
+{lab}
+
+# Whatever else your lab measures can be an aim or a limit too, once it is declared:
+# [properties.{name}]
+# {f'unit = "{its_unit}"':20} # its column is then {name}_{column_suffix(its_unit)}
+
+[objective]          # choose from those, and {goals}
 budget = {ObjectiveSettings().budget}          # experiments planned: it explores early, and cashes in late
 maximise = "{system.goals[0]}"
 # or, in place of that line:

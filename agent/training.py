@@ -75,8 +75,8 @@ def _is_stale(log: Log, revision: int, recipe: str) -> bool:
 
 
 def _declared(log: Log) -> int:
-    """Rises with every change to the campaign's own properties and conditions."""
-    return log.value("SELECT count(*) FROM definitions")
+    """Rises with every change to the campaign's own properties and conditions, or to its literature."""
+    return log.value("SELECT count(*) FROM definitions") + log.edition()
 
 
 def _summary(surrogate: "Surrogate") -> dict[str, Any]:

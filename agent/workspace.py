@@ -135,14 +135,10 @@ class Workspace:
         from glasschem.literature import as_declared
 
         with self.log() as log:
-            stored, system = log.literature_csv(), log.material
+            stored, system, edition = log.literature_csv(), log.material, log.edition()
         if stored is None:
-            return system.literature()
-        return (
-            as_declared(pd.read_csv(io.StringIO(stored)), system.schema)
-            if stored
-            else system.literature()[:0]
-        )
+            return system.literature(edition)
+        return as_declared(pd.read_csv(io.StringIO(stored)), system) if stored else system.literature(0)[:0]
 
     @contextmanager
     def round_lock(self) -> Iterator[None]:

@@ -112,7 +112,9 @@ def search_quality(shelf: str, grid: int) -> dict[str, Any]:
     everything = space.blends(points[space.legal(points)])
     judge = Chooser(models_of(ALLOY), _settings(shelf), History())
     acquirer = judge.acquirer(everything[:: len(everything) // 300])
-    new = space.makeable(everything) & (everything.nearest(judge.surrogate.known_blends) > 0.501)
+    new = space.makeable(everything, judge.surrogate) & (
+        everything.nearest(judge.surrogate.known_blends) > 0.501
+    )
     best = acquirer.alone(everything)[new, 0].max()
     picks = (
         shortlist.from_space(

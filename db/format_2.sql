@@ -88,3 +88,10 @@ CREATE TABLE undoings (
     who TEXT NOT NULL,
     why TEXT NOT NULL
 ) STRICT;
+
+-- Which of the bundled literatures the campaign uses, counted from 0. The last row stands; with none, it is 0.
+CREATE TABLE editions (
+    id INTEGER PRIMARY KEY,
+    created_at TEXT NOT NULL,
+    edition INTEGER NOT NULL CHECK (edition >= 0)
+) STRICT;

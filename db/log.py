@@ -73,12 +73,32 @@ class Log(Store):
             definitions.write_definitions(
                 self, definitions.revised(definitions.read_definitions(self), items).values()
             )
-            changed = definitions.adopting(self.ledger().standing(), self.material.schema)
-            self.carry_out(Plan(changed=changed), IMPORTER, "A column that was kept has been declared.")
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Cells that were kept as text count, once they are of a property or a condition."""
+        if changed := definitions.adopting(self.ledger().standing(), self.material.schema):
+            self.carry_out(Plan(changed=changed), IMPORTER, "A column that was kept is now understood.")
 
     def literature_csv(self) -> str | None:
         """The campaign's own literature: None for the bundled table, and "" for none at all."""
         return self.value("SELECT literature_csv FROM campaign")
+
+    def edition(self) -> int:
+        """Which of the material system's bundled literatures it uses."""
+        return self.value("SELECT edition FROM editions ORDER BY id DESC") or 0
+
+    def is_behind(self) -> bool:
+        """Whether it uses a bundled literature, and there is a newer one."""
+        bundled = self.value("SELECT literature_csv IS NULL FROM campaign")
+        return bool(bundled) and self.edition() < len(self.material.editions) - 1
+
+    def update_literature(self) -> bool:
+        """Move on to the newest bundled literature, and say if that was a change."""
+        with self.transaction():
+            if behind := self.is_behind():
+                self.append("editions", [{"created_at": now(), "edition": len(self.material.editions) - 1}])
+            return behind
 
     def revision(self) -> int:
         """Rises with every result, correction, and decision on a proposal, and with nothing else."""

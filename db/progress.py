@@ -45,7 +45,7 @@ def missing(proposal: Mapping[str, Any], rows: Sequence[Row], schema: Schema) ->
     """The properties that its aims and limits need, and that have not been measured on what they are of."""
     crystallised = {row.get("specimen") for row in rows if row.get("structure", "amorphous") != "amorphous"}
     measured = {
-        item.name
+        item.counts_as or item.name
         for item in schema.properties.values()
         for row in rows
         if item.column in row and not row["failed"]

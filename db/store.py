@@ -16,6 +16,7 @@ from db import migrations
 from db.ids import new_series
 from glasschem.errors import GlassloopError, StorageError
 from glasschem.saving import replacing
+from glasschem.systems import system_named
 
 # How long a reader or writer waits for its turn.
 WAIT_SECONDS = 60.0
@@ -50,6 +51,8 @@ class Store:
             db.table("campaign").insert(
                 {"system": system_name, "literature_csv": literature_csv, "created_at": now()}
             )
+            newest = len(system_named(system_name).editions) - 1
+            db.table("editions").insert({"created_at": now(), "edition": newest})
             _save_copy(db.conn, Path(path))
         return cls.open(path)
 
@@ -172,6 +175,10 @@ class Store:
             with Store(self.path) as reader:
                 reader.backup(self.path.parent / "backups" / name)
             migrations.MIGRATIONS.apply(self.db)
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """What follows a migration, and needs more than SQL."""
 
     def _migrate_in_memory(self) -> None:
         """An old log that cannot be written to can still be read."""
@@ -182,6 +189,7 @@ class Store:
         self.db.close()
         self.db = copy
         migrations.MIGRATIONS.apply(copy)
+        self._catch_up()
         copy.execute("PRAGMA query_only = ON")
 
 

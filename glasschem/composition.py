@@ -1,11 +1,9 @@
 """What an alloy or an oxide glass is made of, whatever order it was written in."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
-
-import numpy as np
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_COMPONENTS
@@ -61,13 +59,3 @@ class Composition:
 def components_of(compositions: Iterable[Composition]) -> tuple[str, ...]:
     """Every component that occurs, in alphabetical order."""
     return tuple(sorted({name for composition in compositions for name in composition.components}))
-
-
-def to_matrix(compositions: Sequence[Composition], components: Sequence[str]) -> np.ndarray:
-    """Fractions, with a row for each composition and a column for each component."""
-    column = {name: index for index, name in enumerate(components)}
-    fractions = np.zeros((len(compositions), len(components)))
-    for row, composition in enumerate(compositions):
-        for name, amount in composition.amounts:
-            fractions[row, column[name]] = amount / 100
-    return fractions

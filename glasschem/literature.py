@@ -15,6 +15,8 @@ from glasschem.schema.units import conversions, unit_name
 from glasschem.systems import MaterialSystem
 
 CLASSES = ("glass", "bulk")
+# What a bundled table has that no model uses.
+ABOUT_REPORTS = ("n_reports", "author", "year")
 
 
 def tidy_literature(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
@@ -26,8 +28,8 @@ def tidy_literature(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     Other columns of numbers may be declared later, and their reports may differ in a condition. So those
     follow as they are, in rows of their own.
     """
-    properties = [name for name in system.properties if name in SHARED]
-    columns, others = [*CLASSES, *properties], other_columns(table)
+    properties = list(system.built_in.properties)
+    columns, others = [*CLASSES, *properties], other_columns(table, system)
     if "formula" not in table or not (others or set(columns) & set(table)):
         raise GlassloopError(f"A literature table needs `formula` and one of {', '.join(columns)}.")
     if len(table) > MAX_TABLE_ROWS:
@@ -38,7 +40,8 @@ def tidy_literature(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
         tidy["bulk"] = tidy["bulk"].fillna(
             (tidy["dmax_mm"] >= BULK_MM).astype(float).where(tidy["dmax_mm"].notna())
         )
-    made_glass = (tidy["bulk"] == 1) | tidy.filter(["dmax_mm", "tg_k"]).notna().any(axis=1)
+    of_glass = ["dmax_mm", "tg_k", *(name for name in properties if system.schema[name].holds_in == "glass")]
+    made_glass = (tidy["bulk"] == 1) | tidy.filter(of_glass).notna().any(axis=1)
     tidy["glass"] = tidy["glass"].mask(made_glass, 1)
     tidy["bulk"] = tidy["bulk"].mask(tidy["glass"] == 0, 0).astype(float)
 
@@ -56,16 +59,16 @@ def tidy_literature(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     return pd.concat(parts, ignore_index=True)
 
 
-def other_columns(table: pd.DataFrame) -> list[str]:
-    own = {"formula", "source", "n_reports", *CLASSES, *SHARED.properties}
+def other_columns(table: pd.DataFrame, system: MaterialSystem) -> list[str]:
+    own = {"formula", "source", *ABOUT_REPORTS, *CLASSES, *SHARED.properties, *system.built_in.properties}
     numbers = table.select_dtypes("number").dropna(axis=1, how="all")
     return [name for name in numbers if isinstance(name, str) and name not in own]
 
 
-def as_declared(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+def as_declared(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
     """A literature with its other columns under the names, and in the units, that a campaign declares."""
-    table = table.copy()
-    for header in other_columns(table):
+    table, schema = table.copy(), system.schema
+    for header in other_columns(table, system):
         if (found := find(header, schema)) and found.item.column not in SHARED.properties:
             # A header with no unit is in the one that was declared first, whatever has been since.
             kin = (one for one in schema.items.values() if one.name == found.item.name)

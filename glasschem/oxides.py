@@ -11,7 +11,7 @@ from glasschem.limits import MAX_BRACKET_DEPTH
 
 # The simple oxides that glass analyses report. A list, because valence rules would let NaO2 through.
 _NAMES = """
-    Li2O Na2O K2O Rb2O Cs2O BeO MgO CaO SrO BaO RaO
+    H2O Li2O Na2O K2O Rb2O Cs2O BeO MgO CaO SrO BaO RaO
     B2O3 Al2O3 Ga2O3 In2O3 Tl2O Tl2O3 SiO2 GeO GeO2 SnO SnO2 PbO PbO2 Pb3O4
     P2O3 P2O5 As2O3 As2O5 Sb2O3 Sb2O4 Sb2O5 Bi2O3 Bi2O5 SO3 SeO2 SeO3 TeO2 TeO3
     Sc2O3 Y2O3 TiO Ti2O3 TiO2 ZrO2 HfO2 VO V2O3 VO2 V2O4 V2O5 NbO NbO2 Nb2O5 Ta2O5
@@ -21,7 +21,28 @@ _NAMES = """
     La2O3 Ce2O3 CeO2 Pr2O3 Pr6O11 PrO2 Nd2O3 Pm2O3 SmO Sm2O3 EuO Eu2O3 Gd2O3 Tb2O3 Tb4O7 TbO2
     Dy2O3 Ho2O3 Er2O3 Tm2O3 YbO Yb2O3 Lu2O3 ThO2 UO2 U3O8 UO3 NpO2 Pu2O3 PuO2 Am2O3 AmO2 Cm2O3
 """
-OXIDES = tuple(_NAMES.split())
+# SciGlass has a few glasses with each of these. Typed, one is more likely a slip.
+UNLIKELY = (
+    "VO6",
+    "SO2",
+    "SO4",
+    "NO2",
+    "N2O5",
+    "CO2",
+    "SbO",
+    "SbO2",
+    "Sn2O3",
+    "Mn2O7",
+    "MoO",
+    "Mo2O3",
+    "Nb2O3",
+    "Ta2O3",
+    "Tb3O7",
+    "ErO2",
+    "YbO2",
+)
+OXIDES = (*_NAMES.split(), *UNLIKELY)
+_KNOWN = frozenset(OXIDES)
 _BY_LOWER = {name.lower(): name for name in OXIDES}
 _FORMERS = ("SiO2", "B2O3", "P2O5", "GeO2", "TeO2")
 _LOOK_ALIKES = str.maketrans("01i", "oll")
@@ -29,6 +50,8 @@ _LOOK_ALIKES = str.maketrans("01i", "oll")
 _DOTS = "·•∙⋅・.*×"
 _NUMBER = r"(?:\d+(?:[.,]\d+)?|(?<![\w)\]}])\.\d+)"
 _TOKEN = re.compile(rf"[A-Za-z][A-Za-z\d]*|{_NUMBER}(?:/\d+)?|[^\s,;:+=/%{_DOTS}-]", re.ASCII)
+_TERM = re.compile(r"(\d+(?:\.\d+)?)([A-Z][A-Za-z\d]*)", re.ASCII)
+_WRITTEN = re.compile(rf"{_TERM.pattern}(?:-{_TERM.pattern})*", re.ASCII)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _EXAMPLE = "as in 70SiO2-15B2O3-15Na2O"
 
@@ -38,7 +61,7 @@ _Part = dict[str, float]
 
 def oxide_name(text: str) -> str:
     """The usual spelling of an oxide, from any case and with or without subscripts."""
-    typed = "".join(_plain(text).split())
+    typed = text if text in _KNOWN else "".join(_plain(text).split())
     if typed.lower() not in _BY_LOWER:
         raise GlassloopError(f"'{text.strip()}' is not an oxide that glassloop knows. {_advice(typed)}")
     return _BY_LOWER[typed.lower()]
@@ -62,8 +85,17 @@ def cation_charge(name: str) -> float:
     return 2 * oxygens / cations
 
 
+def as_written(text: str) -> dict[str, float]:
+    """The amounts in a formula such as `format_oxides` writes, read quickly. Any other gives none."""
+    terms = _TERM.findall(text) if _WRITTEN.fullmatch(text) else []
+    amounts = {name: float(amount) for amount, name in terms if name in _KNOWN}
+    return amounts if len(amounts) == len(terms) and abs(sum(amounts.values()) - 100) < 0.1 else {}
+
+
 def read_oxide_amounts(text: str) -> dict[str, float]:
     """The amount of each oxide as written, with brackets multiplied out."""
+    if written := as_written(text):
+        return written
     # A subscript ends its oxide, so 70SiO₂30Na₂O can be read though it has no separator.
     text = _plain(re.sub(r"(?<=[₀-₉}])(?=[0-9])", " ", text))
     if re.search(r"(?:^|[-:=(])\s*-\s*\.?\d", text):
@@ -102,7 +134,7 @@ def _advice(typed: str) -> str:
     if re.search(r"\w(co3|no3|bo3|po4|oh)", lower):
         return "Give the oxides that the glass holds; the weigh-out sheet works out the raw materials."
     cation = re.match(r"([a-z]{1,2}?)\d*(?:o\d*)?$", lower)
-    same = [name for name in OXIDES if cation and atoms_of(name)[0][0].lower() == cation[1]]
+    same = [name for name in _NAMES.split() if cation and atoms_of(name)[0][0].lower() == cation[1]]
     return f"Did you mean {' or '.join(same)}?" if same else "Give simple oxides, such as SiO2 or Na2O."
 
 

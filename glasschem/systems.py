@@ -35,9 +35,12 @@ class MaterialSystem:
     # Every element or oxide that a composition may hold.
     components: tuple[str, ...]
     schema: Schema = field(repr=False)
-    literature_file: str
+    # The files of its bundled literature, oldest first. A campaign keeps the one that it began with.
+    editions: tuple[str, ...]
     # The families of that literature which a replay hides in turn, by their most abundant components.
     families: tuple[str, ...]
+    # Whether that literature names each publication, so that a prediction can cite its neighbours.
+    cites: bool
     component: Callable[[str], str] = field(repr=False)
     molar_mass: Callable[[str], float] = field(repr=False)
     read_amounts: Callable[[str], dict[str, float]] = field(repr=False)
@@ -56,6 +59,11 @@ class MaterialSystem:
         """This system, with a campaign's own properties and conditions."""
         schema = self.schema.with_items(items)
         return self if schema is self.schema else replace(self, schema=schema)
+
+    @property
+    def built_in(self) -> "MaterialSystem":
+        """Without what a campaign has declared."""
+        return system_named(self.name)
 
     @property
     def processes(self) -> tuple[str, ...]:
@@ -106,7 +114,8 @@ class MaterialSystem:
         """Read many formulas, as the array that the models work on."""
         from glasschem.blends import Blends
 
-        return Blends.of([self.parse(text) for text in formulas])
+        texts = formulas.tolist() if hasattr(formulas, "tolist") else list(formulas)
+        return Blends.of_amounts([oxides.as_written(text) or self.parse(text).as_dict() for text in texts])
 
     def from_amounts(self, amounts: Mapping[str, float], weight: bool = False) -> Composition:
         """Build a composition from typed amounts, refusing a total that is a typo."""
@@ -125,11 +134,11 @@ class MaterialSystem:
         masses = {name: amount * self.molar_mass(name) for name, amount in composition.amounts}
         return {name: 100 * mass / sum(masses.values()) for name, mass in masses.items()}
 
-    def literature(self) -> "pd.DataFrame":
-        """The bundled literature, with a row for each composition."""
-        import pandas as pd
+    def literature(self, edition: int = -1) -> "pd.DataFrame":
+        """The bundled literature, with a row for each composition: by default, the newest."""
+        from glasschem import bundled
 
-        return pd.read_csv(elements.DATA / self.literature_file)
+        return bundled.literature(self.editions[edition], self.built_in.schema)
 
 
 # Every read of a log or of the literature parses the same thousands of formulas.
@@ -157,8 +166,9 @@ ALLOY = MaterialSystem(
     unit="at%",
     components=elements.ALLOY_ELEMENTS,
     schema=Schema.built_in("shared", "alloy"),
-    literature_file="alloys.csv",
+    editions=("alloys.csv",),
     families=("Zr", "Cu", "Fe", "Mg", "La", "Ca", "Ti"),
+    cites=False,
     component=elements.element_name,
     molar_mass=elements.atomic_mass,
     read_amounts=formula.read_alloy_amounts,
@@ -172,8 +182,9 @@ OXIDE = MaterialSystem(
     unit="mol%",
     components=oxides.OXIDES,
     schema=Schema.built_in("shared", "oxide"),
-    literature_file="oxides.csv",
+    editions=("sciglass_tg.csv", "sciglass.csv.xz"),
     families=("SiO2-B2O3", "SiO2-Al2O3", "SiO2-CaO"),
+    cites=True,
     component=oxides.oxide_name,
     molar_mass=oxides.oxide_molar_mass,
     read_amounts=oxides.read_oxide_amounts,

@@ -13,9 +13,12 @@ if TYPE_CHECKING:
 __all__ = ["Campaign", "GlassloopError", "center_environment", "literature"]
 
 
-def literature(system: Literal["alloy", "oxide"] = "alloy") -> "pd.DataFrame":
-    """The bundled literature, with a `formula` column and a row for each composition."""
-    return system_named(system).literature()
+def literature(system: Literal["alloy", "oxide"] = "alloy", reports: bool = False) -> "pd.DataFrame":
+    """The bundled literature, with a `formula` column and a row for each composition, or each report."""
+    from glasschem import bundled
+
+    material = system_named(system)
+    return bundled.reports(material.editions[-1]) if reports else material.literature()
 
 
 def center_environment(structure: "AnyPath | ase.Atoms", cutoff_a: float = 4.0) -> "pd.DataFrame":

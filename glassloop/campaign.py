@@ -101,6 +101,11 @@ class Campaign:
 
         export_table(self._workspace, Path(path), overwrite=overwrite)
 
+    def update_literature(self) -> bool:
+        """Move on to the newest bundled literature, and say if that was a change."""
+        with self._workspace.log() as log:
+            return log.update_literature()
+
     def status(self) -> "Status":
         """The best so far, progress, what is waiting, and anything flagged."""
         from agent.standing.status import status

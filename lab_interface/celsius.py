@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from db.entries import Logged
-from db.fields import TEMPERATURES, ZERO_CELSIUS_K
+from db.fields import ZERO_CELSIUS_K
+from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.systems import MaterialSystem
 
@@ -16,7 +19,9 @@ _NEIGHBOURS, _REACH = 5, 30
 def celsius_doubts(entry: Logged, system: MaterialSystem, predicted: Mapping[str, Any]) -> list[str]:
     """Those that would be nearer, as °C, to the sample's prediction or to what its neighbours have."""
     found = []
-    for name in (name for name in TEMPERATURES if name in entry.filled and name in system.properties):
+    for name in (name for name in system.built_in.properties if system.schema[name].unit == "K"):
+        if not isinstance(entry.filled.get(name), int | float):
+            continue
         given_k, said = entry.filled[name], f"{system.schema[name].label} is {entry.filled[name]:g} K"
         expected_k, low_k = predicted.get(name), predicted.get(system.schema[name].interval[0])
         if expected_k and low_k and given_k < low_k and is_celsius(given_k, expected_k):
@@ -34,11 +39,12 @@ def is_celsius(given_k: float, expected_k: float) -> bool:
 
 def least_published_k(system: MaterialSystem, composition: Composition, name: str) -> float:
     """0 where nothing near has been published."""
-    near = sorted((composition.distance(other), value) for other, value in _published(system, name))
-    return min((value for distance, value in near[:_NEIGHBOURS] if distance <= _REACH), default=0)
+    blends, values = _published(system.built_in, name)
+    distances, rows = Blends.of([composition]).neighbours(blends, _NEIGHBOURS)
+    return min(values[rows[distances <= _REACH]], default=0)
 
 
 @cache
-def _published(system: MaterialSystem, name: str) -> list[tuple[Composition, float]]:
-    rows = system.literature().dropna(subset=name)
-    return list(zip(map(system.parse, rows["formula"]), rows[name], strict=True))
+def _published(system: MaterialSystem, name: str) -> tuple[Blends, np.ndarray]:
+    rows = system.literature().reindex(columns=["formula", name]).dropna()
+    return system.blends(rows["formula"]), rows[name].to_numpy()

@@ -114,3 +114,9 @@ def describe_suggestion(suggestion: Suggestion) -> str:
     )
     state = f"accepted as entry {suggestion.entry}" if suggestion.state == "accepted" else suggestion.state
     return f"File {suggestion.id}, {suggestion.file_name} ({state}), suggests: {found}."
+
+
+def published_text(glass: Mapping[str, Any], schema: Schema) -> str:
+    """A published glass's values, and who reported them."""
+    values = [f"{schema[k].label} {schema[k].quantity(glass[k])}" for k in schema.predicted if k in glass]
+    return ", ".join(values) + (f" ({glass['source']})" if "source" in glass else "")

@@ -20,13 +20,12 @@ from db.fields import SHAPE, clean_text
 from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.evidence import BOUNDS, findings
-from glasschem.literature import CLASSES, as_declared, tidy_literature
+from glasschem.literature import ABOUT_REPORTS, CLASSES, as_declared, tidy_literature
 from glasschem.schema.headers import find
 from glasschem.schema.items import BULK_MM
 from glasschem.schema.numbers import ceiling_for, decimal_mark, read_number
-from glasschem.schema.schema import SHARED
 from glasschem.schema.spelling import Cell, plain
-from glasschem.systems import MaterialSystem, system_named
+from glasschem.systems import MaterialSystem
 from lab_interface.plausibility import doubts
 from lab_interface.tables.classes import class_columns, names_class, read_classes
 from lab_interface.tables.columns import Column, Layout, read_layout
@@ -54,14 +53,18 @@ _NARROW = 2
 
 def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
     """The table as `tidy_literature` gives it, with its other columns of numbers as they are declared."""
-    declared, system = system.schema, system_named(system.name)
-    special = [name for name in system.properties if name in SHARED]
+    declared, system = system, system.built_in
+    special = list(system.properties)
     name, rank = name_of(source), partial(_rank, system=system)
     with without_options():
         layout = read_layout(read_sheet(source, rank), name, system, rank)
         classing = class_columns(layout)
         citing = [column for column in layout.columns if as_word(column.header) in _SOURCE_HEADERS][:1]
-        read = [c for c in layout.columns if c.field in {*_FIELDS, *special} and c not in classing]
+        read = [
+            c
+            for c in layout.columns
+            if c.field in {*_FIELDS, *special, *system.schema.counted_as} and c not in classing
+        ]
         reader = RowReader(replace(layout, columns=read), system, TableOptions(), Problems(name))
         placeholders = _clear_placeholders(reader, classing)
         table = reader.read_all()
@@ -69,10 +72,10 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
         spare = [
             c
             for c in layout.columns
-            if c.header != "n_reports"
+            if c.header not in ABOUT_REPORTS
             and c not in (*classing, *citing)
             and (not c.field or c.item)
-            and c.field not in (*SHARED.items, *BOUNDS)
+            and c.field not in (*system.schema.recorded, *BOUNDS)
         ]
         numeric = numeric_columns(layout, spare)
         others, unread = _other_numbers(reader, numeric, table, classed)
@@ -84,7 +87,7 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
     notes: dict[str, Sequence[object]] = {
         "Columns that are not used": _filled_headers(layout, [*read, *classing, *citing, *numeric]),
         "Columns that count once campaign.toml declares them": [
-            c.header for c in numeric if not find(c.header, declared)
+            c.header for c in numeric if not find(c.header, declared.schema)
         ],
         "Rows in which such a column has no plain number, which is left out": unread,
         "Rows that give nothing to learn from": sorted(set(layout.body) - set(said.index)),
@@ -92,7 +95,7 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
         "Rows that only bound Dmax, which is used in full only if they are imported": sorted(set(bounded)),
         "Rows whose Dmax is taken for a placeholder, and left out": placeholders,
         "Rows with unusual values, used as they stand": [
-            n for n, one in table.entries.items() if doubts(one, SHARED) or n in table.doubts
+            n for n, one in table.entries.items() if doubts(one, system.schema) or n in table.doubts
         ],
     }
     lines = [f"{words}: {listed(items)}." for words, items in notes.items() if items]
@@ -187,7 +190,7 @@ def _findings(table: Table, system: MaterialSystem) -> pd.DataFrame:
     # Published AM, AC and CR are the classes of ribbons, unless the table speaks of how things were made.
     if not {*SHAPE, "casting_method"} & {column.field for column in table.columns}:
         results["process"] = results["process"].mask(results["dmax_high_mm"].isna(), system.quickest)
-    evidence = findings(read_evidence(results, system)).drop(columns="source")
+    evidence = findings(read_evidence(results, system), schema=system.schema).drop(columns="source")
     evidence.index = evidence.index.map(rows).to_numpy()
     low, high = (evidence[name] for name in BOUNDS)
     exact = low.where(low == high)

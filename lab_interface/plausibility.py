@@ -33,10 +33,11 @@ def doubts(entry: Entry, schema: Schema) -> list[str]:
                     f"{item.label} is {item.show(value)}; "
                     f"it is usually from {low:g} to {item.show(high)}.{hint}"
                 )
-    measured = [(schema[name].label, values[name]) for name in TEMPERATURES if name in values]
-    for (lower, lower_k), (upper, upper_k) in pairwise(measured):
-        if upper_k < lower_k:
-            found.append(f"{upper} ({upper_k:g} K) is below {lower} ({lower_k:g} K).")
+    for rising in (TEMPERATURES, schema.rising):
+        measured = [(schema[k].label, values[k]) for k in rising if isinstance(values.get(k), int | float)]
+        for (lower, lower_k), (upper, upper_k) in pairwise(measured):
+            if upper_k < lower_k:
+                found.append(f"{upper} ({upper_k:g} K) is below {lower} ({lower_k:g} K).")
     if entry.mass_in_g and entry.mass_out_g and entry.mass_loss_percent is not None:
         weighed = 100 * (1 - entry.mass_out_g / entry.mass_in_g)
         if abs(weighed - entry.mass_loss_percent) > 1:

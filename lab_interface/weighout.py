@@ -12,8 +12,9 @@ from glasschem.composition import Composition
 from glasschem.elements import element_table
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
-from glasschem.raw_materials import raw_material
+from glasschem.raw_materials import RawMaterial
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
+from lab_interface.glass_batch import batched, strangers
 
 USUAL_INGOT_G = 10
 USUAL_GLASS_G = 50
@@ -45,6 +46,7 @@ class Choices:
     mass_g: float | None = None
     rod_length_mm: float = 50
     master_alloys: Sequence[Composition] = ()
+    raw_materials: Sequence[RawMaterial] = ()
     allowance_percent: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -76,7 +78,7 @@ class Charge:
     lines: tuple[Line, ...]
     hazards: Mapping[str, str]
     mould_needs_g: float | None = None
-    # Why a master alloy that has some of its elements is not on the sheet.
+    # Why a master alloy or a raw material that has some of its components is not on the sheet.
     unused: tuple[str, ...] = ()
 
     @property
@@ -168,16 +170,28 @@ def _most_from_masters(makeup: np.ndarray, wanted_g: np.ndarray) -> np.ndarray:
 
 def _glass(glass: Composition, choices: Choices) -> Charge:
     mass_g, extras = choices.mass_g or USUAL_GLASS_G, choices.allowance_percent
-    lines, hazards = [], {}
-    for oxide, percent in OXIDE.weight_percent(glass).items():
-        raw, oxide_g = raw_material(oxide), mass_g * percent / 100
-        grams = oxide_g * raw.grams_per_gram_oxide * (1 + extras.get(oxide, 0) / 100)
-        gives = f"gives {oxide_g:.3f} g of {oxide}" if raw.formula != oxide else ""
-        note = "; ".join(filter(None, [gives, _extra_note([oxide], extras)]))
-        lines.append(Line(raw.formula, grams, grams - oxide_g, ". ".join(filter(None, [note, raw.handling]))))
-        if raw.hazard:
-            hazards[raw.formula] = raw.hazard
-    return Charge(mass_g, tuple(lines), hazards)
+    kept_g = {oxide: mass_g * percent / 100 for oxide, percent in OXIDE.weight_percent(glass).items()}
+    more = {oxide: 1 + extras.get(oxide, 0) / 100 for oxide in kept_g}
+    used, unused = batched(
+        {oxide: grams * more[oxide] for oxide, grams in kept_g.items()}, choices.raw_materials
+    )
+    lines = []
+    for raw, grams in used:
+        gives = {oxide: grams * share / more[oxide] for oxide, share in raw.leaves.items() if oxide in kept_g}
+        said = [
+            raw.about,
+            ("gives " + ", ".join(f"{g:.3f} g of {oxide}" for oxide, g in gives.items()))
+            * (raw.leaves != {raw.name: 1}),
+            *(
+                f"brings {1000 * grams * share:.1f} mg of {oxide}"
+                for oxide, share in strangers(raw, list(kept_g)).items()
+            ),
+            _extra_note(list(gives), extras),
+        ]
+        note = ". ".join(filter(None, ["; ".join(filter(None, said)), raw.handling]))
+        lines.append(Line(raw.name, grams, grams - sum(gives.values()), note))
+    hazards = {raw.name: raw.hazard for raw, _ in used if raw.hazard}
+    return Charge(mass_g, tuple(lines), hazards, unused=tuple(unused))
 
 
 def _extra_note(names: Sequence[str], extras: Mapping[str, float]) -> str:

@@ -34,9 +34,7 @@ _fitting = RLock()
 
 def cached(fit: Callable[[], Model], *inputs: object, on_disk: bool = False) -> Model:
     """`fit()`, or its earlier result for these inputs. A damaged or unwritable cache only costs a refit."""
-    texts = (
-        each.to_csv(float_format="%.8g") if isinstance(each, pd.DataFrame) else repr(each) for each in inputs
-    )
+    texts = (_digest(each) if isinstance(each, pd.DataFrame) else repr(each) for each in inputs)
     key = hashlib.sha256("\0".join([_code(), *texts]).encode()).hexdigest()[:32]
     path = cache_folder() / "literature" / f"{key}.model"
     with _fitting:
@@ -50,6 +48,11 @@ def cached(fit: Callable[[], Model], *inputs: object, on_disk: bool = False) -> 
             del _loaded[old]
         _loaded[key] = model
         return model
+
+
+def _digest(table: pd.DataFrame) -> str:
+    cells = pd.util.hash_pandas_object(table, categorize=False).to_numpy()
+    return f"{list(table)} {hashlib.sha256(cells.tobytes()).hexdigest()}"
 
 
 @cache

@@ -21,11 +21,14 @@ from glasschem.systems import MaterialSystem
 from surrogates.cache import cached
 from surrogates.campaign.casting import Casting
 from surrogates.campaign.conditioning import condition
+from surrogates.campaign.melting import melting_k
+from surrogates.campaign.ordering import in_order
+from surrogates.explain.neighbours import nearest_published, nearest_rows
 from surrogates.features.dials import usual
 from surrogates.features.points import Points
-from surrogates.literature.fitting import DESIGNS, Design, LiteratureModel
+from surrogates.literature.fitting import DESIGNS, Design, LiteratureModel, is_glass
 from surrogates.literature.loading import literature_model
-from surrogates.literature.own_prior import OwnPrior
+from surrogates.literature.prior import PropertyPrior
 from surrogates.literature.screen import surest
 from surrogates.quantities import FORMING, QUANTITIES, Draws, own_properties, quantities_of, value_of
 
@@ -48,6 +51,8 @@ class Surrogate:
 
     def at(self, conditions: Mapping[str, float | str]) -> "Surrogate":
         """The same models, predicting at these values of some conditions."""
+        if not conditions:
+            return self
         other, schema = copy(self), self.system.schema
         other.stated = self.stated | {name: schema[name].code(value) for name, value in conditions.items()}
         other._asked = list(conditions)
@@ -70,7 +75,7 @@ class Surrogate:
     def logged(self) -> list[str]:
         """The goals that are modelled as logarithms."""
         priors, schema = {name: each.prior for name, each in self.latents.items()}, self.system.schema
-        own = {name: prior.logged for name, prior in priors.items() if isinstance(prior, OwnPrior)}
+        own = {name: prior.logged for name, prior in priors.items() if isinstance(prior, PropertyPrior)}
         return [name for name in schema.goals if own.get(name, schema[name].scale == "log")]
 
     @property
@@ -126,8 +131,7 @@ class Surrogate:
     def known(self) -> pd.DataFrame:
         """The `findings` of the lab's entries, then the literature's, whose bounds are only its classes."""
         published = self.literature.found.drop(columns=[*BOUNDS, "failed_mm"])
-        # What was published with a Tg is a glass, though its table may not say so.
-        glass = published["glass"].mask(published["glass"].isna() & published["tg_k"].notna(), 1)
+        glass = published["glass"].mask(is_glass(published), 1)
         published = published.assign(
             glass=glass, source=published["source"].astype(object).fillna("literature")
         )
@@ -136,7 +140,17 @@ class Surrogate:
     @cached_property
     def known_blends(self) -> Blends:
         """The compositions of `known`, row for row."""
-        return self.system.blends(findings(self.evidence)["formula"]).join(self.literature.blends)
+        ours = self.system.blends(findings(self.evidence)["formula"])
+        return ours.join(self.literature.blends) if len(ours) else self.literature.blends
+
+    @cached_property
+    def _known_glasses(self) -> Blends:
+        return self.known_blends[(self.known["glass"] == 1).to_numpy()]
+
+    def melting_k(self, blends: Blends) -> np.ndarray:
+        """The furnace temperature that each oxide glass needs."""
+        parts = [melting_k(self.latents, self.points(part)) for part in blends.chunks()]
+        return np.concatenate([[], *parts])
 
     def pass_chances(self, where: Blends | Points, sizes_mm: np.ndarray) -> np.ndarray:
         """As `Casting.chances`. The quickest cooling, a ribbon or a quench, has the size `RIBBON_MM`."""
@@ -170,13 +184,16 @@ class Surrogate:
                 self.system.schema[name].decoded, na_action="ignore"
             )
         table.insert(0, "formula", [self.system.format(composition) for composition in compositions])
-        nearest = [row for part in blends.chunks() for row in self._nearest(part)]
+        nearest = list(self._nearest(blends))
         return table.join(pd.DataFrame(nearest, columns=["nearest", "nearest_distance", "note"]))
 
     def predict_written(self, texts: Sequence[str]) -> pd.DataFrame:
-        """`predict`, with each `formula` as it was written, and what it was `read_as`."""
-        table = self.predict(self.system.parse_all(texts))
+        """`predict`, with each `formula` as written, what it was `read_as`, and `published` neighbours."""
+        compositions, published = self.system.parse_all(texts), self.literature
+        table = self.predict(compositions, ["p_glass", *self.system.schema.reported])
         table = table.assign(formula=texts, read_as=table["formula"])
+        if self.system.cites:
+            table["published"] = nearest_published(Blends.of(compositions), published, self.system.properties)
         is_idle = not set(self._asked) <= set(self.conditions)
         return table.assign(note=(table["note"] + f" {self.terms}").str.strip()) if is_idle else table
 
@@ -204,9 +221,8 @@ class Surrogate:
 
     def _chances(self, castings: tuple[Casting, Casting], blends: Blends, sizes_mm: np.ndarray) -> np.ndarray:
         """However well the lab's results have gone, they make nothing sure that is far from them."""
-        glasses = self.known_blends[(self.known["glass"] == 1).to_numpy()]
         chances = np.where(sizes_mm <= RIBBON_MM, *(each.chances(sizes_mm) for each in castings))
-        return np.minimum(chances, surest(blends, glasses))
+        return np.minimum(chances, surest(blends.nearest(self._known_glasses)))
 
     def _estimate(self, points: Points, names: Sequence[str]) -> pd.DataFrame:
         schema, columns = self.system.schema, dict[str, np.ndarray]()
@@ -220,7 +236,12 @@ class Surrogate:
             )
             columns |= dict(zip(screens, chances.T, strict=True))
         needed = {each for name in wanted for each in quantities_of(name, schema)} - {FORMING}
-        estimates = {name: self.latents[name].estimate(points) for name in needed & self.latents.keys()}
+        rising = [name for name in schema.rising if name in self.latents and needed & {*schema.rising}]
+        estimates = {
+            name: self.latents[name].estimate(points) for name in {*needed, *rising} & self.latents.keys()
+        }
+        if rising:
+            estimates |= zip(rising, in_order([estimates[name] for name in rising]), strict=True)
         normal = _normal_draws((*QUANTITIES, *own_properties(schema)))
         medians = {name: torch.tensor(each.mean) for name, each in estimates.items()}
         draws = {
@@ -243,11 +264,9 @@ class Surrogate:
     def _nearest(self, blends: Blends) -> Iterator[tuple[str, float, str]]:
         system, formulas = self.system, self.known["formula"].to_numpy()
         far = f"No known {system.noun} is within {NEAR:g} {system.unit}, so this is an extrapolation."
-        for distances in blends.distances(self.known_blends):
-            order = np.argsort(distances.round(6), kind="stable")[:12]
-            order = order[distances[order] < 99.99]  # sharing nothing is not being near
-            least = float(distances[order[0]].round(3)) if len(order) else np.nan
-            yield ", ".join(list(dict.fromkeys(formulas[order]))[:3]), least, "" if least <= NEAR else far
+        for distances, rows in nearest_rows(blends, self.known_blends, 12):
+            least = float(distances[0].round(3)) if len(rows) else np.nan
+            yield ", ".join(list(dict.fromkeys(formulas[rows]))[:3]), least, "" if least <= NEAR else far
 
 
 def screens_of(system: MaterialSystem) -> list[str]:

@@ -11,24 +11,11 @@ import pandas as pd
 import torch
 
 from glasschem.schema.schema import Schema
-from surrogates.literature.prior import FlatPrior
+from surrogates.literature.prior import FlatPrior, Leeway
 
 Draws = Mapping[str, torch.Tensor]
 # It runs from the widest rods down through ribbons to crystals, so every campaign models it.
 FORMING = "ln_dmax"
-
-
-@dataclass(frozen=True)
-class Leeway:
-    """How far a lab may differ from the literature, as standard deviations, before its results say more."""
-
-    trust_sd: float
-    offset_sd: float
-    local_sd: float
-    # The level that predictions fall back to as trust is lost.
-    pivot: float
-    # The effect of a condition, across the values that the lab has used.
-    condition_sd: float
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from agent.space import search
 from agent.space.grid import SearchSpace
 from glasschem.blends import Blends
 
-# Only what this many published glasses hold is suggested.
-_LEAST_GLASSES = 20
+# Only what this many published glasses hold, and this share of them, is suggested.
+_LEAST_GLASSES, _LEAST_SHARE = 20, 0.003
 # Each newcomer is tried at these fractions, in the shortlist's best few and some from all over the space.
 _FRACTIONS, _BASES = np.array([0.05, 0.12, 0.22]), 4
 
@@ -19,8 +19,10 @@ _FRACTIONS, _BASES = np.array([0.05, 0.12, 0.22]), 4
 def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[str, Any] | None:
     """Its `component`, and the `formula` that shows it. Empty if none should help; None if none is known."""
     published, system = chooser.surrogate.literature, chooser.surrogate.system
-    glasses = published.blends[(published.found["glass"] != 0).to_numpy()]
-    common = np.array(glasses.components, str)[(glasses.fractions > 0).sum(0) >= _LEAST_GLASSES]
+    having = (published.blends.fractions > 0)[(published.found["glass"] != 0).to_numpy()]
+    common = np.array(published.blends.components, str)[
+        having.sum(0) >= max(_LEAST_GLASSES, _LEAST_SHARE * len(having))
+    ]
     newcomers = [str(name) for name in common if name not in space.components]
     if not newcomers:
         return None
@@ -35,7 +37,7 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
 
     acquirer = chooser.acquirer(anywhere)
     expected = replace(acquirer, plan=replace(acquirer.plan, acquisition="greedy")).alone
-    scores = np.where(space.makeable(probes), expected(probes)[:, 0], -np.inf)
+    scores = np.where(space.makeable(probes, chooser.surrogate), expected(probes)[:, 0], -np.inf)
     best = int(np.argmax(scores))
     if scores[best] <= expected(batch.candidates.blends)[:, 0].max():
         return {}

@@ -164,7 +164,7 @@ class Chooser:
         candidates = new.join(again)
         recast = np.arange(len(candidates)) >= len(new)
         if not len(candidates):
-            raise space.used_up()
+            raise space.used_up(self.surrogate)
         apart = (_SPREAD if self.unknown else self.plan.apart) * space.axes.extent
         return self._fill(acquirer, candidates, lean(candidates) + _RECAST * recast, count, apart)[0]
 

@@ -34,7 +34,11 @@ def from_space(
     published = published[published.over(space.components).sum(1) >= 1 - new / 100 - 1e-9]
 
     def is_free(blends: Blends) -> np.ndarray:
-        return is_apart(blends, taken, space) & (blends.nearest(published) > new) & space.makeable(blends)
+        return (
+            is_apart(blends, taken, space)
+            & (blends.nearest(published) > new)
+            & space.makeable(blends, surrogate)
+        )
 
     sample = space.sample(max(search.SAMPLE, 20 * count), rng)
     if score is None:
@@ -44,7 +48,11 @@ def from_space(
 
     def score_points(points: np.ndarray) -> np.ndarray:
         blends = space.blends(points)
-        return np.where(is_free(blends)[:, None], score(blends), -np.inf)
+        free = is_free(blends)
+        scores = score(blends[free])
+        every = np.full((len(points), scores.shape[1]), -np.inf)
+        every[free] = scores
+        return every
 
     known = rng.permutation(space.snap(surrogate.known_blends))[:500]
     around_known = space.move(np.repeat(known, 2, axis=0), rng)

@@ -5,6 +5,7 @@ A point is a row of whole grid steps that add up to 100%, one for each of the sp
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
@@ -18,6 +19,9 @@ from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.estimates import terms
 from surrogates.features.physics import Alloys
+
+if TYPE_CHECKING:
+    from surrogates.model import Surrogate
 
 _TOLERANCE = 1e-7
 
@@ -42,6 +46,7 @@ class SearchSpace:
         self.least = np.maximum(np.ceil(least / space.grid - _TOLERANCE), 1).astype(int)
         self.most = np.floor(axes.ranges[:, 1] / space.grid + _TOLERANCE).astype(int)
         self._system, self._melts = settings.system, space.meltable_only and bool(space.elements)
+        self._furnace_max_k = settings.furnace_max_k
         self.min_entropy, self.min_distance = space.min_entropy, space.min_distance
         self.constraints = [*_range_limits(settings), *settings.constraints, *_estimate_limits(settings)]
         weights = np.array([rule.weights for rule in self.constraints]).reshape(-1, len(self.components))
@@ -67,17 +72,22 @@ class SearchSpace:
         """How far each is, in percent, from the middles of the ranges that are closed at both ends."""
         return np.sqrt(np.nansum((100 * blends.over(self.components) - self._middles) ** 2, axis=1))
 
-    def makeable(self, blends: Blends) -> np.ndarray:
+    def makeable(self, blends: Blends, surrogate: "Surrogate") -> np.ndarray:
         """Which compositions can be melted. No linear rule says that, so it is asked of each in turn."""
+        if self._furnace_max_k:
+            return surrogate.melting_k(blends) <= self._furnace_max_k
         return (
             Alloys(blends.fractions, blends.components).meltable
             if self._melts
             else np.ones(len(blends), bool)
         )
 
-    def used_up(self) -> SpaceUsedUp:
+    def used_up(self, surrogate: "Surrogate") -> SpaceUsedUp:
         system, sample = self._system, self.blends(self.sample(500, np.random.default_rng(0)))
-        if not self.makeable(sample).any():
+        meltable = self.makeable(sample, surrogate).any()
+        if not meltable and self._furnace_max_k:
+            return too_hot("space", surrogate.melting_k(sample), self._furnace_max_k)
+        if not meltable:
             return SpaceUsedUp(
                 f"No {system.noun} in the space looks meltable: one element would boil away before the "
                 "others are liquid. Change [space] in campaign.toml or, if you have a way to melt them, "
@@ -232,6 +242,14 @@ class SearchSpace:
                 clash = others
         names = " together with ".join(dict.fromkeys(rule.name for rule in clash if rule.name))
         raise GlassloopError(f"campaign.toml: no composition on a grid of {self.grid:g} can meet {names}.")
+
+
+def too_hot(where: str, needed_k: np.ndarray, furnace_max_k: float) -> SpaceUsedUp:
+    return SpaceUsedUp(
+        f"No glass in the {where} looks meltable at lab.furnace_max_k, which is {furnace_max_k:.0f} K: the "
+        f"easiest needs about {needed_k.min():.0f} K. Add a flux such as Na2O or B2O3 or, if your furnace "
+        "gets hotter, say so in campaign.toml."
+    )
 
 
 def _range_limits(settings: Settings) -> list[Constraint]:

@@ -20,6 +20,10 @@ NEW_DEFAULT = (
     'This campaign has acquisition = "greedy", one fixed rule for every batch. The default explores first, '
     "and then goes for the record. To use it, remove that line from campaign.toml."
 )
+NEWER = (
+    "This campaign keeps the literature that it began with, and a newer one has more glasses and properties. "
+    "To move on to it, run `glassloop literature update`."
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class Status:
     flags: list[str]
     # Why the campaign has stalled or is close to its best, and what might help. Else it is empty.
     advice: list[str]
-    # An offer of the default acquisition, to a campaign that has `greedy`.
+    # An offer of the default acquisition, to a campaign that has `greedy`; and of a newer literature.
     offer: str | None
     # The latest batch's chance of beating the best, as it stood when proposed; and a sentence that says so.
     chance_to_beat: float | None
@@ -79,7 +83,7 @@ def status(workspace: Workspace) -> Status:
     objective = Objective.of(settings)
     with workspace.log() as log, log.snapshot():
         revision, results, proposals = log.revision(), results_of(log), log.proposals()
-        rounds, training = log.rounds(), log.last_training()
+        rounds, training, behind = log.rounds(), log.last_training(), log.is_behind()
     learnt = training.summary if training else {}
     evidence = read_evidence(results, system)
 
@@ -144,7 +148,7 @@ def status(workspace: Workspace) -> Status:
             *unusable(results, system),
         ],
         advice=adviser.advice(),
-        offer=NEW_DEFAULT if settings.model.acquisition == "greedy" else None,
+        offer=" ".join([NEW_DEFAULT] * (settings.model.acquisition == "greedy") + [NEWER] * behind) or None,
         chance_to_beat=chance,
         prospect=prospect,
     )

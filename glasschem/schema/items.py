@@ -120,16 +120,21 @@ class Item(_Named):
 
 class Property(Item):
     predicted: bool = True
+    # One that is not measured, but comes with every prediction.
+    reported: bool = False
     # What a value from a piece that is not amorphous is of: nothing, the glass left in it, or the alloy.
     holds_in: Literal["glass", "remnant", "any"] = "glass"
     # A published value cannot be queried, so it is refused outside these.
     published: _Pair | None = None
     # The form and the command that record it, where it has none of its own.
     measured_by: str = ""
+    # By name: a property that it always lies above, and one that a value of it is also a value of.
+    above: str = ""
+    counts_as: str = ""
     # One that is not measured: it follows from two others, or from the elements.
     difference: _TwoNames | None = None
     ratio: _TwoNames | None = None
-    estimate: Literal["cost", "density"] | None = None
+    estimate: Literal["cost", "density", "batch_cost"] | None = None
 
     @property
     def parts(self) -> list[str]:

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from graphlib import TopologicalSorter
 from typing import Any, Self
 
 from glasschem.elements import DATA
@@ -94,6 +95,11 @@ class Schema:
         return tuple(column for column in self.goals if self.properties[column].is_measured)
 
     @cached_property
+    def reported(self) -> tuple[str, ...]:
+        """Those that come with every prediction."""
+        return tuple(name for name in self.goals if name in self.predicted or self.properties[name].reported)
+
+    @cached_property
     def estimated(self) -> tuple[str, ...]:
         return tuple(column for column in self.goals if self.properties[column].estimate)
 
@@ -101,6 +107,17 @@ class Schema:
     def influences(self) -> tuple[str, ...]:
         """The conditions that bear on something that is predicted."""
         return tuple(dict.fromkeys(one for column in self.predicted for one in self.bearing_on(column)))
+
+    @cached_property
+    def rising(self) -> tuple[str, ...]:
+        """The properties that lie `above` one another, from the lowest."""
+        order = {one.name: [one.above] for one in self.properties.values() if one.above}
+        return tuple(map(self.column_of, TopologicalSorter(order).static_order()))
+
+    @cached_property
+    def counted_as(self) -> dict[str, str]:
+        """For each property that `counts_as` another: that one."""
+        return {k: self.column_of(one.counts_as) for k, one in self.properties.items() if one.counts_as}
 
     def bearing_on(self, column: str) -> list[str]:
         name = self.properties[column].name

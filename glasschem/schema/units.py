@@ -31,6 +31,7 @@ _FAMILIES = (
     _scaled(a_m=1, ka_m=1000, oe=79.57747),
     _scaled(t=1, tesla=1, mt=1e-3),
     _scaled(g_cm3=1, g_cc=1, kg_m3=1e-3),
+    _scaled(ppm_k=1, um_m_k=1, um_mk=1, **{"e-6/k": 1, "e-7/k": 0.1, "1/k": 1e6}),
 )
 ALL_UNITS = frozenset(name for family in _FAMILIES for name in family if name)
 
@@ -39,7 +40,10 @@ def unit_name(text: str) -> str:
     """One spelling for a unit: `°C`, `deg C` and `℃` are all `c`, and `K min⁻¹` is `k/min`."""
     text = re.sub(r"°|degrees?|deg\.?|(?<![a-z])o(?=c)|[()\[\]{}]", "", plain(text).lower().replace("μ", "u"))
     text = re.sub(r"[ .·]?(min|s)\^?-1$", r"/\1", text.strip()).replace("_", "/").replace(" per ", "/")
-    return text.replace(" ", "").replace("^", "").strip("/.")
+    text = text.replace(" ", "").replace("^", "").strip("/.")
+    # An expansion, as in ×10⁻⁷ K⁻¹ or ppm/°C.
+    expansion = re.fullmatch(r"(?:(ppm)|[x×*·]?(?:10|1?e)(-[67]))[.·/]?(?:/[kc]|1/[kc]|[kc]-1)", text)
+    return f"{expansion[1] or 'e' + expansion[2]}/k" if expansion else text
 
 
 def column_suffix(unit: str) -> str:

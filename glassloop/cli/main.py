@@ -26,6 +26,7 @@ COMMANDS = {
     "reopen": "decisions:reopen",
     "import": "tables:import_",
     "export": "tables:export",
+    "literature": "literature:literature",
     "xrd": "xrd:xrd",
     "dsc": "dsc:dsc",
     "explain": "explain:explain",

@@ -14,7 +14,7 @@ from glasschem.schema.schema import Schema
 from glasschem.slips import how_read
 from glasschem.systems import MaterialSystem
 from glassloop.cli.common import print_table
-from lab_interface.entry_text import describe_conditions
+from lab_interface.entry_text import describe_conditions, published_text
 
 if TYPE_CHECKING:
     from surrogates.model import Surrogate
@@ -37,19 +37,28 @@ def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
 
 def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
     system, schema = surrogate.system, surrogate.system.schema
-    width = max(8, *(len(schema[name].label) for name in system.properties))
+    unknown = [name for name in system.built_in.schema.reported if name in surrogate.unknown]
+    width = max(
+        8 + system.cites, *(len(schema[name].label) for name in schema.reported if name not in unknown)
+    )
     for row in predictions.to_dict("records"):
         click.echo(_formula(row["formula"], system))
         bulk = f", {percent(row['p_bulk'])} in bulk (1 mm or more)" if "p_bulk" in row else ""
         click.echo(f"  {'Glass':{width}} {percent(row['p_glass'])} likely{bulk}")
-        for name in system.properties:
+        for name in (name for name in schema.reported if name not in unknown):
             given = ", if it is bulk" if name == "dmax_mm" else ""
             click.echo(f"  {schema[name].label:{width}} {schema[name].with_interval(row)}{given}")
-        if row["nearest"]:
+        if row["nearest"] not in ("", ", ".join(one["formula"] for one in row.get("published", ()))):
             first, *others = row["nearest"].split(", ")
             away = f"{first} ({round(row['nearest_distance'], 1):g} {system.unit} away)"
             click.echo(f"  {'Nearest':{width}} {', '.join([away, *others])}")
+        for place, glass in enumerate(row.get("published", ())):
+            cited = f"{glass['formula']}, {glass['distance']:.1f} {system.unit} away"
+            click.echo(f"  {'Published' * (not place):{width}} {cited}")
+            click.echo(f"  {'':{width}}   {published_text(glass, schema)}")
         click.echo(f"  {row['note']}\n" if row["note"] else "")
+    if unknown:
+        click.echo(f"There is no data yet for {', '.join(schema[name].label for name in unknown)}.")
     if surrogate.conditions and not any(surrogate.terms in note for note in predictions["note"]):
         click.echo(surrogate.terms)
     click.echo(f"Brackets are 90% intervals for a new measurement. The screen is {surrogate.screen_name}.")

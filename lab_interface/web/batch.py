@@ -9,12 +9,16 @@ from fastapi import APIRouter, Response
 from db.log import Log
 from glasschem.composition import components_of
 from glasschem.errors import GlassloopError
+from glasschem.raw_materials import choices_for, raw_material
 from lab_interface import weighout
+from lab_interface.glass_batch import materials_of
 from lab_interface.master_alloys import read_master_alloy
 from lab_interface.web.forms import Field, as_texts, read_decimal
 from lab_interface.web.visit import ThisVisit, Visit, remember
 
 router = APIRouter()
+
+_RAW = "raw_"
 
 
 @router.get("/batch")
@@ -50,8 +54,8 @@ def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = N
     number, rows = _to_weigh(visit, round, sample)
     compositions = [system.parse(row["formula"]) for row in rows]
     volatile = weighout.usual_allowances(system, components_of(compositions))
-    fields = _fields("cast" in system.processes, volatile)
-    # The lab's master alloys, mould and furnace stay the same from batch to batch, so the browser keeps them.
+    fields = _fields("cast" in system.processes, volatile, components_of(compositions))
+    # The lab's materials, mould and furnace stay the same from batch to batch, so the browser keeps them.
     kept = {item.name: f"{system.name}_{item.name}" for item in fields if item.name != "mass_g"}
     values = as_texts({"rod_length_mm": weighout.Choices.rod_length_mm})
     values |= as_texts({f"extra_{name}": extra for name, extra in volatile.items()})
@@ -60,12 +64,12 @@ def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = N
     context: dict[str, Any] = {"fields": fields, "values": values, "round": number, "sample": sample}
     try:
         choices = _choices(values, list(volatile))
+        charges = [
+            (row, composition, weighout.weigh_out(system, composition, choices, row["mould_mm"]))
+            for row, composition in zip(rows, compositions, strict=True)
+        ]
     except GlassloopError as error:
         return visit.page("weigh_out.html", error, **context)
-    charges = [
-        (row, composition, weighout.weigh_out(system, composition, choices, row["mould_mm"]))
-        for row, composition in zip(rows, compositions, strict=True)
-    ]
     response = visit.page("weigh_out.html", charges=charges, choices=choices, **context)
     for name, cookie in kept.items():
         if name in visit.typed:
@@ -101,14 +105,21 @@ def _to_weigh(visit: Visit, number: int | None, name: str | None) -> tuple[int |
     ]
 
 
-def _fields(casting: bool, volatile: Mapping[str, float]) -> list[Field]:
+def _fields(casting: bool, volatile: Mapping[str, float], components: Sequence[str]) -> list[Field]:
     extras = [
         Field(f"extra_{name}", f"Extra {name} (%)", "number", hint="For evaporation.") for name in volatile
     ]
     if not casting:
         return [
             Field("mass_g", "Mass of glass (g)", "number", hint=f"Empty: {weighout.USUAL_GLASS_G} g."),
+            *(_raw_field(oxide) for oxide in components if len(choices_for(oxide)) > 1),
             *extras,
+            Field(
+                "assays",
+                "Assays, one to a line",
+                "lines",
+                hint="A purity, as in Na2CO3: 99.2%. Or oxides in wt%, as in sand: SiO2 99.5, Al2O3 0.3.",
+            ),
         ]
     return [
         Field(
@@ -127,11 +138,21 @@ def _fields(casting: bool, volatile: Mapping[str, float]) -> list[Field]:
     ]
 
 
+def _raw_field(oxide: str) -> Field:
+    materials = [raw_material(oxide, each) for each in choices_for(oxide)]
+    names = {one.name: one.name + f" ({one.about})" * bool(one.about) for one in materials}
+    return Field(f"{_RAW}{oxide}", f"{oxide} from", choices=names)
+
+
 def _choices(values: Mapping[str, str], volatile: Sequence[str]) -> weighout.Choices:
     # A comma between digits is a decimal one.
     masters = filter(None, map(str.strip, re.split(r";|,(?!\d)", values.get("masters", ""))))
     return weighout.Choices(
         **{name: read_decimal(values[name]) for name in ("mass_g", "rod_length_mm") if values.get(name)},
         master_alloys=[read_master_alloy(text) for text in masters],
+        raw_materials=materials_of(
+            {name.removeprefix(_RAW): text for name, text in values.items() if name.startswith(_RAW)},
+            values.get("assays", ""),
+        ),
         allowance_percent={name: read_decimal(values[f"extra_{name}"] or "0") for name in volatile},
     )

@@ -113,7 +113,12 @@ def _models(visit: Visit) -> "Surrogate":
     workspace = visit.workspace
     with workspace.log() as log:
         # The file's time tells a restored backup from a log that has reached the same revision.
-        state = log.revision(), workspace.log_path.stat().st_mtime_ns, workspace.settings.model.recipe
+        state = (
+            log.revision(),
+            log.edition(),
+            workspace.log_path.stat().st_mtime_ns,
+            workspace.settings.model.recipe,
+        )
         schema = log.material.schema
     conditions = read_conditions(_stated(visit, schema), schema)
     return _models_at(workspace, (state, schema.key)).at(conditions)

@@ -10,8 +10,8 @@ from glasschem.systems import MaterialSystem
 from surrogates.campaign.latent import Latent
 from surrogates.features.points import Points
 from surrogates.literature.fitting import LiteratureModel
-from surrogates.literature.own_prior import OwnPrior, fit_own_prior, is_logged
-from surrogates.literature.prior import Prior
+from surrogates.literature.own_prior import fit_own_prior, is_logged
+from surrogates.literature.prior import Prior, PropertyPrior
 from surrogates.quantities import FORMING, QUANTITIES, column_of, own_properties
 
 # A Tx that is not above its Tg says that the supercooled range is narrower than this.
@@ -36,7 +36,9 @@ def condition(
             sides = seen[["low", "high"]].astype(float)
             seen[["low", "high"]] = np.log(sides.where(sides > 0)) if logged else sides
             seen = seen.fillna({"low": -np.inf, "high": np.inf, "extra": 0})
-            latents[name] = Latent(priors[name], leeways[name], system, column_of(name), seen)
+            prior = priors[name]
+            leeway = prior.leeway if isinstance(prior, PropertyPrior) else leeways[name]
+            latents[name] = Latent(prior, leeway, system, column_of(name), seen)
 
     glass, rods, tg, tx, tl = (
         evidence[evidence["property"] == name] for name in ("glass", "dmax_mm", "tg_k", "tx_k", "tl_k")
@@ -62,14 +64,14 @@ def condition(
 
     for name in own_properties(system.schema):
         seen, prior = evidence[evidence["property"] == name], priors.get(name)
-        if not isinstance(prior, OwnPrior):
+        if not isinstance(prior, PropertyPrior):
             # A few published values count as the lab's do, but are not the lab's to check.
             few = literature.own[literature.own["property"] == name].assign(confirmed=True)
             seen = pd.concat([few, seen], ignore_index=True) if len(few) else seen
             if seen.empty:
                 continue
             prior = fit_own_prior(seen, name, system, is_logged(system.schema[name], seen), published=False)
-        priors[name], leeways[name] = prior, prior.leeway
+        priors[name] = prior
         learn(name, seen, logged=prior.logged)
     return latents
 

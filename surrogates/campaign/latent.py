@@ -18,9 +18,7 @@ from surrogates.features.dials import Dials
 from surrogates.features.points import Points
 from surrogates.gp.model import GP, evaluate
 from surrogates.gp.pseudo import from_bounds
-from surrogates.literature.own_prior import OwnPrior
-from surrogates.literature.prior import Belief, Prior
-from surrogates.quantities import Leeway
+from surrogates.literature.prior import Belief, Leeway, Prior, PropertyPrior
 
 # An exact GP needs memory as the square of its rows, so each quantity learns from this many of the latest.
 MAX_LAB_ROWS = 6000
@@ -49,7 +47,7 @@ class Latent(GP):
     ) -> None:
         """Each row `seen` of the evidence puts the quantity from `low` to `high`, with `extra` noise."""
         seen, schema = seen[-MAX_LAB_ROWS:], system.schema
-        points, own = Points.of(seen, system), prior if isinstance(prior, OwnPrior) else None
+        points, own = Points.of(seen, system), prior if isinstance(prior, PropertyPrior) else None
         dials = Dials.fit(points, [schema[name] for name in schema.bearing_on(column) if leeway.condition_sd])
         kernel = CampaignKernel(prior, leeway, system.components, dials, Multiples())
         rows, values, noises, surprises = np.zeros((0, 0)), np.zeros(0), np.zeros(0), seen.assign(wild=False)

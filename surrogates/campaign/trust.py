@@ -19,15 +19,12 @@ from surrogates.features.dials import Dials
 from surrogates.features.points import Points
 from surrogates.gp.matern import correlation, distances
 from surrogates.gp.pseudo import from_bounds
-from surrogates.literature.prior import Belief, Prior
-from surrogates.quantities import Leeway
+from surrogates.literature.prior import WIDE_DOUBT, Belief, Leeway, Prior
 
 # The usual reach of a result, as a straight-line distance between fractions: about 20 at%.
 _REACH = 0.28
 # To `local`, one standard deviation of a condition is as far as this distance between fractions.
 _DIAL_STEP = 0.05
-# Where the literature is in doubt it may be out everywhere at once, by this share of that doubt's variance.
-_WIDE_DOUBT = 0.45
 # Multiples of the usual size, reach and scatter, and the standard deviation of their logarithms.
 _GRID = np.log(list(product((0.5, 1, 2, 4, 12), (0.5, 1, 2), (0.6, 1, 2.5))))
 _GRID_SD = np.array([0.5, 0.4, 0.4])
@@ -66,7 +63,7 @@ class CampaignKernel(Kernel):
 
     def forward(self, x1: torch.Tensor, x2: torch.Tensor, diag: bool = False, **_: Any) -> torch.Tensor:
         if diag:
-            wide = x1[:, 1] + self._promise(x1) ** 2 + self.leeway.offset_sd**2 + _WIDE_DOUBT * x1[:, 2] ** 2
+            wide = x1[:, 1] + self._promise(x1) ** 2 + self.leeway.offset_sd**2 + WIDE_DOUBT * x1[:, 2] ** 2
             wide = wide + self._trend(x1).square().sum(1)
             return wide + (self.multiples.size * self.leeway.local_sd) ** 2 + x1[:, 2] ** 2
         return self._wide(x1, x2) + self._local(x1, x2, self.multiples)
@@ -100,7 +97,7 @@ class CampaignKernel(Kernel):
     def _wide(self, x1: torch.Tensor, x2: torch.Tensor) -> torch.Tensor:
         """The literature's own errors, the trust, the offset and the conditions' trend."""
         own = self.literature.covariance(*(x[:, self._set.stop :].numpy() for x in (x1, x2)))
-        offset = self.leeway.offset_sd**2 + _WIDE_DOUBT * x1[:, 2].outer(x2[:, 2])
+        offset = self.leeway.offset_sd**2 + WIDE_DOUBT * x1[:, 2].outer(x2[:, 2])
         offset = offset + self._trend(x1) @ self._trend(x2).T
         return torch.from_numpy(own) + self._promise(x1).outer(self._promise(x2)) + offset
 

@@ -1,14 +1,47 @@
 """What was measured on the compositions nearest to one, in words and numbers."""
 
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-_NEAREST = 8
+from glasschem.blends import Blends
+from surrogates.literature.fitting import LiteratureModel
+
+_NEAREST, _CITED = 8, 3
 # In percent. Further off, what was measured says little of this composition.
 REACH = 30
+
+
+def nearest_rows(blends: Blends, others: Blends, count: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each composition: the distances and rows of its nearest others, the earlier first among equals."""
+    for part in blends.chunks():
+        for distances, rows in zip(*part.neighbours(others, 3 * count), strict=True):
+            order = np.lexsort([rows, distances.round(6)])[:count]
+            order = order[distances[order] < 99.99]  # sharing nothing is not being near
+            yield distances[order], rows[order]
+
+
+def nearest_published(
+    blends: Blends, literature: LiteratureModel, properties: Sequence[str]
+) -> list[list[dict[str, Any]]]:
+    """For each, a few: their `formula`, `distance` and `source`, and the values that they have."""
+    nearest = [
+        (apart[apart <= REACH], rows[apart <= REACH])
+        for apart, rows in nearest_rows(blends, literature.blends, _CITED)
+    ]
+    rows = np.concatenate([np.zeros(0, int), *(rows for _, rows in nearest)])
+    records = iter(literature.found.iloc[rows].filter(["formula", "source", *properties]).to_dict("records"))
+    return [
+        [
+            {name: cell for name, cell in next(records).items() if pd.notna(cell)}
+            | {"distance": round(float(distance), 3)}
+            for distance in distances
+        ]
+        for distances, _ in nearest
+    ]
 
 
 def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[str, ...]) -> pd.DataFrame:

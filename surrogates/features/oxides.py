@@ -1,11 +1,25 @@
 """Features of an oxide glass."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from glasschem.blends import Blends
-from glasschem.oxides import OXIDES, cation_charge
+from glasschem.elements import element_table
+from glasschem.oxides import OXIDES, atoms_of, cation_charge, formula_mass
+
+_TRAITS = (
+    "covalent_radius_a",
+    "electronegativity",
+    "ionisation_kj_mol",
+    "melting_k",
+    "cohesive_kj_mol",
+    "period",
+    "group",
+    "volume_cm3_mol",
+)
 
 
 def charge_balance(blends: Blends) -> np.ndarray:
@@ -19,6 +33,38 @@ def charge_balance(blends: Blends) -> np.ndarray:
         np.array([free + boria, alumina + modifier, modifier]) + 0.02
     )
     return np.column_stack([*ratios, np.sqrt(modifier)])
+
+
+def chemistry(blends: Blends) -> np.ndarray:
+    """The cations' mean and spread in each of their traits, and the mass for each oxygen.
+
+    These hold for an oxide that no known glass has.
+    """
+    table = _oxide_table().loc[list(blends.components)]
+    cations, oxygens, mass = (blends.fractions @ table[["cations", "oxygens", "mass"]].to_numpy()).T
+    traits, counts = (
+        table.drop(columns=["cations", "oxygens", "mass"]).to_numpy(),
+        table[["cations"]].to_numpy(),
+    )
+    mean, square = (blends.fractions @ (counts * traits**power) / cations[:, None] for power in (1, 2))
+    return np.column_stack([mean, np.sqrt((square - mean**2).clip(1e-6)), np.log(mass), mass / oxygens])
+
+
+@cache
+def _oxide_table() -> pd.DataFrame:
+    atoms = pd.DataFrame(
+        [[*cation, oxygen[1]] for cation, oxygen in map(atoms_of, OXIDES)],
+        OXIDES,
+        ["symbol", "cations", "oxygens"],
+    )
+    traits = element_table().loc[atoms.pop("symbol"), list(_TRAITS)].set_axis(OXIDES)
+    traits = (
+        traits.fillna({"group": 3})
+        .fillna(traits.median())
+        .assign(charge=2 * atoms["oxygens"] / atoms["cations"])
+    )
+    traits["field"] = traits["charge"] / traits["covalent_radius_a"] ** 2
+    return atoms.assign(mass=list(map(formula_mass, OXIDES))).join((traits - traits.mean()) / traits.std())
 
 
 OXIDE_SETS: dict[str, Callable[[Blends], np.ndarray]] = {

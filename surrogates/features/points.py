@@ -1,6 +1,6 @@
 """Compositions under conditions, with each set of features worked out at most once for all the models."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -61,6 +61,16 @@ class Points:
     @cached_property
     def alloys(self) -> Alloys:
         return Alloys(self.blends.fractions, self.blends.components)
+
+    def once(self, model: Callable[[Blends], np.ndarray]) -> np.ndarray:
+        """What a model that several others rest on gives for these."""
+        if model not in self._outputs:
+            self._outputs[model] = model(self.blends)
+        return self._outputs[model]
+
+    @cached_property
+    def _outputs(self) -> dict[object, np.ndarray]:
+        return {}
 
     def features(self, *sets: str) -> np.ndarray:
         for name in (name for name in sets if name not in self._known):

@@ -1,8 +1,8 @@
 """Fit the models of a material system to the literature's evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,20 +10,24 @@ import pandas as pd
 from glasschem.blends import Blends
 from glasschem.evidence import NO_EVIDENCE, findings
 from glasschem.progress import Progress, silent
+from glasschem.schema.schema import Schema
 from glasschem.systems import MaterialSystem
 from surrogates.features.alloys import DEFAULT_FEATURES
 from surrogates.features.points import Points
 from surrogates.literature.alloy_prior import fit_alloy_prior
 from surrogates.literature.forming import FormingPrior
 from surrogates.literature.liquidus import LiquidusPrior
-from surrogates.literature.oxide_screen import OxideScreen
-from surrogates.literature.oxide_tg import fit_oxide_tg
+from surrogates.literature.oxides.prior import JointPrior, fit_joint, publications_of
+from surrogates.literature.oxides.screen import OxideScreen
+from surrogates.literature.oxides.tg import GP_ROWS, fit_oxide_tg
 from surrogates.literature.prior import Prior
 from surrogates.literature.screen import Screen, fit_screen
-from surrogates.quantities import FORMING, QUANTITIES
+from surrogates.quantities import FORMING, QUANTITIES, quantities_of
 
 # Fewer published values than this cannot set a GP's hyperparameters.
 LEAST_ROWS = 10
+# With fewer than this, too few can be held out to calibrate the networks.
+_LEAST_PUBLICATIONS = 60
 # The quantities whose published values are mostly of glasses, and so need the screen to speak of the rest.
 _SCREENED: dict[str, Callable[..., Prior]] = {FORMING: FormingPrior, "ln_tl": LiquidusPrior}
 
@@ -31,7 +35,12 @@ _SCREENED: dict[str, Callable[..., Prior]] = {FORMING: FormingPrior, "ln_tl": Li
 class Design(Protocol):
     """Which models stand for the literature. Its `repr` names it in the cache."""
 
-    def screen(self, points: Points, found: pd.DataFrame) -> Screen: ...
+    def together(
+        self, blends: Blends, found: pd.DataFrame, schema: Schema, progress: Progress
+    ) -> Mapping[str, JointPrior]:
+        """By column: the properties that are learnt all at once."""
+
+    def screen(self, points: Points, found: pd.DataFrame, joint: Mapping[str, JointPrior]) -> Screen: ...
 
     def prior(self, name: str, points: Points, values: np.ndarray) -> Prior: ...
 
@@ -44,7 +53,10 @@ class AlloyDesign:
     # The quantities that take the smooth kernel. The others take the rough one.
     smooth: tuple[str, ...] = ("ln_tg", "ln_tl")
 
-    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
+    def together(self, *_: Any) -> Mapping[str, JointPrior]:
+        return {}
+
+    def screen(self, points: Points, found: pd.DataFrame, *_: Any) -> Screen:
         return fit_screen(points, found, self.features)
 
     def prior(self, name: str, points: Points, values: np.ndarray) -> Prior:
@@ -56,14 +68,33 @@ class AlloyDesign:
 
 @dataclass(frozen=True)
 class OxideDesign:
-    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
-        return OxideScreen(points.blends[(found["glass"] != 0).to_numpy()])
+    def together(
+        self, blends: Blends, found: pd.DataFrame, schema: Schema, progress: Progress
+    ) -> Mapping[str, JointPrior]:
+        """Where there are more glasses than an exact GP can take."""
+        if len(found) <= GP_ROWS:
+            return {}
+        publications = publications_of(found, blends)
+        items = [
+            schema[name]
+            for name in schema.predicted
+            if len(np.unique(publications[found[name].notna()])) >= _LEAST_PUBLICATIONS
+        ]
+        return fit_joint(blends, found, items, publications, progress) if items else {}
+
+    def screen(self, points: Points, found: pd.DataFrame, joint: Mapping[str, JointPrior]) -> Screen:
+        return OxideScreen(points.blends[is_glass(found)], joint.get("tg_k"), joint.get("liquidus_k"))
 
     def prior(self, name: str, points: Points, values: np.ndarray) -> Prior:
         return fit_oxide_tg(points.blends, np.exp(values))
 
 
 DESIGNS: dict[str, Design] = {"alloy": AlloyDesign(), "oxide": OxideDesign()}
+
+
+def is_glass(found: pd.DataFrame) -> np.ndarray:
+    """What was published with a Tg is a glass, though its table may not say so."""
+    return (found["glass"].fillna(found["tg_k"].notna() * 1.0) == 1).to_numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,20 +115,20 @@ def fit_literature(
     only: Sequence[str] | None = None,
     progress: Progress = silent,
 ) -> LiteratureModel:
-    """Fit each of the system's special quantities, or `only` some, to this evidence and nothing else."""
-    found = findings(evidence).reset_index(drop=True)
+    """Fit each special quantity, or `only` some, and any learnt together, to this evidence alone."""
+    found = findings(evidence, schema=system.schema).reset_index(drop=True)
     points = Points(system.blends(found["formula"]))
     every = [FORMING, *(name for name, each in QUANTITIES.items() if each.column in system.properties)]
     names = [name for name in only or every if name in QUANTITIES]
 
     source = f"from {len(found):,} published {system.plural}"
 
-    screen = None
+    joint, screen = design.together(points.blends, found, system.schema, progress), None
     if _SCREENED.keys() & names:
         progress(f"Learning the screen {source}")
-        screen = design.screen(points, found)
-    priors: dict[str, Prior] = {}
-    for name in dict.fromkeys(names):
+        screen = design.screen(points, found, joint)
+    priors: dict[str, Prior] = {quantities_of(name, system.schema)[0]: each for name, each in joint.items()}
+    for name in [name for name in dict.fromkeys(names) if name not in priors]:
         quantity = QUANTITIES[name]
         values = quantity.measure(found).to_numpy(float)
         rows = np.flatnonzero(np.isfinite(values))

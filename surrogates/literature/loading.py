@@ -7,7 +7,7 @@ import pandas as pd
 from glasschem.evidence import as_evidence, findings
 from glasschem.literature import other_columns
 from glasschem.progress import Progress
-from glasschem.systems import MaterialSystem, system_named
+from glasschem.systems import MaterialSystem
 from surrogates.cache import cached
 from surrogates.literature.fitting import LEAST_ROWS, Design, LiteratureModel, fit_literature
 from surrogates.literature.own_prior import fit_own_prior, is_logged
@@ -26,13 +26,14 @@ def literature_model(
     """The `lab`'s evidence settles only whether a property can be taken in logarithms."""
     schema, on_disk = system.schema, not (table.empty or only)
     # What a campaign declares makes no difference to the special cases, which are slow to fit.
-    special, built_in = table.drop(columns=other_columns(table)), system_named(system.name)
+    special, built_in = table.drop(columns=other_columns(table, system)), system.built_in
     fitted = cached(
-        lambda: fit_literature(as_evidence(special), built_in, design, only, progress),
+        lambda: fit_literature(as_evidence(special, built_in.schema), built_in, design, only, progress),
         *(system.name, design, only, special),
         on_disk=on_disk,
     )
-    names = [name for name in own_properties(schema) if name in table and name in (only or [name])]
+    left = (name for name in own_properties(schema) if name in table and name not in fitted.priors)
+    names = [name for name in left if name in (only or [name]) and table[name].notna().any()]
     if not names:
         return fitted
     published = as_evidence(table, schema)

@@ -21,8 +21,8 @@ from surrogates.gp.model import GP, evaluate, tune
 from surrogates.gp.pseudo import precision_of
 from surrogates.literature.alloy_prior import GP_ROWS, TUNING_ROWS, AlloyPrior, widening_for
 from surrogates.literature.kernels import Inputs, line
+from surrogates.literature.prior import Leeway
 from surrogates.literature.screen import element_sets
-from surrogates.quantities import Leeway
 
 _SETS = {"alloy": (*DEFAULT_FEATURES, "stiffness"), "oxide": tuple(OXIDE_SETS)}
 # Variances, as shares of the property's. A smooth series of values does not show how far a new one can stray.
@@ -67,10 +67,9 @@ class _Inputs:
 
 @dataclass(frozen=True, eq=False)
 class OwnPrior(AlloyPrior):
-    """Of the property's logarithm, if it is `logged`."""
+    """A `PropertyPrior`."""
 
     logged: bool
-    # The conditions that it takes into account, and whether it has learnt the values it was fitted to.
     columns: list[str]
     published: bool
 

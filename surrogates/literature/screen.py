@@ -70,27 +70,27 @@ class AlloyScreen:
             [
                 self.calibrations[level].predict_proba(votes[:, [column]])[:, 1]
                 if level in self.calibrations
-                else nearness(points.blends, self.glasses[level])
+                else nearness(points.blends.nearest(self.glasses[level]), self.glasses[level])
                 for column, level in enumerate(_LEVELS)
             ]
         )
         return (
-            np.minimum(chances, surest(points.blends, self.glasses["glass"]))
+            np.minimum(chances, surest(points.blends.nearest(self.glasses["glass"])))
             * points.alloys.plausibility[:, None]
         )
 
 
-def surest(blends: Blends, glasses: Blends) -> np.ndarray:
+def surest(distance: np.ndarray) -> np.ndarray:
     """A column of the highest chance that each may be given, for its distance from the known glasses."""
-    distance = blends.nearest(glasses).clip(max=100)[:, None]
+    distance = distance.clip(max=100)[:, None]
     return 1 - (1 - _SUREST_AFAR) * distance**2 / (distance**2 + _FAR_DISTANCE**2)
 
 
-def nearness(blends: Blends, glasses: Blends) -> np.ndarray:
+def nearness(distance: np.ndarray, glasses: Blends) -> np.ndarray:
     """A chance for a literature with no failures in it. It is a rule of thumb, and not calibrated."""
     if not len(glasses):
-        return np.full(len(blends), 0.5)
-    return 0.02 + 0.93 / (1 + (blends.nearest(glasses) / _EVEN_ODDS_DISTANCE) ** 3)
+        return np.full(len(distance), 0.5)
+    return 0.02 + 0.93 / (1 + (distance / _EVEN_ODDS_DISTANCE) ** 3)
 
 
 def nearness_name(glasses: Blends) -> str:
@@ -101,7 +101,7 @@ def nearness_name(glasses: Blends) -> str:
 
 def element_sets(blends: Blends) -> np.ndarray:
     """A number for each row, shared by the rows that have the same components."""
-    return np.unique(blends.fractions > 0, axis=0, return_inverse=True)[1].ravel()
+    return np.unique(np.packbits(blends.fractions > 0, axis=1), axis=0, return_inverse=True)[1].ravel()
 
 
 def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Screen:

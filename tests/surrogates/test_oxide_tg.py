@@ -6,7 +6,7 @@ import pytest
 from glasschem.blends import Blends
 from glasschem.systems import OXIDE
 from surrogates.features.points import Points
-from surrogates.literature.oxide_tg import fit_oxide_tg
+from surrogates.literature.oxides.tg import fit_oxide_tg
 
 
 def glasses(*formulas):

@@ -1,4 +1,4 @@
-"""The Gaussian process for ln Tg of oxide glasses.
+"""The Gaussian process for ln Tg in a literature of up to a few thousand oxide glasses.
 
 Its inputs are the square roots of the mole fractions, since the first few percent of an oxide matter most,
 and four charge-balance ratios. Those validate better than the structural units, and exist for every glass.
@@ -24,8 +24,8 @@ from surrogates.literature.prior import Belief
 # The spread of ln Tg over oxide glasses. It is fixed, so that a few like glasses do not make the model sure.
 _SCALE = 0.15
 _USUAL_NOISE = 0.03
-# Exact inference costs the cube of the rows. Past these, a random subset stands for a user's larger table.
-_TUNING_ROWS, _GP_ROWS = 1000, 4500
+# Exact inference costs the cube of the rows. Past these, a random subset stands for the rest.
+_TUNING_ROWS, GP_ROWS = 1000, 4500
 # A paper reports a series of glasses with one bias, so rows agree more with each other than with a new lab.
 _WIDENING = 3.0
 # An oxide that the training rows lack is guessed to act like a known one with the same cation charge.
@@ -103,7 +103,7 @@ def fit_oxide_tg(
     blends: Blends, tg_k: np.ndarray, seed: int = 0, features: Features = charge_balance
 ) -> OxideTg:
     """Fit the hyperparameters, the function and the noise to these glasses alone."""
-    order = np.random.default_rng(seed).permutation(len(blends))[:_GP_ROWS]
+    order = np.random.default_rng(seed).permutation(len(blends))[:GP_ROWS]
     known = Blends(blends.present, blends.over(blends.present)[order])
     inputs, offset = _inputs(known, features), float(np.log(tg_k).mean())
     targets = (np.log(tg_k)[order] - offset) / _SCALE

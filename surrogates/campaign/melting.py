@@ -1,0 +1,30 @@
+"""How hot a furnace must be to melt and pour an oxide glass. These are rules of thumb."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from surrogates.campaign.latent import Latent
+from surrogates.features.points import Points
+from surrogates.literature.prior import FlatPrior
+
+# A melt is held this far above its liquidus, which is also more than the usual error in that.
+_SUPERHEAT_K = 100
+# It pours at about 100 Pa·s, which is reached at about this multiple of its working point.
+_POURING = 1.14
+# Where the literature has no liquidus, it is taken to be at least this multiple of Tg.
+_LIQUIDUS_OVER_TG = 1.5
+
+
+def melting_k(latents: Mapping[str, Latent], points: Points) -> np.ndarray:
+    """Zero where there is nothing to go by."""
+
+    def median_k(name: str) -> np.ndarray:
+        latent = latents.get(name)
+        known = latent and (latent.train_inputs or not isinstance(latent.prior, FlatPrior))
+        return np.exp(latent.estimate(points).mean) if latent and known else np.zeros(len(points))
+
+    liquidus_k = median_k("liquidus_k")
+    if not ("liquidus_k" in latents and getattr(latents["liquidus_k"].prior, "published", False)):
+        liquidus_k = np.maximum(liquidus_k, _LIQUIDUS_OVER_TG * median_k("ln_tg"))
+    return np.maximum(liquidus_k + _SUPERHEAT_K * (liquidus_k > 0), _POURING * median_k("working_point_k"))

@@ -1,0 +1,1 @@
+"""The models of a literature of oxide glasses."""
