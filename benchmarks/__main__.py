@@ -1,4 +1,4 @@
-"""Measure the alloy loop beside its peers, and write the tables into docs/benchmarks.md.
+"""Measure the loop beside its peers, and write the tables into docs/benchmarks.md.
 
 python -m benchmarks ../shared/data [--only replay] [--keep FOLDER]
 """
@@ -12,7 +12,18 @@ from tabulate import tabulate
 
 from benchmarks.store import Store
 
-PARTS = ("simulation", "maps", "replay", "prediction", "properties", "speed", "size", "ablations")
+PARTS = (
+    "simulation",
+    "maps",
+    "replay",
+    "prediction",
+    "properties",
+    "oxides",
+    "windows",
+    "speed",
+    "size",
+    "ablations",
+)
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 

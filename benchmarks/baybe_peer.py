@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 
 from agent.studies.replay_protocol import BATCH, play
-from glasschem.systems import ALLOY
+from glasschem.systems import ALLOY, MaterialSystem
 
 
-def fractions_of(formulas: pd.Series) -> pd.DataFrame:
-    blends = ALLOY.blends(formulas)
+def fractions_of(formulas: pd.Series, system: MaterialSystem = ALLOY) -> pd.DataFrame:
+    blends = system.blends(formulas)
     table = pd.DataFrame(blends.fractions, columns=list(blends.components))
     return table.loc[:, table.nunique() > 1]
 
 
-def campaign_over(choices: pd.DataFrame, seed: int) -> Any:
-    """A campaign that maximises ln Dmax over rows of element fractions."""
+def campaign_over(choices: pd.DataFrame, seed: int, window: dict[str, list[float]] | None = None) -> Any:
+    """A campaign over rows of fractions. It maximises ln Dmax, or seeks the middle of a `window`."""
     from baybe import Campaign, active_settings
+    from baybe.objectives import DesirabilityObjective
     from baybe.parameters import NumericalDiscreteParameter
     from baybe.searchspace import SearchSpace
     from baybe.targets import NumericalTarget
@@ -26,9 +27,13 @@ def campaign_over(choices: pd.DataFrame, seed: int) -> Any:
     warnings.simplefilter("ignore")
     active_settings.random_seed = seed
     parameters = [NumericalDiscreteParameter(name, choices[name].unique(), tolerance=0) for name in choices]
+    bells = [
+        NumericalTarget.match_bell(name, (low + high) / 2, high - low)
+        for name, (low, high) in (window or {}).items()
+    ]
     return Campaign(
         SearchSpace.from_dataframe(choices, parameters),
-        NumericalTarget("ln_dmax").to_objective(),
+        DesirabilityObjective(bells) if bells else NumericalTarget("ln_dmax").to_objective(),
         allow_recommending_already_measured=False,
     )
 

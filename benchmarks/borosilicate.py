@@ -132,19 +132,27 @@ def report(study: Study, blends: Blends, tg_k: np.ndarray, publications: pd.Seri
     print_table(headers, [[name, *results[0][name], *results[1][name]] for name in results[0]])
 
 
+def published_glasses(data: Path) -> tuple[Blends, np.ndarray, pd.Series]:
+    """With their Tg and publication. A glass that several report goes with the first that is listed."""
+    sources = pd.read_csv(data / "nbs_tg_reports.csv").groupby(OXIDES)["source_id"].first()
+    glasses = pd.read_csv(data / "nbs_tg.csv").join(sources, on=OXIDES)
+    amounts = glasses[OXIDES].to_numpy()
+    return (
+        Blends(tuple(OXIDES), amounts / amounts.sum(1, keepdims=True)),
+        glasses["Tg_K"].to_numpy(),
+        glasses["source_id"],
+    )
+
+
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", type=click.Choice(["paper", "gp"]), help="Run just one of the two studies.")
 @click.option("--repeats", default=3, show_default=True, help="Draws of the five folds.")
 def main(data: Path, only: str | None, repeats: int) -> None:
-    # A glass that several publications report goes with the first that is listed.
-    sources = pd.read_csv(data / "nbs_tg_reports.csv").groupby(OXIDES)["source_id"].first()
-    glasses = pd.read_csv(data / "nbs_tg.csv").join(sources, on=OXIDES)
-    amounts = glasses[OXIDES].to_numpy()
-    blends = Blends(tuple(OXIDES), amounts / amounts.sum(1, keepdims=True))
+    blends, tg_k, publications = published_glasses(data)
     for name, study in {"paper": paper, "gp": gps}.items():
         if only in (None, name):
-            report(study, blends, glasses["Tg_K"].to_numpy(), glasses["source_id"], repeats)
+            report(study, blends, tg_k, publications, repeats)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ def materials_of(chosen: Mapping[str, str], assays: str) -> list[RawMaterial]:
 def batched(
     wanted_g: Mapping[str, float], own: Sequence[RawMaterial]
 ) -> tuple[list[tuple[RawMaterial, float]], list[str]]:
-    """The grams of each material that leave `wanted_g` of each oxide; and why any of the lab's `own` is unused.
+    """The grams of each material that leave `wanted_g` of each oxide; and why any of `own` is unused.
 
     As much as can be comes from the lab's own materials, and the rest from the usual ones.
     """
@@ -59,7 +59,7 @@ def batched(
     solved = linprog(costs, A_eq=makeup, b_eq=wanted)
     if solved.x is None:
         raise GlassloopError(
-            "The assayed materials cannot make up this glass: their impurities alone bring too much of an oxide."
+            "The assayed materials cannot make up this glass: their impurities bring too much of an oxide."
         )
     unused = [
         f"{one.name} is not used: it would bring {' and '.join(strangers(one, oxides))}."

@@ -9,7 +9,6 @@ from typing import Any
 
 from db.corrections import corrected, needs_size
 from db.entries import Entry, Logged
-from db.fields import TEMPERATURES
 from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED
@@ -98,7 +97,7 @@ def _query(found: Sequence[str], confirmed: bool) -> None:
 
 
 def _value_doubts(log: Log, entry: Logged) -> list[str]:
-    if (found := doubts(entry, log.material.schema)) or not entry.has(TEMPERATURES):
+    if found := doubts(entry, log.material.schema):
         return found
     # A prediction is of the composition that was proposed.
     recipes = log.ledger().recipes.get(entry.sample, ())

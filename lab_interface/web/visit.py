@@ -23,7 +23,7 @@ from lab_interface.web.rendering import link, render
 PAGE_ROWS = 50
 _HELD_FILES = 5
 # Browsers drop a cookie of over 4,096 bytes, and one character can take twelve.
-_COOKIE_CHARACTERS = 320
+_COOKIE_CHARACTERS = 3800
 _YEAR_S = 365 * 24 * 3600
 
 
@@ -119,7 +119,9 @@ class Visit:
 
 
 def remember(response: Response, name: str, value: str, seconds: int = _YEAR_S) -> None:
-    text = quote(value[:_COOKIE_CHARACTERS], safe="")
+    """What is too long for a cookie is forgotten: half an assay would be a wrong one."""
+    text = quote(value, safe="")
+    text = text if len(text) <= _COOKIE_CHARACTERS else ""
     response.set_cookie(f"glassloop_{name}", text, max_age=seconds, httponly=True, samesite="strict")
 
 
