@@ -35,7 +35,7 @@ def settings_text(system: MaterialSystem, components: Sequence[str], seed: int) 
         if "cast" in system.processes
         else f'furnace_max_k = {LabSettings().furnace_max_k}   # its highest; or like "1600C"'
     )
-    goals = textwrap.fill(", ".join(system.goals), 80, subsequent_indent=" " * 21 + "# ")
+    goals = textwrap.fill(", ".join(system.goals), 64, subsequent_indent=" " * 21 + "# ")
     return f"""\
 # A glassloop campaign. Edit this file at any time: the next batch follows it.
 
@@ -62,7 +62,8 @@ constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{firs
 # [properties.{name}]
 # {f'unit = "{its_unit}"':20} # its column is then {name}_{column_suffix(its_unit)}
 
-[objective]          # choose from those, and {goals}
+[objective]          # choose from those, and
+                     # {goals}
 budget = {ObjectiveSettings().budget}          # experiments planned: it explores early, and cashes in late
 maximise = "{system.goals[0]}"
 # or, in place of that line:

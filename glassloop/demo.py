@@ -92,7 +92,8 @@ class Replayed:
     real_objective = "target = { tg_k = 800 }"
 
     def __init__(self) -> None:
-        family = split_family("SiO2-B2O3", OXIDE, "tg_k", OXIDE.literature(), OXIDE.literature())
+        # The first edition, of seven oxides, is learnt in seconds.
+        family = split_family("SiO2-B2O3", OXIDE, "tg_k", OXIDE.literature(0), OXIDE.literature(0))
         on_shelf = np.isclose(OXIDE.blends(family.members["formula"]).over(self.real_shelf).sum(1), 1)
         self._tg_k, self.literature = family.members[on_shelf].set_index("formula")["tg_k"], family.others
         self.settings_text = (

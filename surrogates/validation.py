@@ -14,6 +14,7 @@ from glasschem.literature import CLASSES
 from glasschem.systems import MaterialSystem
 from surrogates.features.points import Points
 from surrogates.literature.fitting import Design
+from surrogates.literature.oxides.prior import publications_of
 from surrogates.literature.screen import element_sets
 from surrogates.model import Surrogate, models_of, screens_of
 from surrogates.quantities import FORMING, quantities_of
@@ -41,11 +42,18 @@ class Fold:
 
 
 def literature_folds(
-    table: pd.DataFrame, system: MaterialSystem, design: Design, target: str, split: Split, count: int
+    table: pd.DataFrame,
+    system: MaterialSystem,
+    design: Design,
+    targets: Sequence[str],
+    split: Split,
+    count: int,
 ) -> list[Fold]:
-    """Folds of the published rows that have this target; none where there are too few."""
-    judged = table.reindex(columns=screens_of(system) if target == SCREEN else [target]).dropna(how="all")
-    if judged.nunique().max() < 2:
+    """Folds of the published rows that have any of these targets; none where there are too few."""
+    columns = {name: screens_of(system) if name == SCREEN else [name] for name in targets}
+    targets = [name for name in targets if table.reindex(columns=columns[name]).nunique().max() > 1]
+    judged = table.reindex(columns=[each for name in targets for each in columns[name]]).dropna(how="all")
+    if not targets:
         return []
     groups = _groups(table, system, split)
     rows = table.index.get_indexer(judged.index)
@@ -54,7 +62,7 @@ def literature_folds(
             system,
             design,
             split,
-            [target],
+            targets,
             table[~np.isin(groups, groups[rows[test]])],
             None,
             table.iloc[rows[test]],
@@ -155,11 +163,16 @@ def scores(predictions: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def is_by_publication(table: pd.DataFrame, system: MaterialSystem) -> bool:
+    return system.cites and "source" in table and table["source"].nunique() > 1
+
+
 def _groups(table: pd.DataFrame, system: MaterialSystem, split: Split) -> np.ndarray:
-    """What must share a fold: one composition's repeats, or all with the same components."""
+    """What must share a fold: one composition's repeats, or all with the same components or publication."""
     if split == "random" or table.empty:
         return pd.factorize(table["formula"])[0]
-    return element_sets(system.blends(table["formula"]))
+    blends = system.blends(table["formula"])
+    return publications_of(table, blends) if is_by_publication(table, system) else element_sets(blends)
 
 
 def _tests(groups: np.ndarray, split: Split, count: int) -> Iterator[np.ndarray]:

@@ -15,7 +15,7 @@ from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
 
 BATCH = 3
-POOL_SHARE = 0.8
+POOL_SHARE, LARGEST_POOL = 0.8, 400
 # With fewer members than this, a family's best tenth is a single result.
 LEAST_MEMBERS = 13
 
@@ -35,8 +35,11 @@ def split_family(
 ) -> Family:
     """A family such as Zr or SiO2-B2O3: its `measured` rows of the table, and the literature without it."""
     components = [system.component(part) for part in name.split("-")]
-    led = [leaders == set(components) for leaders in _leaders(table, system, len(components))]
-    members = table[np.array(led, bool) & with_derived(table, system.schema)[measured].notna()]
+    table = table[with_derived(table, system.schema)[measured].notna()]
+    table = table[system.blends(table["formula"]).over(components).all(1)]
+    members = table[
+        np.array([each == set(components) for each in _leaders(table, system, len(components))], bool)
+    ]
     if len(members) < LEAST_MEMBERS:
         raise GlassloopError(
             f"{len(members)} {system.plural} led by {name} have a measured {system.schema[measured].label}; "
@@ -62,9 +65,9 @@ def _leaders(table: pd.DataFrame, system: MaterialSystem, count: int) -> list[se
 
 
 def draw_pool(family: Family, draw: int) -> pd.DataFrame:
-    """A random 80% of a family, in random order."""
+    """A random 80% of a family, or a few hundred of a large one, in random order."""
     rng = np.random.default_rng([draw, zlib.crc32(family.name.encode())])
-    rows = rng.permutation(len(family.members))[: round(POOL_SHARE * len(family.members))]
+    rows = rng.permutation(len(family.members))[: min(round(POOL_SHARE * len(family.members)), LARGEST_POOL)]
     return family.members.iloc[rows].reset_index(drop=True)
 
 

@@ -93,11 +93,13 @@ def _show(explanation: "Explanation") -> None:
                 "Formula",
                 f"Away ({system.unit})",
                 "Outcome",
-                *(system.schema[name].title() for name in system.properties),
+                *(system.schema[name].title() for name in explanation.measured),
+                *["Source"] * system.cites,
             ],
             [
                 [row["formula"], f"{row['distance']:.1f}", row["outcome"]]
-                + [f"{row[name]:.4g}" if pd.notna(row[name]) else "" for name in system.properties]
+                + [f"{row[name]:.4g}" if pd.notna(row[name]) else "" for name in explanation.measured]
+                + [row["source"]] * system.cites
                 for row in explanation.nearest.to_dict("records")
             ],
         )

@@ -7,6 +7,7 @@ import click
 
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import Schema
+from glasschem.systems import OXIDE
 from glassloop.cli.common import print_json, print_table, progress
 from glassloop.cli.plotting import save_plots
 from glassloop.cli.study_options import Subject, oxide_option, study_options
@@ -66,7 +67,7 @@ def validate(
 
         from flows.studies import run_jobs
         from lab_interface.plots.studies import validation_plots
-        from surrogates.validation import predict_fold, scores
+        from surrogates.validation import is_by_publication, predict_fold, scores
 
         judged, jobs = _folds(subject, table, literature, targets, folds)
         if not jobs:
@@ -75,7 +76,9 @@ def validate(
     if as_json:
         print_json(scores(predictions))
     else:
-        click.echo(f"Cross-validation on {judged}. Grouped folds hold out whole sets of components.\n")
+        cited = jobs[0].evidence is None and is_by_publication(jobs[0].literature, jobs[0].system)
+        groups = "publications" if cited else "sets of components"
+        click.echo(f"Cross-validation on {judged}. Grouped folds hold out whole {groups}.\n")
         _show(scores(predictions), schema)
     save_plots(plot, f"Cross-validation on {judged}", validation_plots(predictions, schema))
 
@@ -102,11 +105,14 @@ def _folds(
             fold for folds in by_split for fold in folds
         ]
     rows = read_literature(table, system) if table else subject.literature
+    wanted = tuple(dict.fromkeys(targets or (*_LITERATURE_TARGETS, *own_properties(system.schema))))
+    # One fit of a large oxide literature gives every property.
+    together = [wanted] if system.name == OXIDE.name else [(name,) for name in wanted]
     return table.name if table else "the literature", [
         fold
-        for target in dict.fromkeys(targets or (*_LITERATURE_TARGETS, *own_properties(system.schema)))
+        for names in together
         for split in SPLITS
-        for fold in literature_folds(rows, system, design, target, split, count)
+        for fold in literature_folds(rows, system, design, names, split, count)
     ]
 
 

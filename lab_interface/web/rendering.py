@@ -4,7 +4,7 @@ import json
 import math
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
@@ -20,7 +20,7 @@ from db.progress import piece_of
 from glasschem.limits import MAX_FILE_BYTES
 from glasschem.schema.schema import SHARED
 from glasschem.systems import MaterialSystem
-from lab_interface.entry_text import describe, describe_conditions
+from lab_interface.entry_text import describe, describe_conditions, published_text
 from lab_interface.plots.labels import chance_text, known, number_text
 
 STATIC = Path(__file__).parent / "static"
@@ -91,9 +91,11 @@ def _task(proposal: Mapping[str, Any], system: MaterialSystem) -> str:
     return f"Measure {needs}. " * bool(needs) + f"Conditions: {conditions}. " * bool(conditions)
 
 
-def _own_first(system: MaterialSystem) -> list[str]:
-    """On a narrow screen the last columns must be scrolled to."""
-    return sorted(system.properties, key=SHARED.__contains__)
+def _columns(rows: Sequence[Mapping[str, Any]], system: MaterialSystem) -> list[str]:
+    """The properties to show. On a narrow screen the last must be scrolled to, so those in use come first."""
+    needed, built_in = {name for row in rows for name in row.get("needs", ())}, system.built_in.schema
+    names = [k for k in system.schema.reported if k not in built_in or any(known(row.get(k)) for row in rows)]
+    return sorted(names, key=lambda name: (name in built_in, name not in needed or name in SHARED))
 
 
 def _grams(mass_g: float) -> str:
@@ -131,7 +133,8 @@ _ENVIRONMENT.filters |= {
     "kind": kind_title,
     "moment": _moment,
     "number": number_text,
-    "own_first": _own_first,
+    "columns": _columns,
+    "published": published_text,
     "state": state_text,
     "summary": _summary,
     "task": _task,

@@ -30,7 +30,7 @@ class Explanation:
 
     @cached_property
     def prediction(self) -> dict[str, Any]:
-        names = list(dict.fromkeys(["p_glass", *self.surrogate.system.properties, self.name]))
+        names = list(dict.fromkeys(["p_glass", *self.surrogate.system.schema.reported, self.name]))
         return self.surrogate.predict([self.composition], names).to_dict("records")[0]
 
     @property
@@ -51,21 +51,26 @@ class Explanation:
         distances = self.blend.distances(self.surrogate.known_blends)[0]
         return nearest_known(self.surrogate.known, distances, self.surrogate.system.properties)
 
+    @property
+    def measured(self) -> list[str]:
+        """The properties that any of the `nearest` has."""
+        return [name for name in self.surrogate.system.properties if self.nearest[name].notna().any()]
+
     @cached_property
     def peers(self) -> tuple[str, Blends]:
         """The known glasses to compare with, in a random order, and what they have in common."""
         components = self.composition.components
-        glasses = self.surrogate.known.query("glass == 1").drop_duplicates("formula")
-        known = self.surrogate.known_blends[glasses.index.to_numpy()]
+        table, known = self.surrogate.known, self.surrogate.known_blends
+        glasses = table.index.isin(table["formula"][table["glass"] == 1].drop_duplicates().index)
         main, largest = known.over(components[:1])[:, 0], known.fractions.max(1, initial=0)
-        having = (main > 0) & (largest < 1)
+        having = glasses & (main > 0) & (largest < 1)
         kinds = {
             f"glasses within {'-'.join(components)}": having & np.isclose(known.over(components).sum(1), 1),
             f"{components[0]}-based glasses": having & (main == largest),
             f"glasses with {components[0]}": having,
         }
         kind = next((kind for kind, rows in kinds.items() if rows.sum() >= _PEERS), list(kinds)[-1])
-        return kind, known[np.random.default_rng(0).permutation(np.flatnonzero(kinds[kind]))]
+        return kind, known[np.random.default_rng(0).permutation(np.flatnonzero(kinds[kind]))[:_SUMMARISED]]
 
     @cached_property
     def shap(self) -> tuple[pd.DataFrame, dict[str, float]]:
@@ -87,7 +92,7 @@ class Explanation:
     @cached_property
     def shap_summary(self) -> pd.DataFrame:
         """The `amount` and effect of each main component in many of the peers, with their `formula`."""
-        glasses, players = self.peers[1][:_SUMMARISED], self._players[:_SUMMARISED_COMPONENTS]
+        glasses, players = self.peers[1], self._players[:_SUMMARISED_COMPONENTS]
         table = self._effects(glasses, shap_values(self._model, glasses, self._sample, players)[0], players)
         formulas = [self.surrogate.system.format(each) for each in glasses.compositions()]
         return table.assign(formula=np.repeat(formulas, len(players) + 1))

@@ -11,6 +11,8 @@ from glasschem.blends import Blends
 from surrogates.literature.fitting import LiteratureModel
 
 _NEAREST, _CITED = 8, 3
+# A sample has a row for each of its entries.
+_ROWS = 1000
 # In percent. Further off, what was measured says little of this composition.
 REACH = 30
 
@@ -46,9 +48,8 @@ def nearest_published(
 
 def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[str, ...]) -> pd.DataFrame:
     """The closest of `Surrogate.known`, with the lab's own first among equals."""
-    table = known.assign(distance=distances.round(3))[distances <= REACH].sort_values(
-        "distance", kind="stable"
-    )
+    rows = np.argsort(distances.round(3), kind="stable")[: min((distances <= REACH).sum(), _ROWS)]
+    table = known.iloc[rows].assign(distance=distances[rows].round(3))
     samples = islice(
         table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False), _NEAREST
     )

@@ -28,7 +28,7 @@ from surrogates.literature.screen import element_sets
 _HELD_OUT, _JUDGED = 0.15, 700
 # At a mole fraction x, an oxide that no glass has errs by _NEW * x ** _NEW_POWER of the property's spread.
 # That variance is halved once this many glasses have the oxide.
-_NEW, _NEW_POWER, _FAMILIAR = 1.0, 0.6, 3
+_NEW, _NEW_POWER, _FAMILIAR = 1.5, 0.6, 3
 # As shares of a typical error: one lab's scatter, offset and local differences, and a condition's effect.
 _SCATTER, _OFFSET, _LOCAL, _CONDITION = 0.25, 0.2, 0.15, 0.4
 
@@ -93,7 +93,7 @@ class JointPrior:
 
     def at(self, points: Points) -> Belief:
         expected = (self.rough(points) - self.offset) / self.scale
-        correction = self.local.at(points.blends)
+        correction = self.local.at(points.blends, expected)
         whole = (self.scale * self.spread(_signs(correction, expected))) ** 2
         own = self.noise + self.leeway.offset_sd**2 + self.leeway.local_sd**2
         fractions = points.blends.over(OXIDES)
@@ -146,12 +146,12 @@ def fit_joint(
         rows = np.flatnonzero(np.isfinite(targets[:, output]))
         target, fit = targets[rows, output], fits[:, rows, output]
         typical_error = max(1.48 * float(np.median(np.abs(target - fit.mean(0)))), 0.01)
-        local = Local(blends.components, sparse[rows], target - fit.mean(0), typical_error)
+        local = Local(blends.components, sparse[rows], target, fit.mean(0), typical_error)
         judged = []
         for own_fit, seen in zip(fit, shown[:, rows], strict=True):
             unseen = rng.permutation(np.flatnonzero(~seen))[:_JUDGED]
-            rest = replace(local, amounts=local.amounts[seen], errors=(target - own_fit)[seen])
-            correction = rest.at(blends[rows[unseen]])
+            rest = replace(local, amounts=local.amounts[seen], values=target[seen], fits=own_fit[seen])
+            correction = rest.at(blends[rows[unseen]], own_fit[unseen])
             errors = target[unseen] - own_fit[unseen] - correction.shift
             judged.append((_signs(correction, own_fit[unseen]), errors, publications[rows[unseen]]))
         having = dict(zip(blends.components, (local.amounts > amounts(np.array(0.01))).sum(0), strict=True))
