@@ -89,7 +89,7 @@ FILES: dict[str, tuple[str, Callable[[], bytes]]] = {
     "CSV with a cell of 40 MB": ("table", lambda: HEADER + b"Cu50Zr50," + b"6" * 40_000_000),
     "xlsx with a cell at XFD1048576": ("table", lambda: stray_cell("XFD", 1_048_576)),
     "xlsx with a cell at CV1048576": ("table", lambda: stray_cell("CV", 1_048_576)),
-    "xlsx with a cell at B200000": ("table", lambda: stray_cell("B", 200_000)),
+    "xlsx with a cell at B400000": ("table", lambda: stray_cell("B", 400_000)),
     "xlsx that unpacks past the limit": ("table", lambda: _bomb("xl/worksheets/sheet1.xml")),
     "xlsx that repeats one long text": (
         "table",

@@ -66,7 +66,7 @@ def by_publication() -> tuple[dict[str, list[float]], list[list[float]], list[fl
     return (
         {str(name): _scores(part) for name, part in pd.concat(parts).groupby("target", sort=False)},
         [_scores(part) for _, part in pd.concat(labs).groupby("revealed")],
-        [np.median(chances), np.mean(np.array(chances) > 0.5)],
+        [float(np.median(chances)), float(np.mean(np.array(chances) > 0.5))],
     )
 
 

@@ -52,7 +52,7 @@ def cross_validate(design: Design, target: str, split: Split, count: int) -> Sco
         _paper_tg(fold.literature, fold.held_out)
         if (design, target) == (_PAPER, "tg_k")
         else predict_fold(fold)
-        for fold in literature_folds(table, ALLOY, design, target, split, count)
+        for fold in literature_folds(table, ALLOY, design, [target], split, count)
     ]
     spread = pd.concat(map(scores, folds)).groupby("target").std(numeric_only=True)
     return _by_target(pd.concat(folds)).join(spread.add_suffix("_sd")).to_dict("index")

@@ -53,7 +53,9 @@ def _prefer(tree: Path) -> None:
 def start(folder: Path, shelf: list[str], literature: Any, settings: str) -> None:
     from glassloop import Campaign
 
-    Campaign.create(folder, shelf, literature=literature)
+    Campaign.create(
+        folder, **{"oxides" if "oxides" in settings else "elements": shelf}, literature=literature
+    )
     (folder / "campaign.toml").write_text(settings, encoding="utf-8")
 
 

@@ -80,7 +80,9 @@ def read_literature(source: Source, system: MaterialSystem) -> pd.DataFrame:
         numeric = numeric_columns(layout, spare)
         others, unread = _other_numbers(reader, numeric, table, classed)
         found = _findings(table, system)
-    whole = pd.concat([classed, found.filter(["formula", *CLASSES, *special]), others])
+    whole = pd.concat([classed, found.filter(["formula", *CLASSES, *special]), others]).sort_index(
+        kind="stable"
+    )
     said = whole.drop(columns=["formula", "source"], errors="ignore").dropna(how="all")
     bounded = found.index[found[BOUNDS].notna().any(axis=1) & ~found["has_value"]]
     unsure = [n for n, entry in table.entries.items() if entry.size_mm and not entry.structure]

@@ -68,4 +68,7 @@ def _formula(cell: str) -> str | None:
             amounts[name] += float(mol)
     if not set(amounts) <= set(OXIDES) or abs(sum(amounts.values()) - 100) > 1:
         return None
-    return OXIDE.format(OXIDE.from_amounts(amounts))
+    # The main oxide takes what rounding leaves, so that the formula reads back as it is written.
+    rounded = {name: round(amount, 3) for name, amount in OXIDE.from_amounts(amounts).amounts}
+    rounded[next(iter(rounded))] += 100 - sum(rounded.values())
+    return OXIDE.format(OXIDE.from_amounts(rounded))

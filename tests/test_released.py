@@ -58,7 +58,31 @@ def test_a_campaign_that_it_wrote_migrates_whole_and_its_books_are_recognised(tr
         assert check_log(log) == []
 
 
-@pytest.mark.parametrize("page", ["python.md", "tables.md", "recording.md", "log-format.md"])
+def test_its_oxide_campaign_keeps_its_literature_until_it_is_moved_on(tree, tmp_path):
+    release, glass = released.Release(tree.parent), "70SiO2-15B2O3-15Na2O"
+    release(
+        released.start, tmp_path, ["SiO2", "B2O3"], "bundled", '[space]\noxides = ["SiO2", "B2O3", "Na2O"]'
+    )
+    book = pd.DataFrame({"formula": [glass], "Tg (K)": 860, "Liquidus (K)": 1150, "Density (g/cm3)": 2.45})
+    release(released.ask, tmp_path, "import_table", book)
+
+    campaign = Campaign.open(tmp_path)
+    assert len(Workspace.open(tmp_path).literature()) == 4443
+    assert campaign.results().loc[0, ["tl_k", "density_g_cm3"]].tolist() == [1150, 2.45]
+    assert campaign.import_table(book).added == 0
+    assert "glassloop literature update" in campaign.status().offer
+    row = campaign.predict(glass).iloc[0]
+    assert row[["liquidus_k", "density_g_cm3"]].tolist() == pytest.approx([1150, 2.45], rel=0.01)
+    assert pd.isna(row["cte_ppm_k"])
+
+    assert [campaign.update_literature(), campaign.update_literature()] == [True, False]
+    assert campaign.status().offer is None
+    assert 6 < campaign.predict(glass)["cte_ppm_k"][0] < 9
+
+
+@pytest.mark.parametrize(
+    "page", ["python.md", "tables.md", "recording.md", "log-format.md", "borosilicate.md", "oxides.md"]
+)
 def test_the_examples_of_its_manual_still_run(page, tree, tmp_path, monkeypatch):
     run_page((tree / "docs" / page).read_text(encoding="utf-8"), tmp_path, monkeypatch)
 

@@ -16,6 +16,7 @@ from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from papers.borosilicate.structural_units import has_units, structural_units
 
+_MOST_GLASSES = 5000
 _INNER_FOLDS = 5
 
 
@@ -35,6 +36,9 @@ class ThreeStep:
 
     @classmethod
     def fit(cls, blends: Blends, tg_k: np.ndarray, as_published: bool = False) -> Self:
+        """From the glasses that have a Tg. Of very many, it takes just those that have units too."""
+        learnt = np.isfinite(tg_k) & (has_units(blends) | (len(blends) <= _MOST_GLASSES))
+        blends, tg_k = blends[learnt], tg_k[learnt]
         covered = has_units(blends)
         if covered.sum() < _INNER_FOLDS:
             raise GlassloopError(f"{covered.sum()} glasses have structural units; {_INNER_FOLDS} are needed.")

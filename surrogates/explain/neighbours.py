@@ -48,8 +48,8 @@ def nearest_published(
 
 def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[str, ...]) -> pd.DataFrame:
     """The closest of `Surrogate.known`, with the lab's own first among equals."""
-    rows = np.argsort(distances.round(3), kind="stable")[: min((distances <= REACH).sum(), _ROWS)]
-    table = known.iloc[rows].assign(distance=distances[rows].round(3))
+    near = np.argsort(distances.round(3), kind="stable")[: min((distances <= REACH).sum(), _ROWS)]
+    table = known.iloc[near].assign(distance=distances[near].round(3))
     samples = islice(
         table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False), _NEAREST
     )

@@ -15,7 +15,7 @@ SHELF = ["SiO2", "B2O3", "Na2O"]
 
 @pytest.fixture(scope="module")
 def literature():
-    table = glassloop.literature("oxide")
+    table = OXIDE.literature(0)
     table = table[[set(OXIDE.parse(text).components) <= {*SHELF, "CaO"} for text in table["formula"]]]
     return table.sample(250, random_state=0)
 

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import glassloop
 from glasschem.errors import GlassloopError
 from glasschem.oxides import format_oxides, oxide_molar_mass, oxide_name, read_oxide_amounts
-from glasschem.raw_materials import raw_material
+from glasschem.raw_materials import choices_for, price_usd_kg, raw_material
 from glasschem.systems import OXIDE
 
 NBS = {"SiO2": 70, "B2O3": 14.5, "Na2O": 15.5}
@@ -105,16 +106,45 @@ def test_names_masses_and_writing():
 )
 def test_gravimetric_factors(oxide, formula, factor):
     material = raw_material(oxide)
-    assert (material.formula, material.grams_per_gram_oxide) == (formula, pytest.approx(factor, abs=0.001))
+    assert (material.name, 1 / material.leaves[oxide]) == (formula, pytest.approx(factor, abs=0.001))
 
 
 def test_an_oxide_weighed_as_itself_loses_nothing():
-    assert raw_material("PbO").grams_per_gram_oxide == 1
+    assert raw_material("PbO").leaves == {"PbO": 1}
     assert "Toxic" in raw_material("PbO").hazard
 
 
-def test_bundled_glasses_are_possible_and_distinct():
-    table = OXIDE.literature()
-    assert len(table) > 4000
-    assert table["tg_k"].between(373, 1600).all()
-    assert table["formula"].is_unique
+def test_bundled_glasses_are_possible_distinct_and_credited():
+    table, reports = OXIDE.literature(), glassloop.literature("oxide", reports=True)
+    assert (len(reports), table["n_reports"].sum()) == (176_765, 176_765)
+    assert 147_000 < len(table) == table["formula"].nunique()
+    assert reports[["author", "year"]].notna().all(axis=None)
+    for name in OXIDE.properties:
+        assert reports[name].dropna().between(*OXIDE.schema[name].published).all()
+    silica = table.set_index("formula").loc["100SiO2"]
+    values = silica[["density_g_cm3", "refractive_index", "cte_ppm_k", "young_gpa", "liquidus_k"]]
+    assert values.tolist() == pytest.approx([2.2, 1.458, 0.55, 73, 1996], rel=0.01)
+    assert silica["source"].startswith("Auerbach F. 1900; ") and silica["source"].endswith(" more")
+    assert len(OXIDE.literature(0)) == 4443
+
+
+def test_every_bundled_glass_can_be_typed():
+    formulas = OXIDE.literature()["formula"]
+    blends = OXIDE.blends(formulas)
+    widest, rarest = (blends.fractions > 0).sum(1).argmax(), (blends.fractions > 0).argmax(0)
+    assert "H2O" in blends.components
+    for row in (widest, *rarest, *range(0, len(formulas), 200)):
+        typed = OXIDE.parse(formulas[row].replace("-", " ").lower())
+        assert OXIDE.format(typed) == formulas[row]
+        assert typed.distance(blends[[row]].compositions()[0]) < 1e-6
+
+
+def test_every_raw_material_leaves_its_oxide_and_has_a_price():
+    for oxide in OXIDE.components:
+        assert price_usd_kg(oxide) > 0
+        assert all(raw_material(oxide, each).leaves[oxide] > 0.05 for each in choices_for(oxide))
+    assert raw_material("B2O3", "Na2B4O7·10H2O").leaves == pytest.approx(
+        {"Na2O": 0.1625, "B2O3": 0.3651}, abs=1e-4
+    )
+    assert raw_material("MgO", "CaMg(CO3)2").leaves == pytest.approx({"CaO": 0.3041, "MgO": 0.2186}, abs=1e-4)
+    assert raw_material("BaO", "Ba(NO3)2").leaves == pytest.approx({"BaO": 0.5867}, abs=1e-4)

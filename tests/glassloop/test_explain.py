@@ -27,7 +27,7 @@ def alloys(tmp_path_factory, small_literature):
 
 @pytest.fixture(scope="module")
 def oxides(tmp_path_factory):
-    folder, literature = tmp_path_factory.mktemp("nbs"), OXIDE.literature()[::20]
+    folder, literature = tmp_path_factory.mktemp("nbs"), OXIDE.literature(0)[::20]
     return Campaign.create(folder, oxides=["SiO2", "B2O3", "Na2O"], literature=literature)
 
 

@@ -8,6 +8,7 @@ from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
 from glasschem.systems import ALLOY, OXIDE
+from lab_interface.glass_batch import materials_of
 from lab_interface.master_alloys import read_master_alloy
 from lab_interface.weighout import Choices, weigh_out
 
@@ -147,3 +148,66 @@ def test_a_master_alloy_with_a_trace_is_used_and_one_with_more_is_named():
     assert grams(charge)["Fe-B"] == pytest.approx(grams(charge_of("Fe80B20", mass_g=20))["B"] / 0.18)
     assert "brings 15.4 mg of C" in charge.lines[0].note
     assert charge.unused == ("Ni-B is not used: it would bring Ni.",)
+
+
+def batch_of(formula, chosen=None, assays=""):
+    return charge_of(formula, system=OXIDE, mass_g=100, raw_materials=materials_of(chosen or {}, assays))
+
+
+def test_a_material_that_brings_two_oxides_counts_for_both():
+    charge = batch_of("70SiO2-20Na2O-10B2O3 wt%", {"B2O3": "Na2B4O7", "Na2O": "NaNO3"})
+    borax_g = 10 / 0.69198
+    expected = {"SiO2": 70, "Na2B4O7": borax_g, "NaNO3": (20 - 0.30802 * borax_g) / 0.36461}
+    assert grams(charge) == pytest.approx(expected, 1e-3)
+    assert "nitrogen oxides" in charge.hazards["NaNO3"]
+    # With little soda, boric acid makes up what borax cannot.
+    charge = batch_of("81SiO2-15B2O3-4Na2O wt%", {"B2O3": "Na2B4O7"})
+    assert grams(charge) == pytest.approx({"SiO2": 81, "Na2B4O7": 12.986, "H3BO3": 10.682}, 1e-3)
+    assert charge.total_g - sum(line.loss_g for line in charge.lines) == pytest.approx(100)
+
+
+def test_a_material_that_would_bring_a_stranger_is_left_out():
+    charge = batch_of("80B2O3-20Li2O", {"B2O3": "Na2B4O7"})
+    assert set(grams(charge)) == {"H3BO3", "Li2CO3"}
+    assert charge.unused == ("Na2B4O7 is not used: it would bring Na2O.",)
+
+
+@pytest.mark.parametrize(
+    "assays",
+    [
+        "Na2CO3: 98%\nsand: SiO2 99, Al2O3 0.5, Fe2O3 0.1",
+        "na2co3 98\n\n sand : 99 SiO₂; 0,5 al2o3; 0,1 Fe2O3; 0,4 LOI",
+        "Na₂CO₃: 98,0 %\nsand: SiO2 99%, Al2O3 = 0.5 wt%, Fe2O3 .1",
+    ],
+)
+def test_an_assay_changes_the_masses_and_its_impurities_count(assays):
+    charge, sand_g = batch_of("75SiO2-20Na2O-5Al2O3 wt%", assays=assays), 75 / 0.99
+    expected = {"sand": sand_g, "Na2CO3": 20 * 1.7101 / 0.98, "Al2O3": 5 - 0.005 * sand_g}
+    assert grams(charge) == pytest.approx(expected, 1e-4)
+    assert "brings 75.8 mg of Fe2O3" in charge.lines[0].note
+
+
+def test_an_impurity_never_overshoots_its_oxide():
+    glass = "79.5SiO2-20Na2O-0.5Al2O3 wt%"
+    weighed = grams(batch_of(glass, assays="sand: SiO2 99, Al2O3 1"))
+    assert weighed == pytest.approx({"sand": 50, "SiO2": 30, "Na2CO3": 34.2}, 1e-3)
+    with pytest.raises(GlassloopError, match="impurities bring too much"):
+        batch_of(glass, assays="SiO2: SiO2 99, Al2O3 1")
+
+
+@pytest.mark.parametrize(
+    ("assays", "cause"),
+    [
+        ("Na2CO3: 0.99", "from 50 to 100%"),
+        ("sand: 99.5%", "not a raw material"),
+        ("sand: SiO2 99, Al2O3 5", "add up to 104"),
+        ("sand: Si02 99", "Did you mean SiO2"),
+        ("sand", "Cannot read"),
+        ("sand: SiO2 99, Al2O3", "Cannot read"),
+        ("Na2CO3: SiO2 99", "mostly Na2O"),
+        ("Na2CO3: 99\nna2co3: 98", "two assays"),
+    ],
+)
+def test_an_assay_is_never_guessed(assays, cause):
+    with pytest.raises(GlassloopError, match=cause):
+        materials_of({}, assays)

@@ -13,12 +13,12 @@ def systems(table):
 
 
 def scored(table, split):
-    folds = literature_folds(table, ALLOY, AlloyDesign(), "dmax_mm", split, 3)
+    folds = literature_folds(table, ALLOY, AlloyDesign(), ["dmax_mm"], split, 3)
     return scores(pd.concat(map(predict_fold, folds))).iloc[0]
 
 
 def test_grouped_folds_share_no_element_set_and_judge_each_row_once(small_literature):
-    folds = literature_folds(small_literature, ALLOY, AlloyDesign(), "tg_k", "grouped", 4)
+    folds = literature_folds(small_literature, ALLOY, AlloyDesign(), ["tg_k"], "grouped", 4)
     assert not any(systems(fold.literature) & systems(fold.held_out) for fold in folds)
     judged = pd.concat(fold.held_out for fold in folds)
     assert sorted(judged["formula"]) == sorted(small_literature.dropna(subset="tg_k")["formula"])

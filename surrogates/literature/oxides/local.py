@@ -82,7 +82,7 @@ class Local:
         used = np.union1d(theirs.indices, np.flatnonzero(own.any(0)))
         points = np.hstack([own[:, None, used], theirs[:, used].toarray().reshape(*rows.shape, -1)])
         # One distance holds both parts: an oxide's first trace counts as a step of its own.
-        points = torch.from_numpy(points / _REACH + np.minimum(points / _TRACE, 1) / _OTHER_OXIDES)
-        kernel = correlation(torch.cdist(points, points, p=1), "rough").numpy() + _COMMON
+        scaled = torch.from_numpy(points / _REACH + np.minimum(points / _TRACE, 1) / _OTHER_OXIDES)
+        kernel = correlation(torch.cdist(scaled, scaled, p=1), "rough").numpy() + _COMMON
         covariance = kernel[:, 1:, 1:] + noise[:, None] * np.eye(_NEIGHBOURS)
         return np.linalg.solve(covariance, kernel[:, 1:, :1])[..., 0]

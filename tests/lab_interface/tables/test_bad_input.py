@@ -16,11 +16,11 @@ from tests.lab_interface.tables.books import as_xlsx, entries, lab_book
     ("name", "words"),
     [
         ("CSV past the size limit", "limit of 50 MB"),
-        ("CSV of one row too many", "limit of 100,000 rows"),
+        ("CSV of one row too many", "limit of 200,000 rows"),
         ("CSV of too many columns", "500 columns"),
         ("CSV of too many cells", "5,000,000 cells"),
         ("xlsx with a cell at XFD1048576", "stray cell"),
-        ("xlsx with a cell at B200000", "stray cell"),
+        ("xlsx with a cell at B400000", "stray cell"),
         ("xlsx that unpacks past the limit", "unpacks to more than the limit"),
         ("xlsx with nested XML entities", "damaged"),
     ],

@@ -15,7 +15,7 @@ def glasses(*formulas):
 
 @pytest.fixture(scope="module")
 def literature():
-    table = OXIDE.literature().sample(1100, random_state=0)
+    table = OXIDE.literature(0).sample(1100, random_state=0)
     return glasses(*table["formula"]), table["tg_k"].to_numpy()
 
 
