@@ -15,9 +15,9 @@ _NEIGHBOURS = 20
 # In `amounts`: no glass farther than the first is a neighbour; the kernel falls by e over the second.
 _FARTHEST, _REACH = 0.6, 0.9
 # It also falls by e for this many oxides that only one of two glasses has: that is another series.
-_OTHER_OXIDES, _TRACE = 2.5, amounts(np.array(0.001))
+_OTHER_OXIDES, _TRACE = 4, amounts(np.array(0.001))
 # As shares of the kernel: what all the neighbours have in common, and each one's noise.
-_COMMON, _NOISE = 0.1, 0.045
+_COMMON, _NOISE = 0.1, 0.04
 # A value this many typical errors from the networks has twice the noise, as it may be a misprint.
 _WILD = 3.5
 # The worse the networks fit a property, the less their slopes are believed: by this times the typical error.
