@@ -5,7 +5,7 @@ import pandas as pd
 
 from db.log import Log
 from glasschem.evidence import BOUNDS, as_evidence, contradicted, findings
-from glasschem.literature import in_declared_units
+from glasschem.literature.declared import in_declared_units
 from glasschem.systems import MaterialSystem
 
 _UNSETTLED = (

@@ -1,5 +1,6 @@
 """One round: retrain, choose a batch, give each member its odds and its reason, and log it."""
 
+import json
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from itertools import compress
@@ -11,14 +12,15 @@ import pandas as pd
 from agent.choosing import odds, reasons
 from agent.choosing.addition import best_addition
 from agent.choosing.batch import Batch, Chooser, History
-from agent.evidence import results_of
-from agent.objective import Objective
-from agent.settings import parse_settings
+from agent.settings import Settings, parse_settings
 from agent.space.grid import SearchSpace, too_hot
 from agent.standing.advice import BARREN, LITTLE_ROOM
-from agent.training import train_on
+from agent.training import Knowledge, train_on
 from agent.workspace import Workspace
+from db.library import literature_change, read_text
+from db.past import before_round
 from db.rounds import Proposal, predicted_for
+from db.sources import keep_text
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_BATCH_SIZE, MAX_TABLE_ROWS
 from glasschem.progress import Progress, silent
@@ -43,40 +45,86 @@ def propose(
 
     with workspace.round_lock():
         with workspace.log() as log, log.snapshot():
-            revision, results, earlier = log.revision(), results_of(log), log.proposals()
-        surrogate = train_on(workspace, revision, results, progress)
-        chooser = Chooser(
-            surrogate, settings, _history(results, earlier, surrogate.evidence, settings.settable)
-        )
-        progress(f"Choosing {count} {system.plural if count > 1 else system.noun}")
-        summary: dict[str, Any] = {"objective": str(chooser.wish), "screen": surrogate.screen_name}
-        if isinstance(source, SearchSpace):
-            batch = chooser.from_space(source, count)
-            formulas = [system.format(composition) for composition in batch.blends.compositions()]
-        else:
-            source = _meltable(source, surrogate, settings.furnace_max_k)
-            batch, rows = chooser.from_pool(system.blends(source), count)
-            formulas = [source[row] for row in rows]
-
-        wins = odds.wins(chooser, batch.picks, batch.size_mm, batch.p_pass)
-        if not (chooser.blind or chooser.unknown) and (len(chooser.achieved) or not chooser.objective.aims):
-            summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(chooser, batch)}
-        # Advice names an element to add. It can be due only once there are enough results, or little room.
-        due = results["sample"].nunique() + count >= BARREN or summary.get("room", 1) < LITTLE_ROOM
-        if due and not chooser.unknown and isinstance(source, SearchSpace):
-            summary["addition"] = best_addition(chooser, source, batch)
-        table = _describe(chooser, batch, wins.mean(0)).assign(formula=formulas)
-        with workspace.log() as log:
+            known, earlier = Knowledge.of(log), log.proposals()
+        surrogate = train_on(workspace, known, settings, progress)
+        table, summary = _choose(surrogate, settings, known.results, earlier, source, count, progress)
+        with workspace.log() as log, log.transaction():
+            pooled = (
+                {} if isinstance(source, SearchSpace) else {"pool": keep_text(log.db, json.dumps(source))}
+            )
             samples = log.add_round(
-                revision=revision,
+                revision=known.revision,
                 settings=text,
                 seed=settings.seed,
                 versions={name: version(name) for name in _LIBRARIES},
-                summary=summary,
-                proposals=[_proposal(row, chooser.wish) for row in table.to_dict("records")],
+                summary=summary | {"literature": known.library.change, "asked": count} | pooled,
+                proposals=[_proposal(row) for row in table.to_dict("records")],
+                sources=known.library.sources,
             )
     table.insert(0, "sample", samples)
-    return table.assign(needs=[chooser.wish.needs] * len(table))
+    return table
+
+
+def reproduce(workspace: Workspace, number: int, progress: Progress = silent) -> pd.DataFrame:
+    """Choose a round's batch again from the log as it stood, and write nothing.
+
+    `same` says whether each row is what was proposed, as it is with the same versions of the software.
+    """
+    with workspace.log() as log, log.snapshot():
+        rounds, proposals = log.rounds().set_index("round"), log.proposals()
+        if number not in rounds.index:
+            raise GlassloopError(f"There is no round {number}; the campaign has had {len(rounds)}.")
+        stored, change = rounds.loc[number], literature_change(log, number)
+        pool = read_text(log, stored["summary"].get("pool", ""))
+        past = before_round(log, number, int(stored["revision"]))
+    with past:
+        settings = parse_settings(stored["settings"], past.material.built_in)
+        past.declare(settings.declared)
+        known, earlier = Knowledge.of(past, change), past.proposals()
+    source = json.loads(pool) if pool else SearchSpace(settings)
+    count = stored["summary"].get("asked", int(stored["batch_size"]))
+    table, _ = _choose(
+        known.models(settings, progress), settings, known.results, earlier, source, count, progress
+    )
+    made = proposals[proposals["round"] == number].reset_index(drop=True).reindex(table.index)
+    same = (table["formula"] == made["proposed"]) & (
+        table["mould_mm"].fillna(0) == made["mould_mm"].fillna(0)
+    )
+    table.insert(0, "sample", made["sample"])
+    return table.assign(same=same)
+
+
+def _choose(
+    surrogate: Surrogate,
+    settings: Settings,
+    results: pd.DataFrame,
+    earlier: pd.DataFrame,
+    source: SearchSpace | list[str],
+    count: int,
+    progress: Progress,
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A batch from a space or a pool, and a summary of its prospects."""
+    system = surrogate.system
+    chooser = Chooser(surrogate, settings, _history(results, earlier, surrogate.evidence, settings.settable))
+    progress(f"Choosing {count} {system.plural if count > 1 else system.noun}")
+    summary: dict[str, Any] = {"objective": str(chooser.wish), "screen": surrogate.screen_name}
+    if isinstance(source, SearchSpace):
+        batch = chooser.from_space(source, count)
+        formulas = [system.format(composition) for composition in batch.blends.compositions()]
+    else:
+        source = _meltable(source, surrogate, settings.furnace_max_k)
+        batch, rows = chooser.from_pool(system.blends(source), count)
+        formulas = [source[row] for row in rows]
+
+    wins = odds.wins(chooser, batch.picks, batch.size_mm, batch.p_pass)
+    if not (chooser.blind or chooser.unknown) and (len(chooser.achieved) or not chooser.objective.aims):
+        summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(chooser, batch)}
+    # Advice names an element to add. It can be due only once there are enough results, or little room.
+    due = results["sample"].nunique() + count >= BARREN or summary.get("room", 1) < LITTLE_ROOM
+    if due and not chooser.unknown and isinstance(source, SearchSpace):
+        summary["addition"] = best_addition(chooser, source, batch)
+    table = _describe(chooser, batch, wins.mean(0))
+    return table.assign(formula=formulas, needs=[chooser.wish.needs] * len(table)), summary
 
 
 def _read_pool(pool: Sequence[str], system: MaterialSystem) -> list[str]:
@@ -144,8 +192,8 @@ def _describe(chooser: Chooser, batch: Batch, chances_to_beat: np.ndarray) -> pd
     return table
 
 
-def _proposal(row: dict, objective: Objective) -> Proposal:
-    formula, process, mould_mm, reason = (
-        row.pop(name) for name in ("formula", "process", "mould_mm", "reason")
+def _proposal(row: dict) -> Proposal:
+    formula, process, mould_mm, needs, reason = map(
+        row.pop, ("formula", "process", "mould_mm", "needs", "reason")
     )
-    return Proposal(formula, process, None if np.isnan(mould_mm) else mould_mm, objective.needs, reason, row)
+    return Proposal(formula, process, None if np.isnan(mould_mm) else mould_mm, needs, reason, row)

@@ -1,6 +1,5 @@
 """A campaign's folder: its settings, its log and the lock on its rounds."""
 
-import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +12,9 @@ from filelock import FileLock, Timeout
 from agent.settings import Settings, parse_settings
 from agent.settings_checks import impossible_settings
 from agent.settings_template import settings_text
+from db.library import Library, read_library, with_texts
 from db.log import Log
+from db.sources import OWN, Source
 from glasschem.errors import GlassloopError
 from glasschem.saving import save
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_named
@@ -56,21 +57,18 @@ class Workspace:
         elements: Sequence[str] | None = None,
         oxides: Sequence[str] | None = None,
         seed: int = 0,
-        literature: "pd.DataFrame | Literal['bundled'] | None" = "bundled",
+        literature: "pd.DataFrame | Source | Literal['bundled'] | None" = "bundled",
     ) -> Self:
         """Start a campaign. Nothing is written unless all is valid, and none is ever overwritten."""
-        from glasschem.literature import tidy_literature
-
         system, shelf = read_shelf(elements, oxides)
         text = settings_text(system, shelf, seed)
         _check(text, system)
-        stored: str | None = ""
-        if literature is not None:
-            stored = (
-                None
-                if isinstance(literature, str)
-                else tidy_literature(literature, system).to_csv(index=False)
-            )
+        if isinstance(literature, str):
+            literature = Source.bundled(system)
+        elif not (literature is None or isinstance(literature, Source)):
+            from agent.literature import source_of
+
+            literature = source_of(literature, system, OWN, "a table")
         workspace = cls(Path(folder).resolve())
         if workspace.log_path.exists() or (
             workspace.settings_path.exists() and workspace.settings_text() != text
@@ -79,7 +77,7 @@ class Workspace:
         workspace.inbox.mkdir(parents=True, exist_ok=True)
         # The log comes last and appears whole, so a start that is interrupted can be made again.
         workspace._write_settings(text)
-        Log.create(workspace.log_path, system.name, stored).close()
+        Log.create(workspace.log_path, system.name, literature).close()
         return workspace
 
     @property
@@ -130,15 +128,14 @@ class Workspace:
 
     def literature(self) -> "pd.DataFrame":
         """The published results that this campaign's models start from."""
-        import pandas as pd
+        from agent.literature import literature_of
 
-        from glasschem.literature import as_declared
+        return literature_of(*self.library())
 
-        with self.log() as log:
-            stored, system, edition = log.literature_csv(), log.material, log.edition()
-        if stored is None:
-            return system.literature(edition)
-        return as_declared(pd.read_csv(io.StringIO(stored)), system) if stored else system.literature(0)[:0]
+    def library(self) -> tuple[Library, MaterialSystem]:
+        """Its sources and rulings, and the system that they are read in."""
+        with self.log() as log, log.snapshot():
+            return with_texts(log, read_library(log)), log.material
 
     @contextmanager
     def round_lock(self) -> Iterator[None]:

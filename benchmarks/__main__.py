@@ -18,6 +18,7 @@ PARTS = (
     "replay",
     "prediction",
     "properties",
+    "sources",
     "oxides",
     "windows",
     "speed",

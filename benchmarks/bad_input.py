@@ -38,7 +38,7 @@ from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY, OXIDE
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
-from lab_interface.literature_file import read_literature
+from lab_interface.literature.reading import read_published
 from lab_interface.tables.importing import add_table
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.reading import read_formulas
@@ -69,7 +69,14 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
     if parser == "formula list":
         return read_formulas(Upload("fuzz", data))
     if parser == "literature":
-        return read_literature(Upload("fuzz", data), ALLOY).select_dtypes("number").stack().dropna().tolist()
+        return (
+            read_published(Upload("fuzz", data), ALLOY)
+            .table()
+            .select_dtypes("number")
+            .stack()
+            .dropna()
+            .tolist()
+        )
     if parser == "xrd":
         scan = read_scan(data, "fuzz")
         return [scan.x, scan.intensity, *(analyse_scan(scan).summary().values() if analyse else ())]
@@ -90,7 +97,7 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
 
 def outcomes(parser: str, inputs: Iterator[bytes]) -> Iterator[tuple[str, bytes]]:
     """For each input: "read", "refused", or a line that describes the fault."""
-    with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), "alloy", "") as log:
+    with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), "alloy") as log:
         add_table(log, read_table(TABLES / "lab-book.csv", ALLOY, TableOptions()), TableOptions())
         for number, data in enumerate(inputs):
             try:

@@ -53,9 +53,8 @@ def _prefer(tree: Path) -> None:
 def start(folder: Path, shelf: list[str], literature: Any, settings: str) -> None:
     from glassloop import Campaign
 
-    Campaign.create(
-        folder, **{"oxides" if "oxides" in settings else "elements": shelf}, literature=literature
-    )
+    named: dict[str, Any] = {"oxides" if "oxides" in settings else "elements": shelf}
+    Campaign.create(folder, **named, literature=literature)
     (folder / "campaign.toml").write_text(settings, encoding="utf-8")
 
 

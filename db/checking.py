@@ -7,6 +7,7 @@ from contextlib import closing
 from db import migrations
 from db.ledger import Recipe, checksum, read_long_form
 from db.log import Log
+from db.sources import digest
 from glasschem.errors import GlassloopError, StorageError
 
 _MOST_SHOWN = 20
@@ -27,7 +28,16 @@ def check_log(log: Log) -> list[str]:
     problems: list[str] = []
     try:
         with log.snapshot():
-            for check in (_file, _schema, _entries, _compositions, _batches, _stored_json, _raw_files):
+            for check in (
+                _file,
+                _schema,
+                _entries,
+                _compositions,
+                _batches,
+                _stored_json,
+                _raw_files,
+                _sources,
+            ):
                 problems += check(log)
     except StorageError as error:
         problems.append(str(error))
@@ -107,3 +117,10 @@ def _raw_files(log: Log) -> Iterator[str]:
     ):
         if hashlib.sha256(data).hexdigest() != sha256:
             yield f"The raw file {name} is not as it was stored."
+
+
+def _sources(log: Log) -> Iterator[str]:
+    stored = {sha256: digest(text) for sha256, text in log.db.execute("SELECT * FROM texts")}
+    for row in log.query("SELECT name, sha256 FROM literature WHERE action = 'add'"):
+        if row["sha256"] not in (stored.get(row["sha256"]), *log.material.editions.values()):
+            yield f"The source {row['name']} is not as it was stored."

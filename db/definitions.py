@@ -58,7 +58,7 @@ def write_definitions(store: Store, items: Iterable[Declared]) -> None:
 
 def in_use(store: Store, items: Mapping[str, Declared]) -> list[Declared]:
     """Without the retired ones that no value, of the lab's or of its own literature, can be in."""
-    if not any(item.retired for item in items.values()) or store.value("SELECT literature_csv FROM campaign"):
+    if not any(item.retired for item in items.values()) or store.value("SELECT 1 FROM texts"):
         return list(items.values())
     rows = store.query("SELECT property FROM measurements UNION SELECT condition FROM conditions")
     used = {row["property"] for row in rows}

@@ -89,9 +89,32 @@ CREATE TABLE undoings (
     why TEXT NOT NULL
 ) STRICT;
 
--- Which of the bundled literatures the campaign uses, counted from 0. The last row stands; with none, it is 0.
-CREATE TABLE editions (
+-- Long texts by their SHA-256: the reports of a source, as CSV, and the pool of a round.
+CREATE TABLE texts (
+    sha256 TEXT PRIMARY KEY,
+    text TEXT NOT NULL
+) STRICT;
+
+-- Every change to the literature. A bundled source is in the package, and not in `texts`.
+CREATE TABLE literature (
     id INTEGER PRIMARY KEY,
     created_at TEXT NOT NULL,
-    edition INTEGER NOT NULL CHECK (edition >= 0)
+    action TEXT NOT NULL CHECK (action IN ('add', 'strike', 'overrule', 'remove')),
+    name TEXT,
+    sha256 TEXT,
+    about TEXT,
+    formula TEXT,
+    property TEXT,
+    low REAL,
+    high REAL,
+    removes INTEGER REFERENCES literature,
+    who TEXT NOT NULL DEFAULT '',
+    why TEXT NOT NULL DEFAULT ''
+) STRICT;
+
+CREATE TABLE round_sources (
+    round INTEGER NOT NULL REFERENCES rounds,
+    name TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    PRIMARY KEY (round, name)
 ) STRICT;

@@ -23,6 +23,7 @@ from db.rounds import (
     write_decision,
     write_proposals,
 )
+from db.sources import Source
 from db.store import Store, as_json, now
 from db.suggestions import Suggestion, read_suggestions, write_suggestion
 from db.undoing import Import, import_to_undo, plan_undoing, read_imports
@@ -79,26 +80,6 @@ class Log(Store):
         """Cells that were kept as text count, once they are of a property or a condition."""
         if changed := definitions.adopting(self.ledger().standing(), self.material.schema):
             self.carry_out(Plan(changed=changed), IMPORTER, "A column that was kept is now understood.")
-
-    def literature_csv(self) -> str | None:
-        """The campaign's own literature: None for the bundled table, and "" for none at all."""
-        return self.value("SELECT literature_csv FROM campaign")
-
-    def edition(self) -> int:
-        """Which of the material system's bundled literatures it uses."""
-        return self.value("SELECT edition FROM editions ORDER BY id DESC") or 0
-
-    def is_behind(self) -> bool:
-        """Whether it uses a bundled literature, and there is a newer one."""
-        bundled = self.value("SELECT literature_csv IS NULL FROM campaign")
-        return bool(bundled) and self.edition() < len(self.material.editions) - 1
-
-    def update_literature(self) -> bool:
-        """Move on to the newest bundled literature, and say if that was a change."""
-        with self.transaction():
-            if behind := self.is_behind():
-                self.append("editions", [{"created_at": now(), "edition": len(self.material.editions) - 1}])
-            return behind
 
     def revision(self) -> int:
         """Rises with every result, correction, and decision on a proposal, and with nothing else."""
@@ -253,6 +234,7 @@ class Log(Store):
         versions: Mapping[str, str],
         summary: Mapping[str, Any],
         proposals: Sequence[Proposal],
+        sources: Sequence[Source] = (),
     ) -> list[str]:
         """Log a batch with all that it was made from, and return the ids of its samples."""
         row = {
@@ -265,9 +247,12 @@ class Log(Store):
             "summary": as_json(dict(summary)),
         }
         with self.transaction():
-            return write_proposals(
-                self, self.ledger(), self.material, self.append("rounds", [row]), proposals
+            number = self.append("rounds", [row])
+            self.append(
+                "round_sources",
+                [{"round": number, "name": one.name, "sha256": one.sha256} for one in sources],
             )
+            return write_proposals(self, self.ledger(), self.material, number, proposals)
 
     def rounds(self) -> "pd.DataFrame":
         import pandas as pd

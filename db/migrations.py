@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-from db import from_format_1
+from db import from_format_1, sources
 
 # "GLLP", in the file's header, tells a log from any other SQLite file.
 APPLICATION_ID = 0x474C4C50
@@ -23,6 +23,7 @@ def format_2(db: Database) -> None:
     _add_tables(db, "format_2.sql")
     from_format_1.recover_books(db)
     from_format_1.carry_proposals(db)
+    sources.carry_literature(db)
 
 
 def _add_tables(db: Database, script: str) -> None:

@@ -14,9 +14,9 @@ from sqlite_utils import Database
 
 from db import migrations
 from db.ids import new_series
+from db.sources import Source, write_source
 from glasschem.errors import GlassloopError, StorageError
 from glasschem.saving import replacing
-from glasschem.systems import system_named
 
 # How long a reader or writer waits for its turn.
 WAIT_SECONDS = 60.0
@@ -43,16 +43,13 @@ class Store:
             self.db = Database(connection, execute_plugins=False)
 
     @classmethod
-    def create(
-        cls, path: str | os.PathLike[str], system_name: str, literature_csv: str | None = None
-    ) -> Self:
-        """Make a new log, whole or not at all. A `literature_csv` of None means the bundled table."""
+    def create(cls, path: str | os.PathLike[str], system_name: str, source: Source | None = None) -> Self:
+        """Make a new log, whole or not at all, with this as its literature."""
         with closing(migrations.empty_log()) as db:
-            db.table("campaign").insert(
-                {"system": system_name, "literature_csv": literature_csv, "created_at": now()}
-            )
-            newest = len(system_named(system_name).editions) - 1
-            db.table("editions").insert({"created_at": now(), "edition": newest})
+            db.table("campaign").insert({"system": system_name, "created_at": now()})
+            if source:
+                with db.atomic():
+                    write_source(db, source, now())
             _save_copy(db.conn, Path(path))
         return cls.open(path)
 

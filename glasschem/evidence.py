@@ -21,7 +21,8 @@ _REPORT = ["entry", "sample", "formula", "confirmed", "source", "doubt"]
 def as_evidence(table: pd.DataFrame, schema: Schema = ALLOY.schema) -> pd.DataFrame:
     """The evidence in a table of reports, with a column for each property and condition.
 
-    A cell is a number or a `Bound`. Dmax may also have `BOUNDS`, or be known only to be `bulk` or not.
+    A cell is a number or a `Bound`, whose sides may instead have the `interval` columns. Dmax may be known
+    only to be `bulk` or not.
     """
     table = table.reset_index(drop=True)
     reports = table.reindex(columns=_REPORT).assign(entry=table.get("entry", table.index))
@@ -36,6 +37,10 @@ def as_evidence(table: pd.DataFrame, schema: Schema = ALLOY.schema) -> pd.DataFr
         for side, label in zip(BOUNDS, (1, 0), strict=True)
     )
     values = {name: _sides(table[name]) for name in ("glass", *_values_of(schema)) if name in table}
+    for name in (name for name in _values_of(schema) if not {*schema[name].interval}.isdisjoint(table)):
+        bounds = table.reindex(columns=list(schema[name].interval)).to_numpy(float).T
+        given = values.get(name, bounds)
+        values[name] = np.where(np.isnan(given).all(0), bounds, given)
     rows = pd.concat(
         reports.assign(property=name, low=low, high=high)
         for name, (low, high) in (values | {"dmax_mm": (low, high)}).items()

@@ -35,8 +35,9 @@ class MaterialSystem:
     # Every element or oxide that a composition may hold.
     components: tuple[str, ...]
     schema: Schema = field(repr=False)
-    # The files of its bundled literature, oldest first. A campaign keeps the one that it began with.
-    editions: tuple[str, ...]
+    # The files of its bundled literature, oldest first, each with its SHA-256. A campaign keeps the one that
+    # it began with, so none is ever changed or removed.
+    editions: Mapping[str, str] = field(repr=False)
     # The families of that literature which a replay hides in turn, by their most abundant components.
     families: tuple[str, ...]
     # Whether that literature names each publication, so that a prediction can cite its neighbours.
@@ -136,9 +137,9 @@ class MaterialSystem:
 
     def literature(self, edition: int = -1) -> "pd.DataFrame":
         """The bundled literature, with a row for each composition: by default, the newest."""
-        from glasschem import bundled
+        from glasschem.literature import bundled
 
-        return bundled.literature(self.editions[edition], self.built_in.schema)
+        return bundled.literature(self, edition)
 
 
 # Every read of a log or of the literature parses the same thousands of formulas.
@@ -166,7 +167,10 @@ ALLOY = MaterialSystem(
     unit="at%",
     components=elements.ALLOY_ELEMENTS,
     schema=Schema.built_in("shared", "alloy"),
-    editions=("alloys.csv",),
+    editions={
+        "alloys.csv": "f06614d5d1f677b1508e1fdf0f95cbdf19b806b8a15acc32df911af609f0d514",
+        "alloy_reports.csv": "e84b87fc97fbc24c19f9c2bd8fb51b7e381d8896b8ce4d16b5cd5a4b15713b02",
+    },
     families=("Zr", "Cu", "Fe", "Mg", "La", "Ca", "Ti"),
     cites=False,
     component=elements.element_name,
@@ -182,7 +186,10 @@ OXIDE = MaterialSystem(
     unit="mol%",
     components=oxides.OXIDES,
     schema=Schema.built_in("shared", "oxide"),
-    editions=("sciglass_tg.csv", "sciglass.csv.xz"),
+    editions={
+        "sciglass_tg.csv": "a3181b1359d599cfae1f36c03c59fd6933e5676df2198ade5dbce6fcaf95cb80",
+        "sciglass.csv.xz": "cd979c043624e7bc7c253768b6a73fea3c9cddcf29bd1d7d1556fe674e5a02b8",
+    },
     families=("SiO2-B2O3", "SiO2-Al2O3", "SiO2-CaO"),
     cites=True,
     component=oxides.oxide_name,

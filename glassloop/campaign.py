@@ -1,11 +1,16 @@
 """A campaign, for Python programs."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from agent.workspace import Workspace, read_shelf
+from db.library import read_library
+from db.sources import Source
+from glasschem.systems import MaterialSystem
+from lab_interface.tables.options import TableOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,20 +36,17 @@ class Campaign:
         oxides: Sequence[str] | None = None,
         seed: int = 0,
         literature: "pd.DataFrame | AnyPath | Literal['bundled'] | None" = "bundled",
+        **options: Any,
     ) -> Self:
         """Start a campaign on a shelf of `elements`, or of `oxides`.
 
         `literature` is the bundled table, or a table or file of your own, or None to start from nothing.
+        `options` are those of `read_literature`.
         """
         if literature is None or (isinstance(literature, str) and literature == "bundled"):
             return cls(Workspace.create(folder, elements, oxides, seed, literature))
-        from lab_interface.literature_file import read_literature
-
-        system = read_shelf(elements, oxides)[0]
-        table = Path(literature) if isinstance(literature, str | os.PathLike) else literature
-        if isinstance(table, Path) or not set(table) <= set(system.literature()):
-            table = read_literature(table, system)
-        return cls(Workspace.create(folder, elements, oxides, seed, table))
+        source = _source(literature, read_shelf(elements, oxides)[0], options)
+        return cls(Workspace.create(folder, elements, oxides, seed, source))
 
     @classmethod
     def open(cls, folder: AnyPath = ".") -> Self:
@@ -80,7 +82,6 @@ class Campaign:
     ) -> "ImportReport":
         """Import results, all or nothing. `options` are those of `glassloop import`, such as `date_order`."""
         from lab_interface.tables.importing import import_table
-        from lab_interface.tables.options import TableOptions
 
         source = Path(table) if isinstance(table, str | os.PathLike) else table
         return import_table(self._workspace, source, TableOptions(**options), dry_run=dry_run)
@@ -96,15 +97,69 @@ class Campaign:
             return log.results()
 
     def export(self, path: AnyPath, overwrite: bool = False) -> None:
-        """Write every result to a CSV, TSV or xlsx file that imports again with nothing lost."""
+        """Write every result to a CSV, TSV or xlsx file that imports again; or a write-up to an .eln."""
         from lab_interface.tables.exporting import export_table
 
         export_table(self._workspace, Path(path), overwrite=overwrite)
 
+    def literature(self) -> "pd.DataFrame":
+        """What its sources and rulings come to: a row for each composition."""
+        return self._workspace.literature()
+
+    def sources(self) -> "pd.DataFrame":
+        """The literature's sources: `name`, `from`, `reports`, `sha256` and `notes`."""
+        import pandas as pd
+
+        with self._workspace.log() as log:
+            rows = [
+                {"name": one.name, "sha256": one.sha256, **one.about} for one in read_library(log).sources
+            ]
+        return pd.DataFrame(rows, columns=["name", "from", "reports", "sha256", "notes"])
+
+    def add_literature(
+        self, table: "AnyPath | pd.DataFrame", name: str | None = None, **options: Any
+    ) -> None:
+        """Add a source: a table, a file, another campaign's folder, or "bundled"."""
+        from lab_interface.literature import sources
+
+        log_notes(sources.add(self._workspace, table, name, TableOptions(**options)).about.get("notes", ()))
+
+    def remove_literature(self, name: str) -> None:
+        from lab_interface.literature import sources
+
+        sources.remove(self._workspace, name)
+
     def update_literature(self) -> bool:
         """Move on to the newest bundled literature, and say if that was a change."""
-        with self._workspace.log() as log:
-            return log.update_literature()
+        from lab_interface.literature import sources
+
+        return sources.update(self._workspace)
+
+    def find_literature(self, query: str, within: float | None = None) -> "pd.DataFrame":
+        """Every report of a formula and its neighbours, of some elements, or of a name or a reference."""
+        from lab_interface.literature.finding import find
+
+        return find(*self._workspace.library(), query, within).reports
+
+    def strike(
+        self, formula: str, name: str, value: float | str | None = None, *, who: str, why: str
+    ) -> None:
+        """Strike out a published value of a property or, with no `value`, all of them."""
+        from lab_interface.literature import sources
+
+        sources.rule(self._workspace, "strike", formula, name, value, who, why)
+
+    def overrule(self, formula: str, name: str, value: float | str, *, who: str, why: str) -> None:
+        """Put a value in the place of all that are published."""
+        from lab_interface.literature import sources
+
+        sources.rule(self._workspace, "overrule", formula, name, value, who, why)
+
+    def reproduce(self, round: int) -> "pd.DataFrame":
+        """Choose an earlier batch again, from the log as it stood. `same` says if each row agrees."""
+        from agent.rounds import reproduce
+
+        return reproduce(self._workspace, round)
 
     def status(self) -> "Status":
         """The best so far, progress, what is waiting, and anything flagged."""
@@ -114,3 +169,17 @@ class Campaign:
 
     def __repr__(self) -> str:
         return f"Campaign.open({str(self.folder)!r})"
+
+
+def _source(given: "AnyPath | pd.DataFrame", system: MaterialSystem, options: Mapping[str, Any]) -> Source:
+    from lab_interface.literature.sources import make_source
+
+    source = make_source(given, system, options=TableOptions(**options))
+    log_notes(source.about.get("notes", ()))
+    return source
+
+
+def log_notes(notes: Iterable[str]) -> None:
+    """What a table's reading left out, as warnings, which Python prints unless told otherwise."""
+    for note in notes:
+        logging.getLogger("glassloop").warning("%s", note)

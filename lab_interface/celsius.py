@@ -39,12 +39,12 @@ def is_celsius(given_k: float, expected_k: float) -> bool:
 
 def least_published_k(system: MaterialSystem, composition: Composition, name: str) -> float:
     """0 where nothing near has been published."""
-    blends, values = _published(system.built_in, name)
+    blends, values = published_values(system.built_in, name)
     distances, rows = Blends.of([composition]).neighbours(blends, _NEIGHBOURS)
     return min(values[rows[distances <= _REACH]], default=0)
 
 
 @cache
-def _published(system: MaterialSystem, name: str) -> tuple[Blends, np.ndarray]:
+def published_values(system: MaterialSystem, name: str) -> tuple[Blends, np.ndarray]:
     rows = system.literature().reindex(columns=["formula", name]).dropna()
     return system.blends(rows["formula"]), rows[name].to_numpy()

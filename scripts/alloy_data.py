@@ -1,18 +1,21 @@
-"""The alloy literature: Forrest and Greer's table, and Borg et al.'s as-cast crystalline alloys."""
+"""The alloy literature: Forrest and Greer's table, Borg et al.'s crystalline castings, and landmarks."""
 
+from pathlib import Path
 from typing import BinaryIO
 
 import pandas as pd
 
 from glasschem.errors import GlassloopError
-from glasschem.literature import tidy_literature
+from glasschem.literature.reports import checked_reports
 from glasschem.schema.items import BULK_MM
 from glasschem.systems import ALLOY
 
 
 def build(forrest_greer: BinaryIO, borg: BinaryIO) -> pd.DataFrame:
-    reports = pd.concat([_forrest_greer(forrest_greer), _borg(borg)], ignore_index=True)
-    return tidy_literature(reports[reports["formula"].map(_readable)], ALLOY)
+    landmarks = pd.read_csv(Path(__file__).with_name("landmarks.csv"))
+    landmarks["source"] = "doi:" + landmarks.pop("doi")
+    reports = pd.concat([_forrest_greer(forrest_greer), _borg(borg), landmarks], ignore_index=True)
+    return checked_reports(reports[reports["formula"].map(_readable)], ALLOY)
 
 
 def _forrest_greer(file: BinaryIO) -> pd.DataFrame:

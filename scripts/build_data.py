@@ -38,7 +38,7 @@ def main() -> None:
     oxide_data.build(GLASSPY.fetch(folder)).to_csv(
         DATA / "sciglass.csv.xz", index=False, float_format="%.6g", lineterminator="\n"
     )
-    for name, table in {"alloys": alloys, "compounds": compounds}.items():
+    for name, table in {"alloy_reports": alloys, "compounds": compounds}.items():
         table.to_csv(DATA / f"{name}.csv", index=False, float_format="%.8g", lineterminator="\n")
         print(f"{name}: {len(table)} rows")
 

@@ -16,6 +16,8 @@ from surrogates.literature.prior import FlatPrior, Leeway
 Draws = Mapping[str, torch.Tensor]
 # It runs from the widest rods down through ribbons to crystals, so every campaign models it.
 FORMING = "ln_dmax"
+# A published Dmax below this is the thickness of a ribbon.
+_THINNEST_ROD_MM = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def _ln(values: pd.Series) -> pd.Series:
 QUANTITIES = {
     FORMING: Quantity(
         "dmax_mm",
-        lambda found: _ln(found["dmax_mm"]),
+        lambda found: _ln(found["dmax_mm"].where(found["dmax_mm"] >= _THINNEST_ROD_MM)),
         Leeway(trust_sd=0.2, offset_sd=0.3, local_sd=0.3, pivot=-1, condition_sd=0.25),
         FlatPrior(np.log(2.5), 0.6, doubt=0.9, noise=0.25**2),
     ),

@@ -10,7 +10,7 @@ from sklearn.metrics import brier_score_loss, r2_score, roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold
 
 from glasschem.evidence import findings
-from glasschem.literature import CLASSES
+from glasschem.literature.reports import CLASSES
 from glasschem.systems import MaterialSystem
 from surrogates.features.points import Points
 from surrogates.literature.fitting import Design

@@ -58,6 +58,20 @@ def test_a_campaign_that_it_wrote_migrates_whole_and_its_books_are_recognised(tr
         assert check_log(log) == []
 
 
+@pytest.mark.parametrize("own", [False, True])
+def test_its_alloy_campaign_keeps_exactly_the_literature_that_it_had(tree, tmp_path, own):
+    table = pd.read_csv(tree / "glasschem" / "data" / "alloys.csv")[:: 300 if own else 1].reset_index(
+        drop=True
+    )
+    released.Release(tree.parent)(
+        released.start, tmp_path, ["Zr", "Cu"], table if own else "bundled", SETTINGS
+    )
+    campaign = Campaign.open(tmp_path)
+    pd.testing.assert_frame_equal(campaign.literature()[list(table)], table, check_dtype=False)
+    assert (campaign.status().newer is None, campaign.update_literature()) == (own, not own)
+    assert len(campaign.find_literature("Vit 106", within=0)) == (not own)
+
+
 def test_its_oxide_campaign_keeps_its_literature_until_it_is_moved_on(tree, tmp_path):
     release, glass = released.Release(tree.parent), "70SiO2-15B2O3-15Na2O"
     release(
@@ -70,13 +84,13 @@ def test_its_oxide_campaign_keeps_its_literature_until_it_is_moved_on(tree, tmp_
     assert len(Workspace.open(tmp_path).literature()) == 4443
     assert campaign.results().loc[0, ["tl_k", "density_g_cm3"]].tolist() == [1150, 2.45]
     assert campaign.import_table(book).added == 0
-    assert "glassloop literature update" in campaign.status().offer
+    assert "glassloop literature update" in campaign.status().newer
     row = campaign.predict(glass).iloc[0]
     assert row[["liquidus_k", "density_g_cm3"]].tolist() == pytest.approx([1150, 2.45], rel=0.01)
     assert pd.isna(row["cte_ppm_k"])
 
     assert [campaign.update_literature(), campaign.update_literature()] == [True, False]
-    assert campaign.status().offer is None
+    assert campaign.status().newer is None
     assert 6 < campaign.predict(glass)["cte_ppm_k"][0] < 9
 
 

@@ -13,6 +13,7 @@ from agent.settings_checks import impossible_settings
 from agent.standing import checks
 from agent.standing.advice import LITTLE_ROOM, Adviser
 from agent.workspace import Workspace
+from db.library import read_library
 from glasschem.evidence import findings, uncontradicted
 from glasschem.schema.items import Condition, percent
 
@@ -21,7 +22,7 @@ NEW_DEFAULT = (
     "and then goes for the record. To use it, remove that line from campaign.toml."
 )
 NEWER = (
-    "This campaign keeps the literature that it began with, and a newer one has more glasses and properties. "
+    "This campaign keeps the literature that it began with, but the bundled one is now newer. "
     "To move on to it, run `glassloop literature update`."
 )
 
@@ -69,8 +70,10 @@ class Status:
     flags: list[str]
     # Why the campaign has stalled or is close to its best, and what might help. Else it is empty.
     advice: list[str]
-    # An offer of the default acquisition, to a campaign that has `greedy`; and of a newer literature.
+    # An offer of the default acquisition, to a campaign that has `greedy`.
     offer: str | None
+    # Word that the bundled literature is newer than the campaign's.
+    newer: str | None
     # The latest batch's chance of beating the best, as it stood when proposed; and a sentence that says so.
     chance_to_beat: float | None
     prospect: str
@@ -83,7 +86,7 @@ def status(workspace: Workspace) -> Status:
     objective = Objective.of(settings)
     with workspace.log() as log, log.snapshot():
         revision, results, proposals = log.revision(), results_of(log), log.proposals()
-        rounds, training, behind = log.rounds(), log.last_training(), log.is_behind()
+        rounds, training, library = log.rounds(), log.last_training(), read_library(log)
     learnt = training.summary if training else {}
     evidence = read_evidence(results, system)
 
@@ -138,7 +141,9 @@ def status(workspace: Workspace) -> Status:
         waiting=waiting,
         pareto=pareto.assign(on_front=objective.on_front(pareto) if len(pareto) else False),
         trained_at=training.trained_at if training else None,
-        stale=training is None or training.revision < revision,
+        stale=training is None
+        or training.revision < revision
+        or learnt.get("change", library.change) != library.change,
         screen=learnt.get("screen"),
         trust=learnt.get("trust"),
         flags=[
@@ -148,7 +153,8 @@ def status(workspace: Workspace) -> Status:
             *unusable(results, system),
         ],
         advice=adviser.advice(),
-        offer=" ".join([NEW_DEFAULT] * (settings.model.acquisition == "greedy") + [NEWER] * behind) or None,
+        offer=NEW_DEFAULT if settings.model.acquisition == "greedy" else None,
+        newer=NEWER if library.is_behind(system) else None,
         chance_to_beat=chance,
         prospect=prospect,
     )

@@ -1,13 +1,13 @@
 """Which property or condition a header names, and in what unit."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from glasschem.schema.items import Condition, Property, beside
-from glasschem.schema.schema import Schema
+from glasschem.schema.schema import SHARED, Schema
 from glasschem.schema.spelling import plain, squash
 from glasschem.schema.units import conversions, unit_name
 
@@ -54,7 +54,6 @@ def match(cut: Cut, schema: Schema) -> Found | None:
     first = items[0]
     if isinstance(first, Condition) and not first.is_number:
         return Found(first, None, loose) if re.fullmatch(r"( ?[(\[].*[)\]])?", cut.rest) else None
-    # Hardness may be headed just HV.
     unit = unit_name(cut.unit) or (cut.name if any(cut.name == unit_name(one.unit) for one in items) else "")
     if not unit:
         return None if cut.rest else Found(first, None, loose, unclear=len(items) > 1)
@@ -72,6 +71,11 @@ def _names(schema: Schema) -> dict[str, tuple[list[Property | Condition], bool]]
     names = {
         squash(word): (kin[one.name], True) for one in schema.recorded.values() for word in one.loosely_called
     }
+    # Hardness may be headed just HV.
+    units = Counter(squash(one.unit) for one in schema.recorded.values())
+    for one in (one for one in schema.recorded.values() if one.column not in SHARED):
+        if len(unit := squash(one.unit)) > 1 and units[unit] == 1:
+            names.setdefault(unit, (kin[one.name], True))
     for item in sorted(schema.recorded.values(), key=lambda item: not item.retired):
         own = [item.name, *item.also_called]
         loose = set(map(squash, item.loosely_called))

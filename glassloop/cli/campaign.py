@@ -1,11 +1,13 @@
 """Start a campaign, ask it for a batch or a prediction, and see where it stands."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from glasschem.errors import GlassloopError
-from glassloop.cli.common import at_option, folder_option, json_option, print_json, progress
+from glassloop.cli.common import at_option, folder_option, json_option, print_json, print_table, progress
+from glassloop.cli.table_options import table_options
 
 
 @click.command()
@@ -14,7 +16,10 @@ from glassloop.cli.common import at_option, folder_option, json_option, print_js
 @click.option("--oxides", metavar="LIST", help="Or the oxides, such as SiO2,B2O3,Na2O.")
 @click.option("--seed", default=0, show_default=True, help="The same log and seed give the same batch.")
 @click.option("--literature", metavar="FILE", help="Start from your own table, or from `none`.")
-def init(folder: Path, elements: str | None, oxides: str | None, seed: int, literature: str | None) -> None:
+@table_options
+def init(
+    folder: Path, elements: str | None, oxides: str | None, seed: int, literature: str | None, **options: Any
+) -> None:
     """Start a campaign in a folder.
 
     \b
@@ -22,8 +27,8 @@ def init(folder: Path, elements: str | None, oxides: str | None, seed: int, lite
     """
     from glassloop import Campaign
 
-    source = None if literature == "none" else Path(literature) if literature else "bundled"
-    Campaign.create(folder, elements, oxides=oxides, seed=seed, literature=source)
+    source = None if literature == "none" else literature or "bundled"
+    Campaign.create(folder, elements, oxides=oxides, seed=seed, literature=source, **options)
     click.echo(f"Started a campaign. Set your objective and your limits in {folder / 'campaign.toml'}.")
     click.echo(f'Then run:  glassloop -C "{folder}" propose   (or `serve`, for the web app)')
 
@@ -57,6 +62,32 @@ def propose(folder: Path, count: int | None, pool: Path | None, as_json: bool) -
         print_json(batch)
     else:
         show_batch(batch, workspace)
+
+
+@click.command()
+@folder_option
+@click.argument("number", metavar="ROUND", type=click.IntRange(1, 10**9))
+@json_option
+def reproduce(folder: Path, number: int, as_json: bool) -> None:
+    """Choose an earlier batch again, from the log as it stood. Nothing is written.
+
+    \b
+    glassloop reproduce 2
+    """
+    from agent.workspace import Workspace
+
+    workspace = Workspace.open(folder)
+    with progress() as say:
+        from agent import rounds
+
+        batch = rounds.reproduce(workspace, number, say)
+    if as_json:
+        print_json(batch)
+    else:
+        rows = batch[["sample", "formula", "same"]].replace({True: "yes", False: "no"})
+        print_table(["Sample", "Chosen now", "As proposed"], rows.to_numpy())
+    if not batch["same"].all():
+        raise GlassloopError("The batch differs. The log's `rounds` table has the versions that made it.")
 
 
 @click.command()

@@ -34,6 +34,7 @@ COMMANDS = {
     "run": "flows:run",
     "serve": "flows:serve",
     "deploy": "flows:deploy",
+    "reproduce": "campaign:reproduce",
     "validate": "validate:validate",
     "replay": "replay:replay",
     "simulate": "simulate:simulate",

@@ -135,7 +135,7 @@ def show_status(standing: Status, workspace: Workspace) -> None:
 
 
 def _show_advice(standing: Status) -> None:
-    for text in (" ".join(standing.advice), standing.offer):
+    for text in (" ".join(standing.advice), standing.offer, standing.newer):
         if text:
             click.echo(f"\nAdvice: {text}")
 

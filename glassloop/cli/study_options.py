@@ -62,16 +62,25 @@ class Subject:
         system, shelf = (OXIDE, ["SiO2", "B2O3"]) if oxide else (ALLOY, ["Zr", "Cu"])
         return cls(None, parse_settings(settings_text(system, shelf, 0)), system.literature())
 
+    def read(self, table: Path) -> "pd.DataFrame":
+        from glassloop.campaign import log_notes
+        from lab_interface.literature.reading import read_published
+        from lab_interface.tables.problems import without_options
+
+        with without_options():
+            reading = read_published(table, self.settings.system)
+        log_notes(reading.notes)
+        return reading.table()
+
     def with_table(self, table: Path | None) -> tuple["pd.DataFrame", "pd.DataFrame"]:
         """The rows to study, and the literature with them in it."""
         import pandas as pd
 
-        from glasschem.literature import tidy_literature
-        from lab_interface.literature_file import read_literature
+        from glasschem.literature.merging import tidy_literature
 
         if not table:
             return self.literature, self.literature
-        rows = read_literature(table, self.settings.system)
+        rows = self.read(table)
         return rows, tidy_literature(pd.concat([self.literature, rows]), self.settings.system)
 
     def aiming_at(self, aim: "Aim", seed: int) -> "Settings":

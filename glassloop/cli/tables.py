@@ -9,7 +9,8 @@ from glasschem.errors import GlassloopError
 from glasschem.schema.schema import Schema
 from glassloop.cli.common import folder_option, json_option, print_json, print_table
 from glassloop.cli.entry_options import login_name
-from lab_interface.tables.options import CHOICES, TableOptions
+from glassloop.cli.table_options import choice_option, table_options
+from lab_interface.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from lab_interface.books.report import ImportReport
@@ -17,21 +18,12 @@ if TYPE_CHECKING:
 _PREVIEW_ROWS = 30
 
 
-def _choice(name: str, text: str) -> Any:
-    kind = click.Choice(CHOICES[name], case_sensitive=False)
-    return click.option(f"--{name.replace('_', '-')}", type=kind, help=text)
-
-
 @click.command("import")
 @click.argument("file", type=click.Path(path_type=Path), required=False)
 @click.option("--dry-run", is_flag=True, help="Show how the table is read and what would change.")
-@_choice("temperature_unit", "The unit of temperatures that state none.")
-@_choice("date_order", "How to read a date such as 03/04/2026.")
-@_choice("amounts", "The percent that compositions are in, where no header says (default: at or mol).")
-@_choice("process", "How the specimens were made, for rows that give a structure but no process.")
-@click.option("--sheet", metavar="NAME", help="The sheet to read, where several hold tables.")
+@table_options
 @click.option("--confirm", is_flag=True, help="Record implausible values, such as a Tx below Tg.")
-@_choice("changed", "What a row is, where it could be a mend of an earlier one or a new result.")
+@choice_option("changed", "What a row is, where it could be a mend of an earlier one or a new result.")
 @click.option("--withdraw", is_flag=True, help="Void the entries whose rows have gone from the book.")
 @click.option("--list", "listing", is_flag=True, help="List the imports so far, with their numbers.")
 @click.option(
@@ -111,11 +103,12 @@ def _show(report: "ImportReport", schema: Schema) -> None:
 @json_option
 @folder_option
 def export(file: Path, overwrite: bool, as_json: bool, folder: Path) -> None:
-    """Write all results to a .csv, .tsv or .xlsx file, which imports again.
+    """Write all results to a .csv, .tsv or .xlsx, which imports again; or a write-up to an .eln.
 
     \b
     Example:
       glassloop export results.xlsx
+      glassloop export paper.eln
     """
     from agent.workspace import Workspace
     from lab_interface.tables.exporting import export_table

@@ -89,7 +89,6 @@ def _folds(
     """What is judged, in words, and its folds."""
     from agent.evidence import read_evidence, results_of
     from agent.training import design_of
-    from lab_interface.literature_file import read_literature
     from surrogates.quantities import own_properties
     from surrogates.validation import SPLITS, lab_folds, literature_folds
 
@@ -104,7 +103,7 @@ def _folds(
         return "this campaign's log (--literature judges its literature)", [
             fold for folds in by_split for fold in folds
         ]
-    rows = read_literature(table, system) if table else subject.literature
+    rows = subject.read(table) if table else subject.literature
     wanted = tuple(dict.fromkeys(targets or (*_LITERATURE_TARGETS, *own_properties(system.schema))))
     # One fit of a large oxide literature gives every property.
     together = [wanted] if system.name == OXIDE.name else [(name,) for name in wanted]

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, product
 from typing import Any
@@ -98,7 +98,7 @@ class Column:
             if word not in YES_NO:
                 raise GlassloopError(f"{shown(text)} is neither yes nor no.")
             return {field: YES_NO[word]}
-        if squash(self.header) in ("amorphous", "glass") and word in YES_NO:
+        if squash(self.header) in ("amorphous", "glass", "isamorphous", "isglass") and word in YES_NO:
             return {field: "amorphous" if YES_NO[word] else "crystalline"}
         # "amorphous?" is a doubt, and a doubt is not evidence.
         if word not in WORDS[field] or "?" in text:
@@ -238,6 +238,7 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
         [one for one, has in zip(headers, cells, strict=True) if has], system.schema
     )
     meanings = [None if header in predicted else read_header(header, system) for header in headers]
+    meanings = _without_element_lists(meanings, cells, system)
     for index, meaning in enumerate(meanings):
         if meaning and meaning.field == "alloy":
             meanings[index] = _alloy_column(meaning, cells[index], meanings, system)
@@ -283,6 +284,39 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
     if components < 2 or "formula" in taken:
         return [None if meaning and meaning.component else meaning for meaning in meanings]
     return meanings
+
+
+def _without_element_lists(
+    meanings: list[Meaning | None], cells: list[list[Cell]], system: MaterialSystem
+) -> list[Meaning | None]:
+    """Zr Cu Al names a system, and is no equiatomic alloy. Beside a column with amounts, nor is ZrCuAl."""
+    naming = [index for index, one in enumerate(meanings) if one and one.field in ("formula", "alloy")]
+    bare = [index for index in naming if mostly(cells[index], lambda cell: lists_components(cell, system))]
+    has_amounts = sum(1 for one in meanings if one and one.component) > 1 or any(
+        mostly(has, lambda cell: is_whole_formula(cell, system)) for has in cells if bare
+    )
+    lists = [
+        index for index in bare if has_amounts or mostly(cells[index], lambda cell: not plain(cell).isalnum())
+    ]
+    return [None if index in lists else meaning for index, meaning in enumerate(meanings)]
+
+
+def lists_components(cell: Cell, system: MaterialSystem) -> list[str]:
+    """Those in a cell that has several, and no amounts."""
+    text = plain(cell)[:200]
+    names = re.findall(r"[A-Z][a-z]?" if text.isalpha() else r"[^\s,;/+'\"\[\]()-]+", text)
+    return (
+        names
+        if len(names) > 1
+        and {*names} <= {*system.components}
+        and not (text.isalpha() and "".join(names) != text)
+        else []
+    )
+
+
+def mostly(cells: Sequence[Cell], test: Callable[[Cell], object]) -> bool:
+    """Of a column's first cells."""
+    return sum(bool(test(cell)) for cell in cells[:50]) > 0.8 * len(cells[:50])
 
 
 def _amount_column(header: str, cells: list[Cell], system: MaterialSystem) -> Meaning | None:

@@ -45,8 +45,8 @@ class TableError(GlassloopError):
 class Problems:
     """Collects a table's problems. A question about a whole column is asked once, at its first row."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, most: float = _GATHERED) -> None:
+        self.name, self._most = name, most
         self.count = 0
         self._found: dict[object, Problem] = {}
 
@@ -54,7 +54,7 @@ class Problems:
         self.count += 1
         key = (row, message) if option in (None, "confirm", "changed") else (option, column)
         self._found.setdefault(key, Problem(row, message, option))
-        if len(self._found) >= _GATHERED:
+        if len(self._found) >= self._most:
             self.raise_any()
 
     @contextmanager
@@ -67,6 +67,9 @@ class Problems:
         except GlassloopError as error:
             message = f"in {shown(column)}, {error}" if column else str(error)
             self.add(row, message, error.option if isinstance(error, Unsettled) else None, column)
+
+    def __iter__(self) -> Iterator[Problem]:
+        return iter(self._found.values())
 
     def raise_any(self) -> None:
         if self._found:

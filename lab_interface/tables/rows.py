@@ -9,6 +9,7 @@ from typing import Any
 from db.entries import Entry
 from db.fields import AS_WRITTEN, TEMPERATURES, clean_id
 from glasschem.errors import GlassloopError, Unsettled, shown
+from glasschem.progress import Progress, silent
 from glasschem.schema.numbers import is_qualified, number_readings, read_number
 from glasschem.schema.schema import SHARED
 from glasschem.schema.spelling import Cell, as_text, plain, squash
@@ -74,9 +75,11 @@ class RowReader:
             return replace(column, unit=column.unit or self.options.temperature_unit.lower())
         return column
 
-    def read_all(self) -> Table:
+    def read_all(self, progress: Progress = silent) -> Table:
         entries, skipped = {}, []
-        for number, row in self.layout.body.items():
+        for place, (number, row) in enumerate(self.layout.body.items()):
+            if place % 1000 == 0:
+                progress(f"Reading row {place + 1:,} of {len(self.layout.body):,}")
             with self.problems.at(number):
                 before = self.problems.count
                 entry = self._read(number, row)

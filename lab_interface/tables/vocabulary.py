@@ -39,8 +39,8 @@ LOOSE_HEADERS = _meanings(
     alloy="alloy alloys glass material nominal comp legierung alliage 合金",
     sample="id name label code ingot 编号",
     process="method processing route form shape type technique preparation 制备方法",
-    structure="xrd result results phase phases state microstructure amorphous class quench_outcome "
-    "ergebnis 结果",
+    structure="xrd result results phase phases state microstructure amorphous is_amorphous is_glass "
+    "class quench_outcome ergebnis 结果",
     outcome="status",
     failed="failed",
     edx="edx eds edx_composition eds_composition",

@@ -14,6 +14,7 @@ from glasschem.errors import GlassloopError
 from lab_interface.web import (
     batch,
     instrument_files,
+    literature,
     overview,
     predictions,
     records,
@@ -22,11 +23,23 @@ from lab_interface.web import (
     settings,
     tables,
 )
+from lab_interface.web.jobs import Job
 from lab_interface.web.rendering import PLOTLY_JS, STATIC, render
 from lab_interface.web.security import Guard
 from lab_interface.web.visit import HeldFiles, Visit
 
-_PAGES = (overview, rounds, batch, samples, records, instrument_files, predictions, tables, settings)
+_PAGES = (
+    overview,
+    rounds,
+    batch,
+    samples,
+    records,
+    instrument_files,
+    predictions,
+    literature,
+    tables,
+    settings,
+)
 
 
 def create_app(
@@ -40,7 +53,9 @@ def create_app(
     app = FastAPI(openapi_url=None)
     app.middleware("http")(Guard(host, password))
     app.state.workspace = Workspace.open(folder)
-    app.state.rounds = rounds.RoundRunner(start_round)
+    app.state.rounds = Job("The round")
+    app.state.start_round = start_round
+    app.state.adding = Job("Adding the source")
     app.state.held_files = HeldFiles()
     app.state.prefect_url = prefect_url
     for module in _PAGES:

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Response
 
 from agent.training import current_models
 from agent.workspace import Workspace
+from db.library import read_library
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED, Schema
@@ -37,7 +38,7 @@ def predict(visit: ThisVisit) -> Response:
 
 @router.get("/predict/part")
 def predictions(visit: ThisVisit) -> Response:
-    texts, surrogate = _formulas(visit), _models(visit)
+    texts, surrogate = _formulas(visit), models_for(visit)
     rows = surrogate.predict_written(texts).to_dict("records") if texts else []
     for row in rows:
         row |= {
@@ -71,7 +72,7 @@ def show_maps(visit: ThisVisit, around: str = "") -> Response:
 @router.get("/maps/part")
 def drawn_maps(visit: ThisVisit, around: str = "") -> Response:
     system, corners, name = visit.workspace.system, _corners(visit), _shown(visit)
-    panels = maps.map_panels(_models(visit), corners, name)
+    panels = maps.map_panels(models_for(visit), corners, name)
     if around:
         maps.add_star(panels, corners, system.parse(around), system)
     return visit.part("panels.html", panels=panels)
@@ -93,7 +94,7 @@ def explanation(visit: ThisVisit, formula: str) -> Response:
     from surrogates.explain.explanation import explain
 
     composition, name = visit.workspace.system.parse(formula), _shown(visit)
-    explained = explain(_models(visit), composition, name)
+    explained = explain(models_for(visit), composition, name)
     return visit.part("explanation.html", explanation=explained, panels=explanation_panels(explained))
 
 
@@ -108,14 +109,14 @@ def _stated(visit: Visit, schema: Schema) -> dict[str, str]:
     return {name: visit.text(name) for name in schema.influences if visit.text(name)}
 
 
-def _models(visit: Visit) -> "Surrogate":
+def models_for(visit: Visit) -> "Surrogate":
     """The current models. Reading a long log only to find them unchanged would be most of a page's time."""
     workspace = visit.workspace
     with workspace.log() as log:
         # The file's time tells a restored backup from a log that has reached the same revision.
         state = (
             log.revision(),
-            log.edition(),
+            read_library(log).change,
             workspace.log_path.stat().st_mtime_ns,
             workspace.settings.model.recipe,
         )

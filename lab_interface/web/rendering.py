@@ -9,7 +9,7 @@ from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import jinja2
 import plotly.graph_objects as go
@@ -18,6 +18,7 @@ from markupsafe import Markup
 from db.entries import Entry
 from db.progress import piece_of
 from glasschem.limits import MAX_FILE_BYTES
+from glasschem.literature.references import DOI
 from glasschem.schema.schema import SHARED
 from glasschem.systems import MaterialSystem
 from lab_interface.entry_text import describe, describe_conditions, published_text
@@ -63,6 +64,13 @@ def _formula(text: str) -> Markup:
     amount = Markup("<sub>{}</sub>" if "-" in text else "<sub>{}</sub><wbr>")
     parts = [amount.format(part) if n % 2 else part for n, part in enumerate(_AMOUNT.split(text))]
     return Markup('<span class="formula">{}</span>').format(Markup().join(parts))
+
+
+def _reference(text: object) -> Markup:
+    """With each DOI as a link."""
+    anchor = Markup('<a href="https://doi.org/{}" rel="noreferrer">{}</a>')
+    parts = DOI.split(text if isinstance(text, str) else "")
+    return Markup().join(anchor.format(quote(part), part) if n % 2 else part for n, part in enumerate(parts))
 
 
 def _form_words(message: object) -> str:
@@ -135,6 +143,7 @@ _ENVIRONMENT.filters |= {
     "number": number_text,
     "columns": _columns,
     "published": published_text,
+    "reference": _reference,
     "state": state_text,
     "summary": _summary,
     "task": _task,

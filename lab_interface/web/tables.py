@@ -41,7 +41,7 @@ def preview_or_import(visit: ThisVisit) -> Response:
             said = declare_typed(visit)
         if path := set_aside_files(visit.workspace).get(visit.typed.pop("set_aside", "")):
             visit.hold(Upload(path.name, read_bytes(path)))
-        names = ["changed", *(item.name for item in _fields(visit.workspace.system))]
+        names = ["changed", *(item.name for item in option_fields(visit.workspace.system))]
         chosen: dict[str, Any] = {name: visit.text(name) or None for name in names}
         confirm, withdraw = (bool(visit.text(name)) for name in ("confirm", "withdraw"))
         options = TableOptions(**chosen, confirm=confirm, withdraw=withdraw)
@@ -70,8 +70,8 @@ def undo(visit: ThisVisit, number: int) -> Response:
 
 @router.get("/export.{kind}")
 def export(visit: ThisVisit, kind: str) -> Response:
-    name = f"{visit.workspace.folder.name}-{datetime.date.today()}.{kind}"
-    return download(export_bytes(visit.workspace, kind), name)
+    name = f"{visit.workspace.folder.name}-{datetime.date.today()}"
+    return download(export_bytes(visit.workspace, kind, name), f"{name}.{kind}")
 
 
 def _page(visit: Visit, error: GlassloopError | None = None, **context: Any) -> Response:
@@ -80,7 +80,7 @@ def _page(visit: Visit, error: GlassloopError | None = None, **context: Any) -> 
     return visit.page(
         "tables.html",
         error,
-        fields=_fields(visit.workspace.system),
+        fields=option_fields(visit.workspace.system),
         answer=Field("changed", "Changed rows", choices=_ANSWERS),
         imports=imports,
         set_aside=list(set_aside_files(visit.workspace))[:_LISTED],
@@ -88,7 +88,7 @@ def _page(visit: Visit, error: GlassloopError | None = None, **context: Any) -> 
     )
 
 
-def _fields(system: MaterialSystem) -> list[Field]:
+def option_fields(system: MaterialSystem) -> list[Field]:
     orders = {"dmy": "Day, month, year", "mdy": "Month, day, year", "ymd": "Year, month, day"}
     return [
         Field("temperature_unit", "Temperature unit", choices=_AS_TABLE | {"K": "K", "C": "°C"}),

@@ -1,7 +1,8 @@
 """The literature's model of one quantity, from features."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,13 +10,13 @@ from scipy.special import ndtri
 from surrogates.features.points import Points
 from surrogates.gp.matern import Shape
 from surrogates.gp.model import GP, evaluate, tune
-from surrogates.gp.pseudo import heavy_tailed_noise, precision_of
+from surrogates.gp.pseudo import from_bounds, heavy_tailed_noise, precision_of
 from surrogates.literature.kernels import Inputs
 from surrogates.literature.prior import Belief
 from surrogates.literature.screen import element_sets
 
 # Exact inference costs the cube of the rows. Past these, a random subset stands for a user's larger table.
-TUNING_ROWS, GP_ROWS = 900, 4000
+TUNING_ROWS, GP_ROWS, _BOUND_ROWS = 900, 4000, 1000
 _USUAL_NOISE = {"rough": 0.03, "smooth": 0.004}
 _STEPS = {"rough": 4, "smooth": 8}
 
@@ -36,6 +37,23 @@ class AlloyPrior:
 
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return self.widening * self.scale**2 * self.gp.covariance(left, right)
+
+    def with_bounds(self, points: Points, low: np.ndarray, high: np.ndarray) -> Self:
+        """Having also learnt that the quantity lies between these, which are NaN on an open side."""
+        rows = np.random.default_rng(0).permutation(len(points))[:_BOUND_ROWS]
+        known: Any = self.gp
+        inputs, kernel = self.inputs(points[rows]), known.covar_module
+        mean, _, traits = known.at(inputs)
+        sides = np.where(np.isnan([low, high]), [[-np.inf], [np.inf]], [low, high])[:, rows]
+        low, high = ((side - self.offset) / self.scale - mean for side in sides)
+        noise = np.full(len(rows), self.noise / self.scale**2)
+        pseudo = from_bounds(known.covariance(traits, traits), low, high, noise)
+        before = (
+            [known.train_inputs[0], known.train_targets, known.likelihood.noise] if known.train_inputs else []
+        )
+        after = [inputs, mean + pseudo.values, pseudo.noise]
+        parts = [np.concatenate([old.detach().numpy(), new]) for old, new in zip(before, after, strict=False)]
+        return replace(self, gp=GP(kernel, *(parts or after)))
 
 
 def fit_alloy_prior(

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from glasschem.blends import Blends
-from glasschem.evidence import NO_EVIDENCE, findings
+from glasschem.evidence import BOUNDS, NO_EVIDENCE, findings
 from glasschem.progress import Progress, silent
+from glasschem.schema.items import BULK_MM
 from glasschem.schema.schema import Schema
 from glasschem.systems import MaterialSystem
 from surrogates.features.alloys import DEFAULT_FEATURES
 from surrogates.features.points import Points
-from surrogates.literature.alloy_prior import fit_alloy_prior
+from surrogates.literature.alloy_prior import AlloyPrior, fit_alloy_prior
 from surrogates.literature.forming import FormingPrior
 from surrogates.literature.liquidus import LiquidusPrior
 from surrogates.literature.oxides.prior import JointPrior, fit_joint, publications_of
@@ -136,5 +137,13 @@ def fit_literature(
         if len(rows) >= LEAST_ROWS:
             progress(f"Learning {system.schema[quantity.column].label} {source}")
             prior = design.prior(name, points[rows], values[rows])
+        if name == FORMING and isinstance(prior, AlloyPrior):
+            prior = _with_dmax_bounds(prior, points, found)
         priors[name] = _SCREENED[name](prior, screen) if name in _SCREENED else prior
     return LiteratureModel(found, points.blends, priors, screen)
+
+
+def _with_dmax_bounds(prior: AlloyPrior, points: Points, found: pd.DataFrame) -> AlloyPrior:
+    """Those that say more than whether an alloy is bulk, which the screen learns."""
+    rows = np.flatnonzero((found[BOUNDS] > BULK_MM).any(axis=1) & found["dmax_mm"].isna())
+    return prior.with_bounds(points[rows], *np.log(found[BOUNDS].to_numpy()[rows].T)) if len(rows) else prior

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from glasschem.evidence import as_evidence, findings
-from glasschem.literature import other_columns
+from glasschem.literature.reports import other_columns
 from glasschem.progress import Progress
 from glasschem.systems import MaterialSystem
 from surrogates.cache import cached
@@ -32,8 +32,8 @@ def literature_model(
         *(system.name, design, only, special),
         on_disk=on_disk,
     )
-    left = (name for name in own_properties(schema) if name in table and name not in fitted.priors)
-    names = [name for name in left if name in (only or [name]) and table[name].notna().any()]
+    left = (name for name in own_properties(schema) if name not in fitted.priors and name in (only or [name]))
+    names = [name for name in left if table.filter([name, *schema[name].interval]).notna().any(axis=None)]
     if not names:
         return fitted
     published = as_evidence(table, schema)

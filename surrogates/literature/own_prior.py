@@ -115,9 +115,9 @@ def fit_own_prior(
     precision = precision_of(evaluate(kernel, x, x), noise + extra)[0]
     groups = sets if len(np.unique(sets)) >= _LEAST_SETS else points.blends.distinct()[1]
     widening = widening_for(precision, standard, groups, extra)
-    learnt = slice(None if published else 0)
+    learnt = (extra == 0) & published
     gp = GP(kernel, x[learnt], standard[learnt], (noise + extra)[learnt])
-    return OwnPrior(
+    prior = OwnPrior(
         inputs,
         gp,
         offset,
@@ -128,6 +128,10 @@ def fit_own_prior(
         inputs.dials.columns,
         published,
     )
+    if not (published and extra.any()):
+        return prior
+    bounds = (np.log(sides.where(sides > 0)) if logged else sides).to_numpy()[usual][extra > 0]
+    return prior.with_bounds(points[extra > 0], *bounds.T)
 
 
 def _scale(values: np.ndarray, distinct: float, logged: bool) -> float:

@@ -162,4 +162,4 @@ sys.addaudithook(lambda event, args: print(args[0]) if event == "open" else None
 glassloop.Campaign.create({str(tmp_path)!r}, ["Zr", "Cu", "Al"]).predict("Zr50Cu50")
 """
     opened = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert "alloys.csv" in opened and "sciglass.csv" not in opened
+    assert "alloy_reports.csv" in opened and "sciglass.csv" not in opened

@@ -76,10 +76,10 @@ def test_ids_that_the_log_makes_avoid_those_of_users(log):
 def test_each_system_takes_only_its_own_processes(log, tmp_path):
     with pytest.raises(GlassloopError, match="film or melt_spin"):
         log.add([Entry(formula=ZR, process="quench")])
-    with Log.create(tmp_path / "oxide.db", "oxide", "") as oxide:
+    with Log.create(tmp_path / "oxide.db", "oxide") as oxide:
         with pytest.raises(GlassloopError, match="no Dmax"):
             oxide.add([Entry(formula="70SiO2-30Na2O", dmax_low_mm=1)])
-        assert (oxide.system, oxide.literature_csv(), log.literature_csv()) == ("oxide", "", None)
+        assert oxide.system == "oxide"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-// Draws plots, fetches the parts of a page that wait on the models, and follows a running round.
+// Draws plots, fetches the parts of a page that wait on the models, and follows long work.
 "use strict";
 
 // Naming the buttons leaves out any that would send a plot to another site.
@@ -26,10 +26,11 @@ async function load(part) {
   drawPlots(part);
 }
 
-async function followRound(notice) {
+async function follow(notice) {
   const answer = await fetch(notice.dataset.follow).then((response) => response.json()).catch(() => null);
   if (answer && !answer.running) location.reload();
-  else setTimeout(followRound, 1000, notice);
+  else setTimeout(follow, 500, notice);
+  if (answer?.progress) notice.querySelector("b").textContent = answer.progress;
 }
 
 function setPlotWidths(width) {
@@ -64,4 +65,4 @@ if (document.querySelector("[data-print]")) {
   history.replaceState(null, "", location.href.replace(/&print=1$/, ""));
   print();
 }
-document.querySelectorAll("[data-follow]").forEach(followRound);
+document.querySelectorAll("[data-follow]").forEach(follow);

@@ -15,11 +15,11 @@ from glasschem.blends import Blends
 from surrogates.features.oxides import charge_balance, chemistry
 
 MEMBERS = 2
-_WIDTH, _DEPTH = 128, 4
-_BATCH, _PASSES, _STEPS, _WARM_UP, _RATE = 256, 9, (1500, 4500), 100, 0.01
+_WIDTH, _DEPTH = 96, 4
+_BATCH, _PASSES, _STEPS, _WARM_UP, _RATE = 384, 6, (800, 2100), 80, 0.014
 # A property with a tenth of the values counts for each of them ten times to this power.
 _RARE = 0.4
-_ROWS_AT_ONCE = 8192
+_ROWS_AT_ONCE = 2048
 Layers = list[tuple[torch.Tensor, torch.Tensor]]
 
 
@@ -34,9 +34,9 @@ class _Inputs:
     centre: np.ndarray
     spread: np.ndarray
 
-    def __call__(self, blends: Blends) -> np.ndarray:
-        features = (_features(blends) - self.centre) / self.spread
-        return np.hstack([6 * amounts(blends.over(self.oxides)), 0.5 * features.clip(-8, 8)])
+    def __call__(self, blends: Blends, features: np.ndarray) -> np.ndarray:
+        scaled = ((features - self.centre) / self.spread).clip(-8, 8)
+        return np.hstack([6 * amounts(blends.over(self.oxides)), 0.5 * scaled])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,25 +44,27 @@ class Networks:
     inputs: _Inputs
     layers: Layers
 
-    @torch.no_grad()
     def __call__(self, blends: Blends) -> np.ndarray:
         """(members, glasses, properties)."""
         # In double precision, a glass's prediction does not depend on the others that are asked about.
         layers = [(weight.double(), bias.double()) for weight, bias in self.layers]
-        parts = [
-            _forward(layers, torch.from_numpy(self.inputs(part)).expand(MEMBERS, -1, -1))
-            for part in _parts(blends)
-        ]
-        return torch.cat(parts, 1).numpy()
+        x = torch.from_numpy(self.inputs(blends, _features(blends)))
+        return _outputs(layers, x)
 
 
 def fit_networks(
     blends: Blends, targets: np.ndarray, shown: np.ndarray, progress: Callable[[float], None]
-) -> Networks:
-    """`targets` are standardised, and NaN where not measured. Each member learns the rows `shown` to it."""
+) -> tuple[Networks, np.ndarray]:
+    """`targets` are standardised, and NaN where not measured. Each member learns the rows `shown` to it.
+
+    Returns them, and what they give for these glasses.
+    """
     features = _features(blends)
     inputs = _Inputs(blends.present, features.mean(0), features.std(0).clip(0.05))
-    x = torch.from_numpy(np.vstack([inputs(part) for part in _parts(blends)], dtype=np.float32))
+    parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(blends), _ROWS_AT_ONCE)]
+    x = torch.from_numpy(
+        np.vstack([inputs(blends[part], features[part]) for part in parts], dtype=np.float32)
+    )
     y, measured = torch.from_numpy(np.nan_to_num(targets)).float(), torch.from_numpy(np.isfinite(targets))
     weights = measured * (measured.sum(0).max() / measured.sum(0)) ** _RARE
     # Rows with a rare property are drawn more often, and then count for less each time.
@@ -72,25 +74,40 @@ def fit_networks(
     drawn = torch.multinomial(odds * torch.from_numpy(shown), steps * _BATCH, True, generator=luck)
 
     layers = _untrained([x.shape[1], *[_WIDTH] * _DEPTH, y.shape[1]], luck)
-    optimiser = torch.optim.AdamW([each for layer in layers for each in layer], betas=(0.9, 0.99), fused=True)
+    optimiser = _Adam([each for layer in layers for each in layer])
     for step, rows in enumerate(drawn.split(_BATCH, 1)):
         if step % (steps // 5) == 0:
             progress(step / steps)
-        optimiser.param_groups[0]["lr"] = _RATE * min((step + 1) / _WARM_UP, 1 - step / steps)
-        optimiser.zero_grad()
         # Nearly the absolute error, so a misprint has no more pull than any other value.
         errors = smooth_l1_loss(_forward(layers, x[rows]), y[rows], reduction="none", beta=0.05)
-        (errors * weights[rows]).mean().backward()
-        optimiser.step()
-    return Networks(inputs, [(weight.detach(), bias.detach()) for weight, bias in layers])
+        optimiser.step((errors * weights[rows]).mean(), _RATE * min((step + 1) / _WARM_UP, 1 - step / steps))
+    layers = [(weight.detach(), bias.detach()) for weight, bias in layers]
+    return Networks(inputs, layers), _outputs(layers, x).astype(float)
+
+
+class _Adam:
+    """AdamW. PyTorch's own takes over a second to import, which is a fifth of the whole training."""
+
+    def __init__(self, parameters: list[torch.Tensor]) -> None:
+        self._parameters, self._steps = parameters, 0
+        self._moments = [torch.zeros(2, *each.shape) for each in parameters]
+
+    def step(self, loss: torch.Tensor, rate: float) -> None:
+        slopes, self._steps = torch.autograd.grad(loss, self._parameters), self._steps + 1
+        unbiased = (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
+        for values, slope, (mean, square) in zip(self._parameters, slopes, self._moments, strict=True):
+            mean.lerp_(slope, 0.1)
+            square.lerp_(slope.square(), 0.01)
+            values.data.mul_(1 - 0.01 * rate).addcdiv_(mean, square.sqrt().add_(1e-8), value=-rate * unbiased)
 
 
 def _features(blends: Blends) -> np.ndarray:
     return np.hstack([chemistry(blends), charge_balance(blends)])
 
 
-def _parts(blends: Blends) -> list[Blends]:
-    return [blends[start : start + _ROWS_AT_ONCE] for start in range(0, max(len(blends), 1), _ROWS_AT_ONCE)]
+def _outputs(layers: Layers, x: torch.Tensor) -> np.ndarray:
+    parts = [_forward(layers, part.expand(MEMBERS, -1, -1)) for part in x.split(_ROWS_AT_ONCE)]
+    return torch.cat(parts, 1).numpy()
 
 
 def _untrained(widths: list[int], luck: torch.Generator) -> Layers:

@@ -25,12 +25,12 @@ from surrogates.literature.prior import WIDE_DOUBT, Belief, Leeway
 from surrogates.literature.screen import element_sets
 
 # Each network is kept from this share of the publications, and is judged on this many of their glasses.
-_HELD_OUT, _JUDGED = 0.15, 700
+_HELD_OUT, _JUDGED = 0.15, 500
 # At a mole fraction x, an oxide that no glass has errs by _NEW * x ** _NEW_POWER of the property's spread.
 # That variance is halved once this many glasses have the oxide.
 _NEW, _NEW_POWER, _FAMILIAR = 1.5, 0.6, 3
 # As shares of a typical error: one lab's scatter, offset and local differences, and a condition's effect.
-_SCATTER, _OFFSET, _LOCAL, _CONDITION = 0.25, 0.2, 0.15, 0.4
+_SCATTER, _OFFSET, _LOCAL, _CONDITION = 0.5, 0.2, 0.2, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Spread:
         # One long series is not many publications' worth.
         weights = np.bincount(publications)[publications] ** -0.5
         sizes = np.abs(errors).clip(1e-4, np.quantile(np.abs(errors), 0.97) + 1e-4)
-        model = GammaRegressor(alpha=0.01).fit(signs, sizes, weights)
+        model = GammaRegressor(alpha=0.01, solver="newton-cholesky").fit(signs, sizes, weights)
         expected = model.predict(signs)
         factor = np.quantile(np.abs(errors) / expected, 0.9) / ndtri(0.95)
         return cls(model, np.quantile(signs, [0.01, 1], axis=0), factor, factor * np.median(expected))
@@ -102,7 +102,7 @@ class JointPrior:
             self.offset + self.scale * (expected + correction.shift),
             (new**2).sum(1),
             np.hstack([new, fractions]),
-            np.sqrt(np.maximum(whole - own, own) / (1 + WIDE_DOUBT)),
+            np.sqrt(np.maximum(whole - own, whole / 2) / (1 + WIDE_DOUBT)),
         )
 
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -136,9 +136,9 @@ def fit_joint(
     targets, rng = (values - offsets) / scales, np.random.default_rng(0)
     shown = (rng.random(publications.max() + 1)[publications] // _HELD_OUT) != np.arange(MEMBERS)[:, None]
     learning = f"Learning {len(items)} properties from {len(blends):,} published glasses"
-    networks = fit_networks(blends, targets, shown, lambda done: progress(f"{learning}: {done:.0%}"))
+    networks, fits = fit_networks(blends, targets, shown, lambda done: progress(f"{learning}: {done:.0%}"))
 
-    fits, sparse = networks(blends), csr_array(blends.fractions)
+    sparse = csr_array(blends.fractions)
     sparse.data = amounts(sparse.data)
     priors = {}
     for output, item in enumerate(items):

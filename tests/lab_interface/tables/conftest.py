@@ -14,7 +14,7 @@ def new_campaign(tmp_path):
     def make(system="alloy"):
         workspace = Workspace(tmp_path / f"campaign-{next(numbers)}")
         workspace.inbox.mkdir(parents=True)
-        Log.create(workspace.log_path, system, "").close()
+        Log.create(workspace.log_path, system).close()
         return workspace
 
     return make

@@ -1,6 +1,9 @@
 """Columns of a published table that class the alloy itself, and not one specimen of it."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from glasschem.errors import GlassloopError, shown
 from glasschem.schema.spelling import Cell, as_text
@@ -8,9 +11,10 @@ from lab_interface.tables.columns import Column, Layout
 from lab_interface.tables.text import has_no_value, is_blank
 from lab_interface.tables.vocabulary import WORDS, YES_NO, as_word
 
-_HEADERS = ("gfa", "gfaclass", "class", "classification", "category", "type")
-# Under a header such as Type, A may be a grade and ribbon only a shape. These words leave no doubt.
-_TELLING = {"bmg", "rmg", "am", "cr", "amorphous", "crystalline"}
+_HEADERS = ("class", "classification", "category", "type", "label")
+# Under a header such as Type, A may be a grade, Mg a base and ribbon only a shape. These leave no doubt.
+_TELLING = {"bmg", "rmg", "am", "cr", "cra", "amorphous", "crystalline"}
+_ONLY_IN_CAPITALS = {"MG", "CA"}
 _BULK, _RIBBON, _NO_GLASS = ({"glass": glass, "bulk": bulk} for glass, bulk in ((1, 1), (1, 0), (0, 0)))
 _GLASS = {"glass": 1}
 _CLASSES = {
@@ -20,14 +24,20 @@ _CLASSES = {
         for word, (field, meaning) in WORDS["structure"].items()
         if field == "structure"
     },
-    **dict.fromkeys(("bmg", "bulk"), _BULK),
+    **dict.fromkeys(("bmg", "bulk", "bulkmetallicglass", "bulkglass"), _BULK),
     **dict.fromkeys(("ribbon", "rmg"), _RIBBON),
-    **dict.fromkeys(("cra", "none"), _NO_GLASS),
+    **dict.fromkeys(("cra", "ca", "crystallinealloy", "none", "nonamorphous", "nonglass"), _NO_GLASS),
+    **dict.fromkeys(("mg", "metallicglass"), _GLASS),
 }
 
 
 def names_class(header: Cell) -> bool:
-    return as_word(header) in (*_HEADERS, "bulk")
+    return as_word(header) in (*_HEADERS, "bulk") or _is_of_forming(header)
+
+
+def _is_of_forming(header: Cell) -> bool:
+    """GFA (mm) is a diameter."""
+    return bool(re.match("gfa|glassform", as_word(header))) and not as_word(header).endswith("mm")
 
 
 def class_columns(layout: Layout) -> list[Column]:
@@ -37,9 +47,16 @@ def class_columns(layout: Layout) -> list[Column]:
         header, others = as_word(column.header), {c.field for c in layout.columns if c is not column}
         if header == "bulk":
             found.append(column)
-        elif header in _HEADERS and not others & {"structure", "process", "diameter_mm"}:
-            words = [as_word(row[column.index]) for row in layout.body.values() if row[column.index] != ""]
-            telling = header.startswith("gfa") or _TELLING.intersection(words)
+        elif (names_class(header) or not column.field) and not others & {
+            "structure",
+            "process",
+            "diameter_mm",
+        }:
+            cells = Counter(row[column.index] for row in layout.body.values() if row[column.index] != "")
+            words = [as_word(cell) for cell in islice(cells.elements(), 5000)]
+            # Cr, like Mg and Ca, may be an element.
+            plain_words = {as_word(cell) for cell in islice(cells, 50) if cell != "Cr"}
+            telling = _is_of_forming(column.header) or _TELLING & plain_words or _ONLY_IN_CAPITALS & {*cells}
             if telling and 2 * sum(word in _CLASSES for word in words) > len(words):
                 found.append(column)
     return found

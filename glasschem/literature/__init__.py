@@ -1,0 +1,1 @@
+"""Published results: reports, their merging, and the bundled ones."""

@@ -1,0 +1,106 @@
+"""A table of reports: one row for each thing that a publication says of one composition.
+
+It has `formula`; `glass` and `bulk`, each 1, 0 or missing; the system's properties, with a bound in their
+`interval` columns; a `name`; and its reference, as `source`. Other numbers may be declared later.
+"""
+
+import numpy as np
+import pandas as pd
+
+from glasschem.errors import GlassloopError
+from glasschem.limits import MAX_TABLE_ROWS
+from glasschem.oxides import as_written
+from glasschem.schema.items import BULK_MM
+from glasschem.schema.schema import SHARED
+from glasschem.systems import MaterialSystem
+
+CLASSES = ("glass", "bulk")
+TEXTS = ("name", "source")
+# What a bundled table has that no model uses.
+ABOUT_REPORTS = ("n_reports", "author", "year")
+# After the header of a column that is not declared, these name the columns of its bounds.
+SIDES = (", at least", ", at most")
+
+
+def checked_reports(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
+    """With one formula for each composition, and the classes that the values imply."""
+    properties, others = list(system.built_in.properties), other_columns(table, system)
+    columns = [*CLASSES, *properties]
+    bounds = {side: name for name in properties for side in system.schema[name].interval if side in table}
+    if "formula" not in table or not (others or bounds or set(columns) & set(table)):
+        raise GlassloopError(f"A literature table needs `formula` and one of {', '.join(columns)}.")
+    if len(table) > MAX_TABLE_ROWS:
+        raise GlassloopError(f"The literature has {len(table):,} rows; the limit is {MAX_TABLE_ROWS:,}.")
+    table = table.reset_index(drop=True)
+    kinds = dict(zip(columns, columns, strict=True)) | bounds
+    reports = pd.DataFrame({name: _numbers(table, name, kind, system) for name, kind in kinds.items()})
+    formulas = pd.Series(
+        [
+            text if as_written(str(text)) else system.format(system.parse(text))
+            for text in table["formula"].tolist()
+        ],
+        dtype=str,
+    )
+    reports.insert(0, "formula", formulas.groupby(composition_keys(formulas, system)).transform("first"))
+    reports = with_classes(reports.join(table[others]), system)
+    said = reports.drop(columns="formula").notna().any(axis=1)
+    return reports.join(table.reindex(columns=list(TEXTS)).astype("string"))[said].reset_index(drop=True)
+
+
+def with_classes(reports: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
+    """A rod of 1 mm is a bulk glass, and only a glass has a Tg."""
+    value, low, high = (reports.get(name, np.nan) for name in ("dmax_mm", *SHARED["dmax_mm"].interval))
+    sizes = pd.DataFrame({"value": value, "low": low, "high": high}, reports.index)
+    is_bulk = sizes[["value", "low"]].max(axis=1) >= BULK_MM
+    is_not = (sizes["value"] < BULK_MM) | (sizes["high"] <= BULK_MM)
+    bulk = reports["bulk"].fillna(pd.Series(np.select([is_bulk, is_not], [1, 0], np.nan), reports.index))
+    built_in = system.built_in
+    of_glass = [name for name in built_in.properties if built_in.schema[name].holds_in == "glass"]
+    shown = reports.filter(["dmax_mm", "dmax_low_mm", "tg_k", *of_glass]).notna().any(axis=1)
+    glass = reports["glass"].mask((bulk == 1) | shown, 1)
+    return reports.assign(glass=glass, bulk=bulk.mask(glass == 0, 0))
+
+
+def composition_keys(formulas: pd.Series, system: MaterialSystem) -> np.ndarray:
+    """A number for each formula, shared by those that agree to two decimals."""
+    which, distinct = pd.factorize(formulas)
+    blends, keys = system.blends(distinct), np.zeros(len(distinct), np.int64)
+    rows, columns = blends.fractions.nonzero()
+    marks = np.random.default_rng(0).integers(2**62, size=len(system.components))
+    marks = marks[[system.components.index(name) for name in blends.components]]
+    np.add.at(
+        keys, rows, marks[columns] * (1 + np.rint(1e4 * blends.fractions[rows, columns]).astype(np.int64))
+    )
+    return keys[which]
+
+
+def other_columns(table: pd.DataFrame, system: MaterialSystem) -> list[str]:
+    built_in = [*SHARED.properties.values(), *map(system.schema.__getitem__, system.built_in.properties)]
+    own = {
+        *ABOUT_REPORTS,
+        *CLASSES,
+        *TEXTS,
+        *(name for one in built_in for name in (one.column, *one.interval)),
+    }
+    numbers = table.select_dtypes("number").dropna(axis=1, how="all")
+    return [name for name in numbers if isinstance(name, str) and name not in own]
+
+
+def _numbers(table: pd.DataFrame, name: str, kind: str, system: MaterialSystem) -> pd.Series:
+    if name not in table:
+        return pd.Series(np.nan, index=table.index)
+    numbers = pd.to_numeric(table[name], errors="coerce").astype(float)
+    least, most = (
+        [0, 1]
+        if name in CLASSES
+        else system.schema[kind].published or system.schema[kind].possible or [-1e30, 1e30]
+    )
+    possible = numbers.isin([0, 1]) if name in CLASSES else numbers.between(least, most)
+    wrong = table[table[name].notna() & ~possible]
+    if len(wrong):
+        allowed = "0 or 1" if name in CLASSES else f"a number from {least:g} to {most:g}"
+        raise GlassloopError(
+            f"In the literature, {name} of {wrong['formula'].iloc[0]} is {wrong[name].iloc[0]}; "
+            f"it must be {allowed}, or empty."
+        )
+    return numbers

@@ -1,0 +1,1 @@
+"""Published tables, and what people do with a campaign's literature."""

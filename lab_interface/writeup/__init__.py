@@ -1,0 +1,1 @@
+"""All that a paper's supplement needs, as one .eln archive."""

@@ -1,0 +1,156 @@
+"""A methods section, from the settings, sources and versions that each round really had.
+
+It is Markdown, and cites as pandoc does: [@key].
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from agent.literature import rulings_in
+from agent.objective import Objective
+from agent.settings import Settings, parse_settings
+from agent.space.axes import Axes
+from agent.standing.checks import agreement
+from agent.standing.status import Status
+from db.library import Library
+from db.sources import Source
+from glasschem.systems import MaterialSystem
+from lab_interface.writeup.references import source_key
+
+_BUNDLED = {
+    "alloy": (
+        "the alloys compiled by Forrest and Greer [@forrest2022] and the castings of Borg et al. [@borg2020]",
+        ", with landmark glasses from their own papers",
+    ),
+    "oxide": ("SciGlass [@sciglass2019]", ""),
+}
+_RULES = {
+    None: "Early places explored, by an upper confidence bound, and later ones went for the best expected "
+    "result, over a budget of {budget} experiments",
+    "greedy": "Each place took the best expected result",
+    "log_ei": "Each place took the greatest expected improvement",
+    "ucb": "Each place took the upper confidence bound at two standard deviations",
+    "thompson": "Each place was filled by Thompson sampling",
+    "uncertain": "Each place took what the models knew least about",
+}
+
+
+def methods(rounds: Sequence[Mapping[str, Any]], status: Status, system: MaterialSystem) -> str:
+    """Each round has its row of the log, and its `library`. Rounds that were made alike share a paragraph."""
+    runs = [list(run) for _, run in groupby(rounds, key=lambda one: _described(one, system))]
+    paragraphs = [f"{_numbers(run)} {_described(run[0], system)}" for run in runs] or [
+        "No batch has been proposed yet."
+    ]
+    best = (
+        f" The best was {status.best.formula} ({_text(status.best.sample)}): {status.best.shown}."
+        if status.best
+        else ""
+    )
+    outcome = f"The log holds {status.results} results from {status.samples} samples.{best}"
+    checked = "Every prediction was logged before its experiment." * bool(rounds)
+    last = " ".join(filter(None, [outcome, checked, status.passes, agreement(status.checks)]))
+    return "\n\n".join([f"# {_text(status.title) or 'Methods'}", *paragraphs, last]) + "\n"
+
+
+def _numbers(run: Sequence[Mapping[str, Any]]) -> str:
+    first, last, count = run[0]["round"], run[-1]["round"], sum(one["batch_size"] for one in run)
+    return (
+        f"In {f'round {first}' if first == last else f'rounds {first} to {last}'}, {count} compositions were"
+    )
+
+
+def _described(round: Mapping[str, Any], system: MaterialSystem) -> str:
+    settings, versions = parse_settings(round["settings"]), dict(round["versions"])
+    objective, own = Objective.of(settings), versions.pop("glassloop", "")
+    sought = [str(objective)] + [
+        f"{objective.system.schema[name].label} {words} {objective.system.schema[name].show(edge)}"
+        for name, limit in objective.limits.items()
+        for words, edge in (("at least", limit.min), ("at most", limit.max))
+        if edge is not None
+    ]
+    several = " Several aims were joined by Chebyshev scalarisation [@knowles2006]." * (
+        len(objective.aims) > 1
+    )
+    # Format 1 chose its batches in another way, which this text does not describe.
+    rule = _RULES[settings.model.acquisition].format(budget=settings.objective.budget)
+    chosen = (
+        f"{rule}; each batch was chosen jointly [@balandat2020].{several}"
+        if "asked" in round["summary"]
+        else f"The acquisition was `{settings.model.acquisition or 'greedy'}` [@balandat2020]."
+    )
+    return " ".join(
+        [
+            f"proposed with glassloop {own} [@glassloop], looking for {_text(', with '.join(sought))}.",
+            "They were chosen from a given pool." if "pool" in round["summary"] else _space(settings),
+            _literature(round["library"], objective.system),
+            _models(settings, round["summary"].get("screen", "")),
+            chosen,
+            f"The seed was {round['seed']}. Libraries: {', '.join(map(' '.join, versions.items()))}.",
+        ]
+    )
+
+
+def _space(settings: Settings) -> str:
+    return f"The space was {'; '.join(_space_parts(settings))}."
+
+
+def _space_parts(settings: Settings) -> Iterator[str]:
+    space, system = settings.space, settings.system
+    unit = system.unit
+    if space.base:
+        additions = ", ".join(f"{most:g} {unit} {name}" for name, most in settings.additions.items())
+        base = system.format(system.parse(space.base))
+        yield f"{base} with additions of up to {additions}, {space.max_additions} at a time"
+    else:
+        axes = Axes.of(settings)
+        shelf = settings.components
+        yield f"{axes.fewest} to {min(axes.most, len(shelf))} of {', '.join(shelf)}"
+        yield f"each at {space.min_amount:g} {unit} or more"
+    yield f"in steps of {space.grid:g} {unit}"
+    yield from (f"{name} from {low:g} to {high:g} {unit}" for name, (low, high) in settings.ranges.items())
+    yield from map(_text, space.constraints)
+    if space.min_entropy:
+        yield f"a mixing entropy of at least {space.min_entropy:g} R"
+    if space.min_distance:
+        yield f"at least {space.min_distance:g} {unit} from anything published"
+    for name, levels in settings.settable.items():
+        yield _text(f"{system.schema[name].label} one of {', '.join(map(system.schema[name].show, levels))}")
+    if settings.furnace_max_k:
+        yield f"predicted to melt below {settings.furnace_max_k:.0f} K"
+
+
+def _literature(library: Library, system: MaterialSystem) -> str:
+    def named(source: Source) -> str:
+        if (edition := source.edition(system)) is None:
+            return f"{_text(source.name)} [@{source_key(source)}]"
+        return _BUNDLED[system.name][0] + _BUNDLED[system.name][1] * bool(edition)
+
+    if not library.sources:
+        return "No literature was used."
+    rulings = [_text(f"{one.describe(system)} ({one.why})") for one in rulings_in(library)]
+    mended = f" Published values were mended: {'; '.join(rulings)}." * bool(rulings)
+    return f"The models started from {'; and '.join(map(named, library.sources))}.{mended}"
+
+
+def _models(settings: Settings, screen: str) -> str:
+    if settings.model.recipe == "zhou2021":
+        published = "The screen and the model of Dmax were those of Zhou et al. [@zhou2021]."
+    elif "classifier" in screen:
+        published = (
+            f"The screen for glass formation was {screen}: extremely randomised trees [@geurts2006], "
+            "whose features include formation energies from the OQMD [@kirklin2015]."
+        )
+    else:
+        published = f"The screen for glass formation was {screen}."
+    networks = "neural networks, corrected by " * ("and the liquidus" in screen)
+    return (
+        f"{published} Properties were modelled by {networks}Gaussian processes [@rasmussen2006; "
+        "@gardner2018], which were updated with each result."
+    )
+
+
+def _text(text: str) -> str:
+    """Users' words, which must stay words in Markdown."""
+    return re.sub(r"([\\`*_\[\]<>@$#|])", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,39 @@
+"""Published values that the models give little weight, because all the rest speak against them."""
+
+import numpy as np
+import pandas as pd
+
+from surrogates.features.points import Points
+from surrogates.literature.fitting import LiteratureModel
+from surrogates.literature.liquidus import LiquidusPrior
+from surrogates.literature.oxides.prior import JointPrior
+from surrogates.literature.prior import FlatPrior
+from surrogates.quantities import column_of
+
+# Those whose noise has heavy tails, besides the properties that are learnt together.
+_FORGIVING = ("ln_tg", "ln_tl")
+# A value is listed if it is this many typical errors out, and this share.
+_TYPICAL_ERRORS, _SHARE = 10, 0.1
+
+
+def misprints(literature: LiteratureModel) -> pd.DataFrame:
+    """The `formula`, `property`, `value`, `expected` and `source` of each, the farthest out first."""
+    parts = [pd.DataFrame(columns=["formula", "property", "value", "expected", "source", "out"])]
+    for name, prior in literature.priors.items():
+        column, prior = column_of(name), prior.published if isinstance(prior, LiquidusPrior) else prior
+        if not (name in _FORGIVING or isinstance(prior, JointPrior)):
+            continue
+        found = literature.found.dropna(subset=column)
+        if found.empty or isinstance(prior, FlatPrior):
+            continue
+        points = Points(literature.blends[found.index.to_numpy()])
+        mean = prior.rough(points) if isinstance(prior, JointPrior) else prior.at(points).mean
+        logged, value = getattr(prior, "logged", True), found[column]
+        errors, expected = abs((np.log(value) if logged else value) - mean), np.exp(mean) if logged else mean
+        out = errors / (1.48 * errors.median())
+        rows = found[["formula", "source"]].assign(property=column, value=value, expected=expected, out=out)
+        # A pure element's melting point is unlike any alloy's, and is no misprint.
+        mixed = points.blends.fractions.max(1) < 1
+        parts.append(rows[mixed & (out > _TYPICAL_ERRORS) & (abs(value - expected) > _SHARE * abs(expected))])
+    table = pd.concat(parts[1:] or parts)[list(parts[0])].sort_values("out", ascending=False, kind="stable")
+    return table.drop(columns="out").reset_index(drop=True)
