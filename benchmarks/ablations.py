@@ -56,7 +56,7 @@ def _made(family: Family, settings: str) -> list[int]:
 def _simulated(edit: tuple[str, str], lab: SimulatedLab, draw: int) -> pd.DataFrame:
     old, new = (part.format(lab.shelf[0]) for part in edit)
     text = lab.settings_text(draw).replace(old, new)
-    return simulate(Simulation(lab, ALLOY.literature(), parse_settings(text)))
+    return simulate(Simulation(lab, ALLOY.literature(0), parse_settings(text)))
 
 
 def tables(store: Store) -> Tables:

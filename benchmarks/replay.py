@@ -24,7 +24,7 @@ def draw_of(family: Family, number: int, lab: Lab = published, settings: str = "
 
 
 def families() -> list[Family]:
-    literature = ALLOY.literature()
+    literature = ALLOY.literature(0)
     return [split_family(name, ALLOY, "dmax_mm", literature, literature) for name in ALLOY.families]
 
 

@@ -36,14 +36,18 @@ def labs(data: Path, shelves: tuple[str, ...]) -> list[SimulatedLab]:
 
 
 def ours(lab: SimulatedLab, draw: int, at_random: bool = False) -> pd.DataFrame:
-    return simulate(Simulation(lab, ALLOY.literature(), lab.settings(draw), at_random))
+    return simulate(Simulation(lab, ALLOY.literature(0), lab.settings(draw), at_random))
 
 
 def theirs(release: released.Release, lab: SimulatedLab, draw: int) -> pd.DataFrame:
     luck, reports = lab.luck(draw), []
     with tempfile.TemporaryDirectory() as name:
         release(
-            released.start, Path(name), list(lab.shelf), lab.hide(ALLOY.literature()), lab.settings_text(draw)
+            released.start,
+            Path(name),
+            list(lab.shelf),
+            lab.hide(ALLOY.literature(0)),
+            lab.settings_text(draw),
         )
         for _ in range(10):
             reports.append(lab.report(release(released.ask, Path(name), "propose"), luck))

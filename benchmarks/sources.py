@@ -28,27 +28,37 @@ def _errors(literature: pd.DataFrame, judged: pd.DataFrame) -> pd.Series:
 
 
 def rules(data: Path) -> dict[str, list[float]]:
-    """By rule: how the disputed alloys' ln Dmax differs from that expected; then the judge's error."""
+    """By rule: how the disputed alloys' ln Dmax differs from that expected; then the two other judges."""
     outside = pd.read_csv(data / "alloys/outside-alloys.csv").dropna(subset="dmax_mm")
     added = [read_published(data / name, ALLOY).reports for name in _ADDED]
     reports = together([bundled.reports(ALLOY), *added], ALLOY)[
         ["formula", "glass", "bulk", "dmax_mm", "origin"]
     ]
-    reports = reports[ALLOY.blends(reports["formula"]).nearest(ALLOY.blends(outside["formula"])) > 0.5]
+    is_apart = ALLOY.blends(reports["formula"]).nearest(ALLOY.blends(outside["formula"])) > 0.5
+    reports = reports[is_apart | (reports["origin"] == 0)]
     tables = {rule: merged(reports, ALLOY, rule) for rule in _RULES}
     disputed = tables["max"]["dmax_mm"] > _DISPUTED * tables["min"]["dmax_mm"]
-    figures = {}
+    landmarks, figures = pd.read_csv(data / "tables/landmarks.csv")[["formula", "dmax_mm"]], {}
     for rule, table in tables.items():
         held = _errors(tables["median"][~disputed], table[disputed])
         judged = _errors(table, outside[["formula", "dmax_mm"]])
-        figures[rule] = [len(held), held.mean(), held.abs().mean(), len(judged), judged.abs().mean()]
+        known = judge(models_of(ALLOY, table, only=[FORMING]), landmarks, ["dmax_mm"])
+        within = known["measured"].between(known["low"], known["high"]).sum()
+        figures[rule] = [len(held), held.mean(), held.abs().mean(), float(within), judged.abs().mean()]
     return figures
 
 
 def tables(store: Store) -> Tables:
     rows = [
-        [_RULES[rule], f"{count:.0f}", f"{bias:+.2f}", f"{error:.2f}", f"{outside:.3f}"]
-        for rule, (count, bias, error, _, outside) in store.kept("dmax-rules", rules, store.data).items()
+        [_RULES[rule], f"{count:.0f}", f"{bias:+.2f}", f"{error:.2f}", f"{outside:.3f}", f"{within:.0f}"]
+        for rule, (count, bias, error, within, outside) in store.kept("dmax-rules", rules, store.data).items()
     ]
-    headers = ["Rule", "Disputed alloys", "Mean difference", "MAE", "MAE on the outside alloys"]
+    headers = [
+        "Rule",
+        "Disputed alloys",
+        "Mean difference",
+        "MAE",
+        "MAE on the outside alloys",
+        "Landmarks in their intervals, of 11",
+    ]
     return {"dmax-rules": [headers, *rows]}

@@ -41,5 +41,5 @@ def published_elements(folder: Path) -> ElementData:
 
 
 def bundled_alloys() -> tuple[pd.DataFrame, Blends]:
-    known = ALLOY.literature()
+    known = ALLOY.literature(0)
     return known, ALLOY.blends(known["formula"])

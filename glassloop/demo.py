@@ -61,14 +61,14 @@ class Simulated:
     real_objective = ""
 
     def __init__(self, rounds: int) -> None:
-        self._lab = lab = SimulatedLab.of(("Mg", "Cu", "Ag", "Gd", "Y"), "cones", ALLOY.literature())
+        self._lab = lab = SimulatedLab.of(("Mg", "Cu", "Ag", "Gd", "Y"), "cones", ALLOY.literature(0))
         self.story = (
             f"This is a simulation. The lab's truth is built from the published glasses of {lab.name},\n"
             f"whose record is {lab.record_mm:g} mm. The models start with every alloy of {lab.shelf[0]} "
             "hidden, may propose any\ncomposition, and learn only whether each rod or ribbon was amorphous."
         )
         self.settings_text = lab.settings_text(0) + f"\n[objective]\nbudget = {6 * rounds}\n"
-        self.literature, self._luck = lab.hide(ALLOY.literature()), lab.luck(0)
+        self.literature, self._luck = lab.hide(ALLOY.literature(0)), lab.luck(0)
 
     def pool(self, made: list[str]) -> None:
         return None

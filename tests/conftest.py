@@ -27,7 +27,7 @@ def shared_data():
 @pytest.fixture(scope="session")
 def small_literature():
     """A few hundred published alloys of Zr, Cu, Al, Ni, Ti and Ag, which fit in a few seconds."""
-    table = ALLOY.literature()
+    table = ALLOY.literature(0)
     shelf = {"Zr", "Cu", "Al", "Ni", "Ti", "Ag"}
     table = table[[set(ALLOY.parse(text).components) <= shelf for text in table["formula"]]]
     return table[table["dmax_mm"].notna() | (table.index % 4 == 0)]

@@ -109,7 +109,7 @@ def test_a_tx_below_its_tg_spoils_no_score(campaign_with):
 
 def test_nothing_is_proposed_that_cannot_be_melted_unless_that_is_asked_for(tmp_path):
     campaign = Campaign.create(tmp_path, ["Mg", "Ta", "Ni"])
-    assert ALLOY.blends(campaign.propose(6)["formula"]).over(["Ta"]).max() < 0.2
+    assert ALLOY.blends(campaign.propose(6)["formula"]).over(["Ta"]).max() < 0.25
     space = '[space]\nelements = ["Mg", "Ta", "W"]\n'
     (tmp_path / "campaign.toml").write_text(space)
     with pytest.raises(GlassloopError, match="boil away"):

@@ -91,6 +91,7 @@ def test_a_wild_value_that_a_person_stands_by_is_learnt(campaign, how):
 
 
 def test_a_true_dmax_far_above_the_published_one_is_learnt(campaign):
+    campaign.strike(ALLOY, "dmax", 30, who="AB", why="To leave only the report of 5.2 mm.")
     before, after = change(campaign, ALLOY, formula=[ALLOY], dmax_mm=[30])
     assert before["dmax_mm"] < 6
     assert after["dmax_low_mm"] < 30 < after["dmax_high_mm"]

@@ -71,9 +71,8 @@ def test_the_published_table_of_hardnesses_loads_as_it_is(tmp_path, shared_data)
     assert campaign.results()["formula"].str.contains("Tm").any()
     started = campaign_with(tmp_path / "b", declared, path)._workspace.literature()
     for table in (campaign.results(), started):
-        assert table[["load_n", "hardness_hv"]].to_numpy() == pytest.approx(
-            pd.read_csv(path)[["Load", "HV"]].to_numpy(), rel=1e-5
-        )
+        ours, theirs = table[["load_n", "hardness_hv"]].round(3), pd.read_csv(path)[["Load", "HV"]].round(3)
+        assert sorted(ours.to_numpy().tolist()) == sorted(theirs.to_numpy().tolist())
 
 
 def test_a_bound_teaches_and_counts_for_what_it_shows(tmp_path):

@@ -39,7 +39,7 @@ def test_an_extrapolation_is_never_sure():
 
 def test_every_published_liquidus_is_learnt():
     gp = models_of(ALLOY).literature.priors["ln_tl"].published.gp
-    assert len(gp.train_targets) == ALLOY.literature()["tl_k"].count() == 997
+    assert len(gp.train_targets) == ALLOY.literature()["tl_k"].count() == 1004
 
 
 def test_a_compounds_energy_is_the_bundled_one_and_dilution_lowers_it():
