@@ -17,7 +17,9 @@ from lab_interface.tables.columns import Column, Layout, predicted_columns, read
 from lab_interface.tables.headers import rank_any
 from lab_interface.tables.text import has_no_value
 
-_NUMERIC = re.compile(r"[<>≤≥~≈]?=? ?[+-]?[\d.,]*\d[\d.,]*(?:e[+-]?\d+)?(?: ?(?:±|\+/?-) ?[\d.,]+)?", re.I)
+_NUMERIC = re.compile(
+    r"[<>≤≥~≈]?=? ?[+-]?(?:\d{1,3}[ '’])*[\d.,]*\d[\d.,]*(?:e[+-]?\d+)?(?: ?(?:±|\+/?-) ?[\d.,]+)?", re.I
+)
 _WITH_UNIT = re.compile(r"(.+?) ?(?:[(\[](.+)[)\]]|(?:/|, | in ) ?(.+))")
 # A column is one of numbers if this share of its cells are.
 _MOSTLY = 0.8
