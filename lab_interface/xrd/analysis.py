@@ -9,20 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from lab_interface.xrd.cleaning import MIN_USABLE_POINTS, STRONG_LINES_Q, Signal, prepare
+from lab_interface.xrd.cleaning import MIN_USABLE_POINTS, STRONG_LINES_Q, Signal, is_reflectivity, prepare
 from lab_interface.xrd.pattern import CRYSTAL_WIDTH, HALO_SIGMAS, Pattern, take_apart
 from lab_interface.xrd.peaks import Feature
 from lab_interface.xrd.scan import Scan
 
 _CRYSTALLINE_SHARE = 0.7
-# ΔQ/Q. The sharpest halos of metallic glasses are just broader than this.
-_GLASS_WIDTH = 0.105
+# As ΔQ/Q and in 1/Å. The sharpest halos of metallic glasses are just broader than this.
+_GLASS_WIDTH, _GLASS_WIDTH_Q = 0.105, 0.26
 _WIDEST_LINE_Q = 0.6
 _DOUBT_SIGMAS = 4.9
-# In a smoothed scan, many small peaks look just like noise, so it must be cleaner to pass.
-_MAX_DETECTION_LIMIT, _MAX_SMOOTHED_LIMIT = 0.04, 0.012
+_MAX_DETECTION_LIMIT = 0.04
+# About even odds, in ln. A stricter limit turns away two glasses for each crystal that it catches.
+_MOST_ODDS = 0.15
 _COARSEST_STEP_Q, _WIDEST_GAP_Q = 0.025, 0.1
 _MAX_SPIKES = 5
+_LEAST_REACH_Q = 1.1  # short of the first halo of any glass
 _END_Q = 0.02  # about the width of a peak
 _LOWEST_ALLOY_HALO_Q = 1.9
 
@@ -74,6 +76,12 @@ def _rounded(value: float | None) -> float | None:
 
 def analyse_scan(scan: Scan) -> XrdAnalysis:
     """Fit background, halo and peaks, and suggest `amorphous`, `partial`, `crystalline` or `unknown`."""
+    if is_reflectivity(scan) or scan.q[-1] < _LEAST_REACH_Q:
+        reason = (
+            "This is a reflectivity or small-angle scan, whose fringes are no Bragg peaks. "
+            "Scan the wide angles (20 to 80° with Cu Kα)."
+        )
+        return XrdAnalysis(scan, "unknown", reason, Pattern(), scan.notes)
     signal = prepare(scan)
     if signal is None:
         reason = f"Fewer than {MIN_USABLE_POINTS} points hold any signal, away from the direct beam."
@@ -103,7 +111,9 @@ def _verdict(scan: Scan, signal: Signal, pattern: Pattern) -> tuple[str, str]:
             "Check the axis and anode, count for longer, or scan a wider range (10 to 80° with Cu Kα)."
         )
     limit = pattern.detection_limit
-    if doubt := _hint_of_crystals(scan, pattern, halo) or _blind_spot(scan, signal, halo, limit):
+    if doubt := _hint_of_crystals(scan, pattern, halo) or _blind_spot(
+        scan, signal, halo, limit, pattern.odds_of_lines
+    ):
         return "unknown", f"A halo at {scan.place(halo.q)}, but {doubt}"
     return "amorphous", (
         f"A halo at {scan.place(halo.q)} and no peak; "
@@ -112,12 +122,15 @@ def _verdict(scan: Scan, signal: Signal, pattern: Pattern) -> tuple[str, str]:
 
 
 def _hint_of_crystals(scan: Scan, pattern: Pattern, halo: Feature) -> str | None:
-    if halo.relative_width < _GLASS_WIDTH or any(_is_second_line(hump, halo) for hump in pattern.humps):
+    if pattern.lattice:
+        return f"{pattern.lattice} crystals of 1.5 to 3 nm would give the same scan. Check by DSC or TEM."
+    narrow = halo.width_q < max(_GLASS_WIDTH * halo.q, _GLASS_WIDTH_Q)
+    if narrow or any(_is_second_line(hump, halo) for hump in pattern.humps):
         return "it could come from crystals of 2 to 3 nm, which are as broad. Check by DSC or TEM."
     if len(pattern.faint) >= 3:
         return f"there may be {len(pattern.faint)} faint peaks. Look at the plot."
     if (peak := pattern.nearly_a_peak) and peak.sigmas >= _DOUBT_SIGMAS:
-        return f"there may be a faint peak at {scan.place(peak.q)}. Count for longer."
+        return f"there may be a faint peak at {scan.place(peak.q)}. Count for longer, or at another spot."
     return None
 
 
@@ -146,20 +159,24 @@ def _rising_end(signal: Signal, halo: Feature) -> float | None:
     return None
 
 
-def _blind_spot(scan: Scan, signal: Signal, halo: Feature, limit: float) -> str | None:
+def _blind_spot(scan: Scan, signal: Signal, halo: Feature, limit: float, odds: float | None) -> str | None:
     """Why this scan could have missed a peak."""
     steps = np.diff(signal.q)
     beside_halo = (signal.q[1:] > halo.q - halo.width_q) & (signal.q[:-1] < halo.q + halo.width_q)
-    if len(signal.lone_q):
-        return f"one high point at {scan.place(signal.lone_q[0])} could be a peak. Scan in finer steps."
+    # A crystal's strongest line is on the halo. A single high point elsewhere is a stray count.
+    if len(lone_q := signal.lone_q[np.abs(signal.lone_q - halo.q) < 0.2 * halo.q]):
+        return f"one high point at {scan.place(lone_q[0])} could be a peak. Scan in finer steps."
     if end_q := _rising_end(signal, halo):
         return f"the scan ends on what could be a peak, at {scan.place(end_q)}. Scan a wider range."
     if signal.n_spikes > _MAX_SPIKES:
         return f"its {signal.n_spikes} single high points could be very sharp peaks. Scan in finer steps."
     if np.median(steps) > _COARSEST_STEP_Q or steps[beside_halo].max() > _WIDEST_GAP_Q:
         return "a peak could fall between the points. Scan in finer steps."
-    if signal.smoothed and limit > _MAX_SMOOTHED_LIMIT:
+    could_hide_lines = odds is not None and odds > _MOST_ODDS
+    if signal.smoothed and (limit > _MAX_DETECTION_LIMIT or could_hide_lines):
         return "the scan seems smoothed, which makes small peaks look like noise. Export the raw counts."
     if limit > _MAX_DETECTION_LIMIT:
         return f"the noise could hide a peak with {limit:.0%} of its area. Count for longer."
+    if could_hide_lines:
+        return "the faint lines of 1 to 3% of crystals could lie in its noise. Count for longer."
     return None

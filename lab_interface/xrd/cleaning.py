@@ -12,6 +12,8 @@ MIN_USABLE_POINTS = 60
 _MAX_POINTS = 6000
 # Nearer the direct beam than this (in 1/Å) lie the beam stop and reflectivity, not Bragg peaks.
 _MIN_Q = 0.25
+_PAST_FRINGES_Q = 0.8
+_REFLECTIVITY_FALL = 100
 # Padding marks an integrated area detector, whose highest angles come from a few pixels in a corner.
 _CORNER_SHARE = 0.08
 # A laboratory Bragg peak is at least about 0.06° wide, so at finer steps it cannot be one point.
@@ -45,11 +47,12 @@ def prepare(scan: Scan) -> Signal | None:
     q, y = scan.q[usable], scan.intensity[usable]
     if len(q) < MIN_USABLE_POINTS or np.ptp(y) < 1e-30 or np.diff(q).min() <= 0:
         return None
-    y, spikes = _without_spikes(y)
+    seams = np.interp(scan.seams, scan.x, scan.q)
+    y, spikes = _without_spikes(y, _noise(y, np.searchsorted(q, seams, "right")))
     lone_q = q[spikes & (np.gradient(q) > _FINE_STEP_Q) & (q > STRONG_LINES_Q[0]) & (q < STRONG_LINES_Q[1])]
     group = -(-len(q) // _MAX_POINTS)
     q, y = binned(q, group), binned(y, group)
-    noise = _point_noise(y)
+    noise = _noise(y, np.searchsorted(q, seams, "right"))
     factor = _correlation_factor(q, y, noise)
     return Signal(q, y, noise * factor, factor > 1.7, int(spikes.sum()), lone_q)
 
@@ -59,9 +62,21 @@ def binned(values: np.ndarray, group: int) -> np.ndarray:
     return values[: len(values) // group * group].reshape(-1, group).mean(axis=1)
 
 
+def is_reflectivity(scan: Scan) -> bool:
+    """Whether a scan falls by decades from the direct beam and goes on falling, as reflectivity does."""
+    tenths = np.array([np.median(part) for part in np.array_split(scan.intensity, 10)])
+    falling = (tenths[1:4] < 0.7 * tenths[:3]).all() and tenths[3:].max() <= tenths[2]
+    return bool(_starts_with_reflectivity(scan.intensity) and falling)
+
+
+def _starts_with_reflectivity(y: np.ndarray) -> bool:
+    start = y[: len(y) // 50 + 1]
+    return bool(np.median(start) > _REFLECTIVITY_FALL * np.abs(y[len(y) // 2 :]).mean())
+
+
 def _usable(q: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Leave out the direct beam, padding at either end, and gaps between a detector's modules."""
-    usable = q >= _MIN_Q
+    usable = q >= (_PAST_FRINGES_Q if _starts_with_reflectivity(y) else _MIN_Q)
     changes = np.flatnonzero(np.diff(y))
     if len(changes) < 2:
         return np.zeros_like(usable)
@@ -96,6 +111,18 @@ def _level(y: np.ndarray) -> np.ndarray:
     return np.interp(index, some, level)
 
 
+def _noise(y: np.ndarray, seams: np.ndarray) -> np.ndarray:
+    """The noise of each piece of a scan, for they may be counted for different times."""
+    cuts = [0]
+    for seam in seams:
+        if cuts[-1] + MIN_USABLE_POINTS // 2 <= seam <= len(y) - MIN_USABLE_POINTS // 2:
+            cuts.append(seam)
+    noise = np.concatenate([_point_noise(piece) for piece in np.split(y, cuts[1:])])
+    for cut in cuts[1:]:  # the noisier piece fades out across the seam
+        noise[cut - 15 : cut + 15] = noise[cut - 15 : cut + 15].max()
+    return noise
+
+
 def _point_noise(y: np.ndarray) -> np.ndarray:
     """Noise from point to point. The units may be anything, so variance = a + b × intensity is fitted."""
     scale = np.ptp(y) or 1.0
@@ -113,13 +140,13 @@ def _point_noise(y: np.ndarray) -> np.ndarray:
     return scale * np.sqrt(np.maximum(1.04 * (a + b * level), local / 1.3))
 
 
-def _without_spikes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _without_spikes(y: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lower points that stand alone to their neighbours, so that a true peak still shows in those."""
     padded = np.pad(y, 1, mode="reflect")
     left, right = padded[:-2], padded[2:]
     jump = y - np.maximum(left, right)
     height = y - median_filter(y, 15, mode="mirror")
-    spikes = (height > 6 * _point_noise(y)) & (jump > 0.7 * height)
+    spikes = (height > 6 * noise) & (jump > 0.7 * height)
     return np.where(spikes, (left + right) / 2, y), spikes
 
 

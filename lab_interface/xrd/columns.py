@@ -7,7 +7,8 @@ import numpy as np
 from glasschem.errors import GlassloopError
 from lab_interface.blocks import Block, find_blocks, read_columns, split
 from lab_interface.xrd.header import named_axis, stated_wavelength
-from lab_interface.xrd.scan import MIN_POINTS, Contents
+from lab_interface.xrd.joining import with_factors
+from lab_interface.xrd.scan import MIN_POINTS, Contents, Curve
 
 _NOT_A_SCAN = re.compile(
     r"err|sig|esd|std|uncert|σ|calc|fit|b(?:ac)?k|bg|diff\b|resid|weight|time|temp|atten|monitor",
@@ -27,7 +28,7 @@ def read_plain(text: str, name: str) -> Contents:
         raise GlassloopError(
             f"{name} has no scan in it: expected at least {MIN_POINTS} rows with 2θ (or Q) and intensity."
         )
-    curves: list[tuple[np.ndarray, np.ndarray]] = []
+    curves: list[Curve] = []
     axes, n_skipped = [], 0
     for block in blocks:
         headings = _headings(block)
@@ -89,6 +90,12 @@ def _is_steady(values: np.ndarray) -> bool:
     return len(steps) > 0 and abs(steps.mean()) > 0.9
 
 
+def _is_setting(values: np.ndarray) -> bool:
+    """Whether a column stays as it is for long stretches, as a frame's number or an attenuation does."""
+    changes = np.diff(values[np.isfinite(values)]) != 0
+    return len(changes) > 0 and changes.mean() < 0.1
+
+
 def _axis_column(headings: list[str], columns: dict[int, np.ndarray], name: str) -> int:
     for wanted in (("2theta",), ("q", "q_nm"), ("d",)):
         named = [index for index, heading in enumerate(headings) if named_axis(heading) in wanted]
@@ -103,22 +110,23 @@ def _axis_column(headings: list[str], columns: dict[int, np.ndarray], name: str)
     return index
 
 
-def _curves(
-    axis: int, headings: list[str], columns: dict[int, np.ndarray]
-) -> list[tuple[np.ndarray, np.ndarray]]:
+def _curves(axis: int, headings: list[str], columns: dict[int, np.ndarray]) -> list[Curve]:
     """Each column of intensities with its axis, leaving out errors, fits and other units of the same."""
-    curves: list[tuple[np.ndarray, np.ndarray]] = []
+    curves: list[Curve] = []
     x = columns[axis]
+    settings = [index for index, values in columns.items() if len(columns) > 2 and _is_setting(values)]
     for index, values in columns.items():
-        if index == axis or not np.isfinite(values).any():
+        if index == axis or index in settings or not np.isfinite(values).any():
             continue
         if len(columns) > 2:
             if curves and _is_steady(values) and headings[index] == headings[axis]:
                 x = values  # the next sample brings its own axis
             other = curves and (_NOT_A_SCAN.search(headings[index]) or _proportional(values, curves[0][1]))
-            if other or _is_steady(values) or np.nanmin(values) == np.nanmax(values):
+            if other or _is_steady(values):
                 continue
         curves.append((x, values))
+    for index in settings:
+        curves = [(x, with_factors(y, columns[index])) for x, y in curves]
     is_xye = len(columns) == 3 and not headings[2]
     return curves[:1] if is_xye else curves
 

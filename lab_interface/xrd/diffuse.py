@@ -17,7 +17,7 @@ _MAX_HUMPS = 8
 _WIDTHS_Q = np.geomspace(0.09, 1.5, 7)
 _MAX_SKEW = 0.2
 # No formula matches a real halo exactly: misfit below this share of the scan's span counts as noise.
-_SHAPE_ERROR = 0.004
+SHAPE_ERROR = 0.004
 _MIN_GAIN = 25.0
 _LN2 = np.log(2)
 
@@ -45,7 +45,7 @@ def fit_diffuse(signal: Signal, under_peaks: np.ndarray) -> Diffuse | None:
         for values in (signal.q, _bridged(signal, under_peaks), signal.noise**2, under_peaks)
     )
     span = max(np.ptp(y), 1e-6 * np.ptp(signal.y))
-    weight = 1 / np.sqrt(variance / group / span**2 + _SHAPE_ERROR**2) / (1 + 3 * hidden)
+    weight = 1 / np.sqrt(variance / group / span**2 + SHAPE_ERROR**2) / (1 + 3 * hidden)
     problem = _Problem(q, y / span, weight)
     humps = problem.add_humps()
 
@@ -65,18 +65,26 @@ def _bridged(signal: Signal, under_peaks: np.ndarray) -> np.ndarray:
     return np.where(under_peaks, np.clip(line, valleys, smooth), signal.y)
 
 
-class _Problem:
-    """Weighted least squares for the humps. The background is linear, so it is projected out."""
+class Background:
+    """The smooth background of a weighted fit. It is linear, so it is projected out."""
 
-    def __init__(self, q: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
-        self.q, self.y, self.weight = q, y, weight[:, None]
+    def __init__(self, q: np.ndarray, weight: np.ndarray) -> None:
+        self.q, self.weight = q, weight[:, None]
         self.terms = _background_terms(q, q)
         self.solver = np.linalg.pinv(self.terms * self.weight) * weight
-        self.lowest = 0.5 * y.min() if y.min() > 0 else y.min() - 0.1
 
     def flatten(self, columns: np.ndarray) -> np.ndarray:
         """Remove from columns all that the background could explain, and weigh them."""
         return (columns - self.terms @ (self.solver @ columns)) * self.weight
+
+
+class _Problem(Background):
+    """Weighted least squares for the humps."""
+
+    def __init__(self, q: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
+        super().__init__(q, weight)
+        self.y = y
+        self.lowest = 0.5 * y.min() if y.min() > 0 else y.min() - 0.1
 
     def background_coefficients(self, curves: np.ndarray) -> np.ndarray:
         return self.solver @ (self.y - curves.sum(axis=1))

@@ -8,7 +8,9 @@ from scipy.ndimage import median_filter, morphological_gradient
 
 from lab_interface.xrd.cleaning import Signal
 from lab_interface.xrd.diffuse import FIT_RANGE_Q, NARROWEST_HUMP_Q, Diffuse, fit_diffuse
+from lab_interface.xrd.lattices import fitting_lattice
 from lab_interface.xrd.peaks import Feature, find_sharp_peaks, height_filter, near
+from lab_interface.xrd.residual import Residual
 
 # Among the thousands of places and widths tried in a scan, noise alone often reaches 4.
 _PEAK_SIGMAS = 5.5
@@ -21,9 +23,14 @@ _HALO_RANGE_Q = (1.0, 3.6)
 # The detection limit is stated for a peak this wide: 0.3° with Cu Kα.
 _TYPICAL_PEAK_Q = 0.02
 # On a long count, ripples of the detector and of the halo's own shape stand far above the noise.
-# So a peak must also pass this share of the intensity under it, and of the halo's height.
+# So a peak must also pass this share of the intensity under it, and of the halo's height there.
 _RIPPLE = 0.015
-_HALO_MISFIT = 0.12
+_HALO_MISFIT, _LEAST_MISFIT = 0.12, 0.4
+# With no other peak, so few that are so slight beside the halo prove no crystals. They leave a doubt.
+_MOST_SPECKS, _SPECK_AREA = 2, 0.005
+_BROAD_Q, _SUBSTRATE_HEIGHT = 0.22, 0.6
+# A scan that would show a line with this share of the halo's area hides no crystals in its noise.
+_CLEAN = 0.004
 # One width from its top, a Lorentzian has fallen by 80% and a Gaussian by 94%.
 _RISE_SHARE = 0.87
 
@@ -38,6 +45,10 @@ class Pattern:
     `peak_share` is the peaks' part of the area of peaks and first halo together. `detection_limit` is
     the weakest sharp peak that would show, over the halo's area. `background` and `diffuse` (the
     background with the humps on it) are curves at `fit_q`.
+
+    Of a halo with no peak: `lattice` names one whose very small grains would look the same, and
+    `odds_of_lines` is ln of how much likelier the scan is with 1 to 3% of crystals than with none,
+    where its noise could hide them.
     """
 
     peaks: tuple[Feature, ...] = ()
@@ -47,6 +58,8 @@ class Pattern:
     humps: tuple[Feature, ...] = ()
     peak_share: float | None = None
     detection_limit: float | None = None
+    lattice: str | None = None
+    odds_of_lines: float | None = None
     fit_q: np.ndarray = field(default_factory=lambda: np.empty(0))
     background: np.ndarray = field(default_factory=lambda: np.empty(0))
     diffuse: np.ndarray = field(default_factory=lambda: np.empty(0))
@@ -63,15 +76,17 @@ def take_apart(signal: Signal) -> Pattern:
     halo = _first_halo(fit, q)
     narrow = np.array([_is_narrow(hump, halo) for hump in fit.humps], dtype=bool)
     diffuse = fit.background + fit.curves[~narrow].sum(axis=0)
-    height, misfit = (halo.height, _HALO_MISFIT * halo.height / halo.width_q) if halo else (0.0, 0.0)
+    height, steepness = (halo.height, halo.height / halo.width_q) if halo else (0.0, 0.0)
     ripple = _RIPPLE * np.maximum(np.abs(diffuse), height or 0.1 * np.ptp(signal.y))
+    misfit = _HALO_MISFIT * steepness * ((diffuse - fit.background) / (height or 1)).clip(_LEAST_MISFIT, 1)
     fitted = (q >= FIT_RANGE_Q[0]) & (q <= FIT_RANGE_Q[1])
-    found = find_sharp_peaks(signal, diffuse, np.where(fitted, ripple / 3, np.inf), np.full_like(q, misfit))
+    found = find_sharp_peaks(signal, diffuse, np.where(fitted, ripple / 3, np.inf), misfit)
+    residual = Residual.of(signal, diffuse, fitted)
 
     needed = _PEAK_SIGMAS * (_SMOOTHED_MARGIN if signal.smoothed else 1)
 
     def is_tall(peak: Feature, times: float = 1) -> bool:
-        return peak.height > times * (np.interp(peak.q, q, ripple) + misfit * peak.width_q)
+        return peak.height > times * np.interp(peak.q, q, ripple + misfit * peak.width_q)
 
     def counts(peak: Feature, times: float = 1) -> bool:
         return peak.sigmas >= needed and is_tall(peak, times)
@@ -84,26 +99,50 @@ def take_apart(signal: Signal) -> Pattern:
         if is_narrow and counts(hump) and _is_whole(hump, q, 1) and not near(np.array([hump.q]), sharp, 1)[0]
     ]
     peaks = sorted(sharp + outside + broad, key=lambda peak: -peak.height)
+    if halo and not _prove_crystals(peaks, halo, residual):
+        found, peaks = peaks + [peak for peak in found if peak not in peaks], []
+    faint = [peak for peak in found if peak not in peaks]
 
-    share = limit = None
-    if halo:
-        halo_area = 1.2 * halo.height * halo.width_q
-        excess = ((signal.y - diffuse) * np.gradient(q))[near(q, peaks, 4) & fitted].sum()
-        peak_area = max(excess, sum(peak.height * peak.width_q for peak in sharp + outside))
-        share = peak_area / (peak_area + max(halo_area, _bulge(q[fitted], diffuse[fitted], halo.q)))
-        limit = _weakest_visible_area(signal, halo.q, ripple) / halo_area
-    return Pattern(
+    pattern = Pattern(
         tuple(peaks),
         halo,
-        tuple(peak for peak in found if not counts(peak)),
-        next((peak for peak in found if is_tall(peak) and not counts(peak)), None),
+        tuple(faint),
+        next((peak for peak in faint if is_tall(peak)), None),
         tuple(hump for hump, is_narrow in zip(fit.humps, narrow, strict=True) if not is_narrow),
-        share,
-        limit,
-        q[fitted],
-        fit.background[fitted],
-        diffuse[fitted],
+        fit_q=q[fitted],
+        background=fit.background[fitted],
+        diffuse=diffuse[fitted],
     )
+    if halo is None:
+        return pattern
+    excess = ((signal.y - diffuse) * np.gradient(q))[near(q, peaks, 4) & fitted].sum()
+    peak_area = max(excess, sum(peak.height * peak.width_q for peak in peaks if peak not in broad))
+    in_noise = _area_lost_in_noise(signal, residual, halo.q) / halo.area
+    in_ripple = 1.4 * float(np.interp(halo.q, q, ripple)) * _TYPICAL_PEAK_Q / halo.area
+    return replace(
+        pattern,
+        peak_share=peak_area / (peak_area + max(halo.area, _bulge(q[fitted], diffuse[fitted], halo.q))),
+        detection_limit=max(in_noise, in_ripple),
+        lattice=None if peaks else fitting_lattice(signal, fit.background + fit.curves.sum(axis=0), halo),
+        odds_of_lines=None if peaks or in_noise < _CLEAN else residual.odds_of_lines(halo),
+    )
+
+
+def _prove_crystals(peaks: list[Feature], halo: Feature, residual: Residual) -> bool:
+    """Whether these are more than the ripples that smoothing makes of noise, and a speck or two."""
+    clear = [
+        peak
+        for peak in peaks
+        if not residual.smoothed or peak.height > _PEAK_SIGMAS * residual.ripple(peak.q, peak.width_q)
+    ]
+    return len(clear) > _MOST_SPECKS or not all(_could_be_stray(peak, halo, residual) for peak in clear)
+
+
+def _could_be_stray(peak: Feature, halo: Feature, residual: Residual) -> bool:
+    """Whether a peak is as slight as a detector's hot pixel, or as low and broad as a substrate's scatter."""
+    if peak.width_q > _BROAD_Q:
+        return peak.height < _SUBSTRATE_HEIGHT * halo.height
+    return peak.width_q < 3.5 * residual.step and peak.area < _SPECK_AREA * halo.area
 
 
 def _first_search(signal: Signal) -> tuple[list[Feature], list[Feature]]:
@@ -163,7 +202,9 @@ def _is_narrow(hump: Feature, halo: Feature | None) -> bool:
     return beside_halo and hump.width_q < CRYSTAL_WIDTH * min(hump.q, _HALO_RANGE_Q[1])
 
 
-def _weakest_visible_area(signal: Signal, q: float, ripple: np.ndarray) -> float:
-    noise, step, floor = (np.interp(q, signal.q, v) for v in (signal.noise, np.gradient(signal.q), ripple))
+def _area_lost_in_noise(signal: Signal, residual: Residual, q: float) -> float:
+    """The area of the weakest sharp peak that would stand out of the noise, smoothed or not."""
+    noise, step = (np.interp(q, signal.q, values) for values in (signal.noise, np.gradient(signal.q)))
     width = float(np.clip(_TYPICAL_PEAK_Q / step, 2, 500))
-    return float(max(_PEAK_SIGMAS * noise * np.linalg.norm(height_filter(width)), 1.4 * floor) * width * step)
+    blurred = residual.ripple(q, residual.blur) * residual.blur if signal.smoothed else 0
+    return float(_PEAK_SIGMAS * max(noise * np.linalg.norm(height_filter(width)) * width * step, blurred))

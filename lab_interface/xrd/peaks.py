@@ -28,6 +28,10 @@ class Feature:
         """ΔQ/Q: about one over the number of atomic layers that scatter in step."""
         return self.width_q / self.q
 
+    @property
+    def area(self) -> float:
+        return 1.2 * self.height * self.width_q
+
 
 @lru_cache(maxsize=64)
 def height_filter(width: float) -> np.ndarray:

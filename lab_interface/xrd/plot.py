@@ -1,8 +1,11 @@
 """A scan with the fit and the peaks behind its verdict."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import plotly.graph_objects as go
 
+from lab_interface.plots.overlay import Layer, extremes, overlay
 from lab_interface.plots.style import AMBER, GREY, INK, TEAL, label, new_figure
 from lab_interface.xrd.analysis import XrdAnalysis
 from lab_interface.xrd.scan import Scan
@@ -11,15 +14,16 @@ _MAX_DRAWN_POINTS = 12_000
 _MAX_FIT_POINTS = 400
 
 
-def plot_scan(scan: Scan, analysis: XrdAnalysis) -> go.Figure:
+def plot_scan(analysis: XrdAnalysis) -> go.Figure:
     """The measured points, the background, the halo on top of it, and a marker over each peak."""
+    scan = analysis.scan
     figure = new_figure(scan.axis_label, "Intensity", height=420)
     figure.update_layout(
         title={"text": label(f"{scan.name}: {analysis.structure}"), "x": 0.01, "y": 0.97, "font_size": 15},
         margin_t=72,
         showlegend=True,
     )
-    drawn = _extremes(scan.intensity)
+    drawn = extremes(scan.intensity, _MAX_DRAWN_POINTS)
     figure.add_scatter(
         x=scan.x[drawn],
         y=scan.intensity[drawn],
@@ -63,11 +67,8 @@ def plot_scan(scan: Scan, analysis: XrdAnalysis) -> go.Figure:
     return figure
 
 
-def _extremes(y: np.ndarray) -> np.ndarray:
-    """The points to draw: of a very long scan, each stretch's lowest and highest, so no peak is lost."""
-    if len(y) <= _MAX_DRAWN_POINTS:
-        return np.arange(len(y))
-    group = -(-2 * len(y) // _MAX_DRAWN_POINTS)
-    stretches = np.pad(y, (0, -len(y) % group), mode="edge").reshape(-1, group)
-    starts = group * np.arange(len(stretches))
-    return np.unique([starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)])
+def overlay_scans(named: Sequence[tuple[str, Scan]]) -> go.Figure:
+    """Against 2θ if all share one radiation, and otherwise against Q."""
+    alike = len({(scan.axis, round(scan.wavelength_angstrom or 0, 2)) for _, scan in named}) == 1
+    layers = [Layer(name, scan.x if alike else scan.q, scan.intensity) for name, scan in named]
+    return overlay(layers, named[0][1].axis_label if alike else "Q (1/Å)", "Intensity, scaled")

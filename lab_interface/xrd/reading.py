@@ -5,13 +5,14 @@ import re
 import numpy as np
 
 from glasschem.errors import GlassloopError
-from lab_interface.files import check_size, decode
+from lab_interface.blocks import export_text
+from lab_interface.files import ZIP, check_size, is_workbook
 from lab_interface.xrd import vendors
 from lab_interface.xrd.columns import read_plain
-from lab_interface.xrd.scan import ANODES, MIN_POINTS, Contents, Scan
+from lab_interface.xrd.joining import join
+from lab_interface.xrd.scan import ANODES, Contents, Scan
 
 AXES = ("2theta", "q", "q_nm")
-Curve = tuple[np.ndarray, np.ndarray]
 
 _TEXT_FORMATS = {
     "xrdml": re.compile(r"\A\s*<|<xrdMeasurement"),
@@ -43,8 +44,11 @@ def read_scan(
     given = _given_wavelength(anode, wavelength_angstrom)
     with np.errstate(all="ignore"):  # Scan refuses whatever overflowed
         contents = _contents(data, name)
-        x, intensity = _one_curve(contents.curves, scan_number, name)
+        joined = join(contents.curves, scan_number, name)
+    x, intensity, seams = joined.x, joined.y, np.array(joined.seams)
     notes = list(contents.notes)
+    if joined.seams:
+        notes.append("The scan was measured in pieces, which were brought to the scale of the first.")
 
     kind = contents.axis or axis
     if kind is None:
@@ -57,8 +61,10 @@ def read_scan(
     if kind == "d":
         positive = x > 0
         x, intensity = 2 * np.pi / x[positive][::-1], intensity[positive][::-1]
+        seams = 2 * np.pi / seams[seams > 0][::-1]
     if kind != "2theta":
-        return Scan(name, x / 10 if kind == "q_nm" else x, intensity, "q", None, tuple(notes))
+        scale = 10 if kind == "q_nm" else 1
+        return Scan(name, x / scale, intensity, "q", None, tuple(notes), tuple(seams / scale))
 
     wavelength = contents.wavelength_angstrom or given
     if wavelength is None:
@@ -66,7 +72,7 @@ def read_scan(
         notes.append("The file names no anode, so Cu Kα was assumed.")
     elif given and abs(given - wavelength) > 0.005:
         notes.append(f"The file gives its own wavelength ({wavelength:.4f} Å), used in place of {given:g} Å.")
-    return Scan(name, x, intensity, "2theta", wavelength, tuple(notes))
+    return Scan(name, x, intensity, "2theta", wavelength, tuple(notes), joined.seams)
 
 
 def _given_wavelength(anode: str | None, wavelength_angstrom: float | None) -> float | None:
@@ -82,11 +88,11 @@ def _given_wavelength(anode: str | None, wavelength_angstrom: float | None) -> f
 def _contents(data: bytes, name: str) -> Contents:
     if not data.strip():
         raise GlassloopError(f"{name} is empty.")
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(ZIP) and not is_workbook(data, name):
         return vendors.read_archive(data, name)
     if data.startswith(b"RAW") and b"\0" in data[:1000]:
         return vendors.read_raw(data, name)
-    text = decode(data, name)
+    text = export_text(data, name)
     for kind, mark in _TEXT_FORMATS.items():
         if mark.search(text, 0, 20_000):
             return vendors.read_text(text, kind, name)
@@ -104,41 +110,3 @@ def _axis_from_range(x: np.ndarray, name: str, has_radiation: bool) -> str:
         f"{name} does not name its axis, and {x[0]:g} to {x[-1]:g} could be 2θ or Q. "
         "Give --axis 2theta or --axis q, or head the column '2theta' or 'Q'."
     )
-
-
-def _one_curve(curves: list[Curve], scan_number: int | None, name: str) -> Curve:
-    """The scan asked for, or the only one. Ranges that follow on from each other make one."""
-    scans = [_rising(*part) for curve in curves for part in _passes(*curve)]
-    if min((len(x) for x, _ in scans), default=0) < 2:
-        raise GlassloopError(f"{name} has no scan in it: a scan needs at least {MIN_POINTS} points.")
-    if scan_number is not None:
-        if not 1 <= scan_number <= len(scans):
-            raise GlassloopError(f"{name} has no scan {scan_number}: it holds {len(scans)}.")
-        return scans[scan_number - 1]
-    x, y = scans[0]
-    for next_x, next_y in scans[1:]:
-        margin = 0.1 * min(np.ptp(x), np.ptp(next_x))
-        if not -margin <= next_x[0] - x[-1] <= 5 * np.median(np.diff(next_x)):
-            raise GlassloopError(
-                f"{name} holds {len(scans)} scans. Choose one with --scan, or export it on its own."
-            )
-        # Ranges may be counted for different times, and a step between them would look like a peak.
-        ratio = np.median(y[-15:]) / np.median(next_y[:15])
-        new = next_x > x[-1]
-        x, y = np.r_[x, next_x[new]], np.r_[y, next_y[new] * (ratio if 0 < ratio < np.inf else 1)]
-    return x, y
-
-
-def _passes(x: np.ndarray, y: np.ndarray) -> list[Curve]:
-    """Part rows where the axis starts over. Rows in no order at all are one scan, to be sorted."""
-    steps = np.sign(np.diff(x))
-    starts = np.flatnonzero(steps == (-1 if steps.sum() >= 0 else 1)) + 1
-    if np.diff(np.r_[0, starts, len(x)]).min() < MIN_POINTS:
-        return [(x, y)]
-    return list(zip(np.split(x, starts), np.split(y, starts), strict=True))
-
-
-def _rising(x: np.ndarray, y: np.ndarray) -> Curve:
-    """Sort by position, and average points whose positions were rounded to the same value."""
-    positions, group = np.unique(x, return_inverse=True)
-    return positions, np.bincount(group, y) / np.bincount(group)

@@ -9,18 +9,23 @@ from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TRACE_POINTS
 
 Axis = Literal["2theta", "q"]
+Curve = tuple[np.ndarray, np.ndarray]
 
 # Kα1, in ångström.
 ANODES = {"Cu": 1.5406, "Co": 1.7890, "Mo": 0.7093, "Cr": 2.2897, "Fe": 1.9360, "Ag": 0.5594, "Ga": 1.3401}
 WAVELENGTH_RANGE_ANGSTROM = (0.01, 10.0)
 MIN_POINTS = 10
+MAX_SCANS = 20
 _MAX_X = {"2theta": 180.0, "q": 100.0}
 _MAX_INTENSITY = 1e30
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """Intensity against rising `x`: 2θ in degrees, or Q in 1/Å. `notes` say what reading it assumed."""
+    """Intensity against rising `x`: 2θ in degrees, or Q in 1/Å. `notes` say what reading it assumed.
+
+    `seams` are where, in `x`, one range or exposure gives way to another.
+    """
 
     name: str
     x: np.ndarray
@@ -28,6 +33,7 @@ class Scan:
     axis: Axis = "2theta"
     wavelength_angstrom: float | None = ANODES["Cu"]
     notes: tuple[str, ...] = ()
+    seams: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         if not MIN_POINTS <= self.n_points <= MAX_TRACE_POINTS:
@@ -79,7 +85,7 @@ class Scan:
 class Contents:
     """What a file holds: curves of (x, intensity), and what it says of their axis and radiation."""
 
-    curves: list[tuple[np.ndarray, np.ndarray]]
+    curves: list[Curve]
     axis: str | None = "2theta"
     wavelength_angstrom: float | None = None
     notes: tuple[str, ...] = ()

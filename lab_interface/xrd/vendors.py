@@ -1,4 +1,7 @@
-"""Bruker, Malvern Panalytical and Rigaku files. geddes reads their numbers, and gives no wavelength."""
+"""Bruker, Malvern Panalytical and Rigaku files. geddes reads their numbers.
+
+It gives no wavelength, and applies an attenuator's factors only in XRDML.
+"""
 
 import itertools
 import re
@@ -13,13 +16,16 @@ from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TRACE_POINTS
 from lab_interface.files import open_archive
 from lab_interface.xrd.header import stated_wavelength
-from lab_interface.xrd.scan import Contents
+from lab_interface.xrd.joining import with_factors
+from lab_interface.xrd.scan import MAX_SCANS, Contents, Curve
 
-MAX_SCANS = 20
 # geddes holds a whole file in memory, so tags, lines and numbers are counted before it sees one.
 MAX_MARKS = 3 * MAX_TRACE_POINTS + 100_000
 
 _SCAN_MEMBERS = re.compile(r"RawData|DataContainer|Conditions|Profile|root\.xml", re.IGNORECASE)
+_NUMBER = r"[+-]?\d++(?:\.\d*+)?(?:[eE][+-]?\d{1,3})?"
+_RIGAKU_ROW = re.compile(rf"(?<![^\r\n\ufeff])[ \t]*+({_NUMBER})[ \t]++({_NUMBER})[ \t]++({_NUMBER})")
+_ABSORBER_VIEW = re.compile(r'Start="(\d)"[^<>]{0,80}LogicName="AbsorptionFactor"')
 _RAW3_ALPHA1_OFFSET = 624
 _RAW4_FIRST_SEGMENT, _RAW4_HARDWARE_SEGMENT, _RAW4_ALPHA1_OFFSET = 61, 30, 80
 
@@ -58,15 +64,38 @@ def read_archive(data: bytes, name: str) -> Contents:
             raise
         raise GlassloopError(f"{name} is damaged or locked: it cannot be unpacked.") from error
     if not members:
-        raise GlassloopError(
-            f"{name} is an archive or a workbook with no scan in it. Save its columns as CSV."
-        )
+        raise GlassloopError(f"{name} is an archive with no scan in it.")
     _check_markup(b"".join(members.values()), name)
     kind = "brml" if any("DataContainer" in member for member in members) else "rasx"
     header = "".join(
         content.decode("utf-8", errors="replace") for member, content in members.items() if ".xml" in member
     )
-    return Contents(_curves(data, kind, name), wavelength_angstrom=stated_wavelength(header))
+    curves = _curves(data, kind, name)
+    if kind == "brml":
+        curves = _with_absorbers(curves, header)
+    else:
+        profiles = [content for member, content in members.items() if "Profile" in member]
+        curves = _attenuated(curves, b"\n".join(profiles).decode(errors="replace"))
+    return Contents(curves, wavelength_angstrom=stated_wavelength(header))
+
+
+def _attenuated(curves: list[Curve], text: str) -> list[Curve]:
+    """Rigaku's rows hold an angle, the counts, and the factor by which the attenuator lowered them."""
+    factors = {(float(x), float(y)): float(factor) for x, y, factor in _RIGAKU_ROW.findall(text)}
+    return [(x, y * [factors.get(point) or 1 for point in zip(x, y, strict=True)]) for x, y in curves]
+
+
+def _with_absorbers(curves: list[Curve], text: str) -> list[Curve]:
+    """Bruker's rows give the absorber's factor, and do not say whether the counts allow for it."""
+    view = _ABSORBER_VIEW.search(text)
+    if view is None:
+        return curves
+    cells = re.findall(rf"<Datum>(?:[^,<]*+,){{{view[1]}}}({_NUMBER})[,<]", text)
+    parts = np.split(np.array(cells, dtype=float), np.cumsum([len(x) for x, _ in curves[:-1]], dtype=int))
+    return [
+        (x, with_factors(y, factors) if len(factors) == len(y) else y)
+        for (x, y), factors in zip(curves, parts, strict=True)
+    ]
 
 
 def read_text(text: str, kind: str, name: str) -> Contents:
@@ -76,7 +105,10 @@ def read_text(text: str, kind: str, name: str) -> Contents:
     data = text.encode()
     _check_markup(data, name)
     _check_numbers(text, name)
-    return Contents(_curves(data, kind, name), wavelength_angstrom=stated_wavelength(text))
+    curves = _curves(data, kind, name)
+    return Contents(
+        _attenuated(curves, text) if kind == "ras" else curves, wavelength_angstrom=stated_wavelength(text)
+    )
 
 
 def read_asc(text: str, name: str) -> Contents:
@@ -92,7 +124,7 @@ def read_asc(text: str, name: str) -> Contents:
     return Contents([_asc_range(part, name) for part in ranges], wavelength_angstrom=stated_wavelength(text))
 
 
-def _asc_range(text: str, name: str) -> tuple[np.ndarray, np.ndarray]:
+def _asc_range(text: str, name: str) -> Curve:
     lines = [line.strip() for line in text.splitlines()]
     fields = {key.strip(): value for key, _, value in (line.partition("=") for line in lines if "=" in line)}
     cells = " ".join(line for line in lines if not line.startswith("*")).replace(",", " ").split()
@@ -120,9 +152,9 @@ def _check_numbers(text: str, name: str) -> None:
         raise _too_large(name)
 
 
-def _curves(data: bytes, kind: str, name: str) -> list[tuple[np.ndarray, np.ndarray]]:
+def _curves(data: bytes, kind: str, name: str) -> list[Curve]:
     """Every scan in a file. geddes gives no count of them, only an error past the last."""
-    curves: list[tuple[np.ndarray, np.ndarray]] = []
+    curves: list[Curve] = []
     for index in itertools.count():
         try:
             pattern = geddes.read_bytes(data, f"scan.{kind}", index=index)

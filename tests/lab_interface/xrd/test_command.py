@@ -49,7 +49,7 @@ def test_a_very_long_scan_is_drawn_with_few_points_and_all_its_peaks():
     y = np.random.default_rng(0).poisson(100, 50_001).astype(float)
     y[-1] = y[12_345] = 900
     scan = Scan("long", np.linspace(10, 90, len(y)), y)
-    drawn = plot_scan(scan, analyse_scan(scan)).data[0].y
+    drawn = plot_scan(analyse_scan(scan)).data[0].y
     assert len(drawn) <= 12_000
     assert (drawn == 900).sum() == 2
 
@@ -58,7 +58,7 @@ def test_the_page_draws_offline_and_a_file_name_stays_text(tmp_path):
     name = '</script><a href="x">R1</a> & <b>co'
     scan = read_scan(scan_file("partial"), name)
     page_file = tmp_path / "plot.html"
-    page_file.write_text(plot_page("XRD", [(plot_scan(scan, analyse_scan(scan)), [name])]), encoding="utf-8")
+    page_file.write_text(plot_page("XRD", [(plot_scan(analyse_scan(scan)), [name])]), encoding="utf-8")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(offline=True)
