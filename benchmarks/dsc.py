@@ -1,6 +1,6 @@
 """DSC reading and analysis on real exports and seeded synthetic runs.
 
-python -m benchmarks.dsc [--data FOLDER] [--runs 100]
+python -m benchmarks.dsc [--data FOLDER] [--runs 100] [--first-seed 200000]
 """
 
 import argparse
@@ -14,6 +14,7 @@ from glasschem.errors import GlassloopError
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
 from lab_interface.dsc.trace import ZERO_CELSIUS_K
+from tests.lab_interface.dsc.hard_runs import HARD_KINDS, make_hard_run
 from tests.lab_interface.dsc.synthetic import KINDS, make_run, to_csv
 
 FIRST_SEED = 200_000  # no seed from here on was used to set a threshold
@@ -110,15 +111,15 @@ def _cell(counts: Counter[str]) -> str:
     return "; ".join(parts + ([absent] if counts["false"] + counts["absent"] else []))
 
 
-def report_synthetic(n_runs: int) -> None:
+def report_synthetic(n_runs: int, first_seed: int) -> None:
     """Each run goes through a CSV file, in K or °C, with either sign, stated in half of the files."""
     _print_head("Runs", "Sign", *(f"{key} ±{k}: hit / off / null" for key, k in TOLERANCES_K.items()))
     both = 0
-    for kind in KINDS:
+    for kind in (*KINDS, *HARD_KINDS):
         for stated in (True, False):
             counts: dict[str, Counter[str]] = {key: Counter() for key in TOLERANCES_K}
-            for seed in range(FIRST_SEED + stated, FIRST_SEED + n_runs, 2):
-                run = make_run(seed, kind)
+            for seed in range(first_seed + stated, first_seed + n_runs, 2):
+                run = (make_run if kind in KINDS else make_hard_run)(seed, kind)
                 data = to_csv(run, ("up", "down")[seed // 2 % 2], stated, "KC"[seed // 4 % 2])
                 found = analyse_trace(read_trace(data, "run.csv")).summary()
                 outcomes = {key: _outcome(run.truth[key], found[key], k) for key, k in TOLERANCES_K.items()}
@@ -133,10 +134,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder that holds instruments.csv")
     parser.add_argument("--runs", type=int, default=100, help="synthetic runs of each kind")
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     arguments = parser.parse_args()
     if arguments.data:
         report_real(arguments.data)
-    report_synthetic(arguments.runs)
+    report_synthetic(arguments.runs, arguments.first_seed)
 
 
 if __name__ == "__main__":

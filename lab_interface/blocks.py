@@ -10,6 +10,8 @@ import numpy as np
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TEXT_LENGTH, MAX_TRACE_POINTS
+from lab_interface.files import decode, is_workbook
+from lab_interface.tables.workbook import TOO_LARGE, read_workbook
 
 MAX_TEXT_LINES = 20_000
 MAX_TEXT_CHARACTERS = 2_000_000
@@ -38,6 +40,19 @@ class Block:
     def width(self) -> int:
         """The usual number of cells in a row."""
         return Counter(len(split(row, self.separator)) for row in self.rows[:50]).most_common(1)[0][0]
+
+
+def export_text(data: bytes, name: str) -> str:
+    """An export's text. A workbook's sheets follow one another, with tabs between their cells."""
+    if not is_workbook(data, name):
+        return decode(data, name)
+    lines = []
+    for sheet in read_workbook(data, name):
+        if sheet["visible"] and sheet["rows"] is None:
+            raise GlassloopError(f"{name} {TOO_LARGE}")
+        for row in sheet["rows"] if sheet["visible"] else ():
+            lines.append("\t".join(" ".join(str(cell).split()) for cell in row).rstrip("\t"))
+    return "\n".join(lines)
 
 
 def split(line: str, separator: str) -> list[str]:

@@ -9,6 +9,7 @@ import chardet
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES
 
+ZIP, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 
 
@@ -35,6 +36,14 @@ def decode(data: bytes, name: str) -> str:
     if encoding is None:
         raise GlassloopError(f"{name} is not a text file.")
     return data.decode(encoding, errors="replace")
+
+
+def is_workbook(data: bytes, name: str) -> bool:
+    """Whether a file is an xlsx, xls or ods workbook, rather than text or another archive."""
+    if not data.startswith(ZIP):
+        return data.startswith(OLD_WORKBOOK)
+    with open_archive(data, name) as archive:
+        return any(member.startswith(("xl/", "content.xml")) for member in archive.namelist())
 
 
 def open_archive(data: bytes, name: str) -> zipfile.ZipFile:

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from db.entries import Entry, Logged
 from db.fields import DSC_FIELDS, FINDINGS
@@ -19,6 +19,10 @@ from lab_interface.xrd.reading import read_scan
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
+
+    from lab_interface.plots.style import Panel
+
+_Read = TypeVar("_Read")
 
 
 def attach(
@@ -139,12 +143,34 @@ def figure(log: Log, suggestion: Suggestion) -> "Figure":
     from lab_interface.dsc.plot import plot_trace
     from lab_interface.xrd.plot import plot_scan
 
-    data = log.raw_file(suggestion)
     if suggestion.kind == "xrd":
-        scan = read_scan(data, suggestion.file_name, **suggestion.options)
-        return plot_scan(scan, analyse_scan(scan))
-    trace = read_trace(data, suggestion.file_name, **suggestion.options)
-    return plot_trace(trace, analyse_trace(trace), accepted_values(log, suggestion))
+        return plot_scan(analyse_scan(_read(read_scan, log, suggestion)))
+    return plot_trace(analyse_trace(_read(read_trace, log, suggestion)), accepted_values(log, suggestion))
+
+
+def overlays(log: Log, samples: Collection[str]) -> list["Panel"]:
+    """These samples' scans in one plot and their traces in another, less any that were set aside."""
+    from lab_interface.dsc.plot import overlay_traces
+    from lab_interface.plots.style import Panel
+    from lab_interface.xrd.plot import overlay_scans
+
+    scans, traces = [], []
+    files = [one for one in log.suggestions() if one.sample in samples and one.state != "rejected"]
+    for file in sorted(files, key=lambda one: one.specimen or one.sample):
+        name, values = file.specimen or file.sample, file.suggested | accepted_values(log, file)
+        doubt = "?" * (file.state == "waiting")
+        if file.kind == "xrd":
+            structure = (values["structure"] or "unknown").replace("_", "-")
+            scans.append((f"{name}: {structure}{doubt}", _read(read_scan, log, file)))
+        else:
+            traces.append((name + doubt, analyse_trace(_read(read_trace, log, file)), values))
+    caption = "A question mark is a file that has yet to be accepted."
+    figures = {"XRD scans": scans and overlay_scans(scans), "DSC traces": traces and overlay_traces(traces)}
+    return [Panel(title, caption, drawn, wide=True) for title, drawn in figures.items() if drawn]
+
+
+def _read(reader: Callable[..., _Read], log: Log, file: Suggestion) -> _Read:
+    return reader(log.raw_file(file), file.file_name, **file.options)
 
 
 def _analyse(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import click
 
@@ -13,7 +13,13 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 Summary = dict[str, Any]
-Analysed = tuple[Summary, Callable[[], "Figure"]]  # a file's figures, and how to draw its plot
+
+
+class _Summarised(Protocol):
+    def summary(self) -> Summary: ...
+
+
+_Analysis = TypeVar("_Analysis", bound=_Summarised)
 
 files_argument = click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
 plots_option = plot_option("Save the plots as one page that opens offline.")
@@ -21,26 +27,30 @@ plots_option = plot_option("Save the plots as one page that opens offline.")
 
 def analyse_files(
     files: Sequence[str],
-    analyse: Callable[[bytes, str], Analysed],
+    analyse: Callable[[bytes, str], _Analysis],
     show: Callable[[list[Summary]], None],
     plot: Path | None,
+    draw: Callable[[_Analysis], "Figure"],
+    overlay: Callable[[list[_Analysis]], "Figure"],
 ) -> None:
     """Report on every file that can be read, and then fail with the reasons for any that cannot."""
     from lab_interface.files import read_bytes
 
-    summaries, plots, errors = [], [], []
+    summaries, analyses, errors = [], [], []
     for file in files:
         try:
-            summary, draw = analyse(read_bytes(Path(file)), Path(file).name)
+            analysis = analyse(read_bytes(Path(file)), Path(file).name)
         except GlassloopError as error:
             errors.append(str(error))
             continue
-        summaries.append({"file": file, **summary})
+        summaries.append({"file": file, **analysis.summary()})
         if plot:
-            plots.append((draw(), [summary.get("reason", ""), *summary["notes"]]))
+            analyses.append(analysis)
     if summaries:
         show(summaries)
-    if plot and plots:
-        save_plots(plot, plot.stem, plots)
+    if plot and analyses:
+        said = [[summary.get("reason", ""), *summary["notes"]] for summary in summaries]
+        plots = list(zip(map(draw, analyses), said, strict=True))
+        save_plots(plot, plot.stem, plots + ([(overlay(analyses), [])] if len(plots) > 1 else []))
     if errors:
         raise GlassloopError("\n".join(dict.fromkeys(errors)))

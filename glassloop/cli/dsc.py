@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plots_option
+from glassloop.cli.analysing import Summary, analyse_files, files_argument, plots_option
 from glassloop.cli.common import json_option, print_json, print_table
 from lab_interface.dsc.figures import FIGURES
 
@@ -54,11 +54,14 @@ def dsc(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any
         glassloop dsc R1-03.txt --plot R1-03.html
     """
     from lab_interface.dsc.analysis import analyse_trace
-    from lab_interface.dsc.plot import plot_trace
+    from lab_interface.dsc.plot import overlay_traces, plot_trace
     from lab_interface.dsc.reading import read_trace
 
-    def analyse(data: bytes, name: str) -> Analysed:
-        analysis = analyse_trace(read_trace(data, name, **options))
-        return analysis.summary(), lambda: plot_trace(analysis.trace, analysis)
-
-    analyse_files(files, analyse, print_json if as_json else _print_results, plot)
+    analyse_files(
+        files,
+        lambda data, name: analyse_trace(read_trace(data, name, **options)),
+        print_json if as_json else _print_results,
+        plot,
+        plot_trace,
+        lambda analyses: overlay_traces([(each.trace.name, each, each.summary()) for each in analyses]),
+    )

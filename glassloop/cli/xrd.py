@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from glassloop.cli.analysing import Analysed, Summary, analyse_files, files_argument, plots_option
+from glassloop.cli.analysing import Summary, analyse_files, files_argument, plots_option
 from glassloop.cli.common import json_option, print_json, print_table
 
 
@@ -46,11 +46,14 @@ def xrd(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any
       glassloop xrd R1-01.xrdml R1-02.ras --plot scans.html
     """
     from lab_interface.xrd.analysis import analyse_scan
-    from lab_interface.xrd.plot import plot_scan
+    from lab_interface.xrd.plot import overlay_scans, plot_scan
     from lab_interface.xrd.reading import read_scan
 
-    def analyse(data: bytes, name: str) -> Analysed:
-        analysis = analyse_scan(read_scan(data, name, **options))
-        return analysis.summary(), lambda: plot_scan(analysis.scan, analysis)
-
-    analyse_files(files, analyse, print_json if as_json else _print_verdicts, plot)
+    analyse_files(
+        files,
+        lambda data, name: analyse_scan(read_scan(data, name, **options)),
+        print_json if as_json else _print_verdicts,
+        plot,
+        plot_scan,
+        lambda analyses: overlay_scans([(each.scan.name, each.scan) for each in analyses]),
+    )

@@ -11,9 +11,13 @@ _TEMPERATURE = re.compile(
 _NOT_SAMPLE = re.compile(r"program|furnace|ref|^t[rp]\b|heater|flange|zero|junction|set|block|modulated")
 _DIFFERENCE = re.compile(r"delta|diff|δ|deriv")
 _TIME = re.compile(r"time|zeit|temps\b|tiempo|时间|^t(?![a-z])")
+_CAPACITY = re.compile(
+    r"(?<![a-z])c_?p(?![a-z])|heat[\s_]*capacity|specific[\s_]*heat|w.{1,2}rmekap|比热"
+    r"|j ?/ ?\(?(?:k?g|mol)\W{0,3}[kc]\b"
+)
 _FLOW = re.compile(
-    r"heat[\s_.-]*fl|(?<![a-z])(?:dsc|dta|hf|q|cp|flow|signal|power|endo|exo)(?![a-z])|heat[\s_]*capacity"
-    r"|w.{1,2}rme(?:strom|fluss)|热流|x-value|temp\w* diff"
+    r"heat[\s_.-]*fl|(?<![a-z])(?:dsc|dta|hf|q|flow|signal|power|endo|exo)(?![a-z])"
+    rf"|w.{{1,2}}rme(?:strom|fluss)|热流|x-value|temp\w* diff|{_CAPACITY.pattern}"
 )
 _NOT_FLOW = re.compile(
     r"gas|purge|baseline|calibration|uncorrected|deriv|ddsc|phase|sensit|ml/|/min|rev\w* |amplitude"
@@ -57,6 +61,10 @@ class Layout:
     def temperature_unit(self) -> str | None:
         heading = self.heading(self.curves[0][0]).lower()
         return _temperature_unit(heading)
+
+    @property
+    def is_heat_capacity(self) -> bool:
+        return bool(_CAPACITY.search(self.heading(self.curves[0][1]).lower()))
 
     @property
     def signal_unit(self) -> str:
@@ -131,7 +139,14 @@ def _layout(headings: list[str]) -> Layout | None:
         ]
     if not temperatures or not flows:
         return None
-    best = min(flows, key=lambda i: ("unsubtracted" in lower[i], not re.search(r"heat.?fl|dsc", lower[i])))
+    best = min(
+        flows,
+        key=lambda i: (
+            bool(_CAPACITY.search(lower[i])),
+            "unsubtracted" in lower[i],
+            not re.search(r"heat.?fl|dsc", lower[i]),
+        ),
+    )
     flows = [i for i in flows if lower[i] == lower[best]]
     twins = [i for i in temperatures if lower[i] == lower[temperatures[0]]]
     return Layout(

@@ -15,6 +15,7 @@ _FINEST_GRID_K = 0.05
 # A tangent's window as a share of the flank's width, and the ratio of slope to noise that it must reach.
 _WINDOWS = ((0.3, 25), (0.5, 25), (0.8, 25), (1.2, 15), (1.6, 12))
 _SETTLING_MIN = 0.75  # a calorimeter needs about this long to reach a steady ramp
+_SLOWEST_START_K = 100.0
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Curve:
     level: np.ndarray
     drift: np.ndarray
     resolution: float  # the least difference that the file's digits can show
+    settled_k: float  # below this, the furnace may still have been reaching its rate
     sign: int = 1
     _noises: dict[float, float] = field(default_factory=dict)
 
@@ -197,12 +199,12 @@ def make_curve(segment: Segment) -> Curve | None:
         for values in (reached_k, _without_spikes(segment.signal))
     )
     grid_k = reached_k[0] + step_k * np.arange(len(counts))
-    grid_k = grid_k[
-        (grid_k >= reached_k[0] + settling_k) & (grid_k <= reached_k[-1] - min(1.5, 0.02 * span_k))
-    ]
+    start_k = max(reached_k[0] + settling_k, segment.steady_k or 0)
+    grid_k = grid_k[(grid_k >= start_k) & (grid_k <= reached_k[-1] - min(1.5, 0.02 * span_k))]
     if len(grid_k) < _MIN_GRID_POINTS:
         return None
     signal = np.interp(grid_k, bin_k, bin_signal)
     drift = _drift(grid_k, signal)
     gaps = np.diff(np.unique(segment.signal))
-    return Curve(grid_k, signal - drift, drift, float(gaps.min()) if len(gaps) else 0.0)
+    settled_k = segment.steady_k or reached_k[0] + _SLOWEST_START_K
+    return Curve(grid_k, signal - drift, drift, float(gaps.min()) if len(gaps) else 0.0, settled_k)

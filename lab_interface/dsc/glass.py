@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lab_interface.dsc.ageing import aged_step
 from lab_interface.dsc.curve import Corner, Curve
 from lab_interface.dsc.peaks import BROAD, SHARP, Peak, find_peaks, flat_before, local_level, onset, tallest
 from lab_interface.dsc.step import Step, find_step
@@ -15,6 +16,8 @@ _DRY_K = 450.0  # a broad endotherm below this is a powder losing its water
 def find_glass(curve: Curve, rest: np.ndarray, exotherms: list[Peak], endotherms: list[Peak]) -> Glass:
     """The glass transition, the onset of crystallisation and its peaks, in a curve with endotherms up."""
     endotherms = [peak for peak in endotherms if peak.temperature_k > _DRY_K or peak.breadth < BROAD]
+    if aged := aged_step(curve, endotherms, exotherms):
+        return aged, *_after_ageing(curve, rest, aged, exotherms)
     peaks = [peak for peak in exotherms if peak.breadth < BROAD] + endotherms
     if endotherms:  # after melting, an exotherm is oxidation or a reaction with the pan
         main = tallest(endotherms)
@@ -35,6 +38,21 @@ def find_glass(curve: Curve, rest: np.ndarray, exotherms: list[Peak], endotherms
     ):
         return step, None, []
     return None, *_exotherm_alone(curve, rest, exotherms)
+
+
+def _after_ageing(
+    curve: Curve, rest: np.ndarray, step: Step, exotherms: list[Peak]
+) -> tuple[Corner | None, list[Peak]]:
+    """Crystallisation above an overshoot, which may well be the taller of the two."""
+    later = [
+        peak
+        for peak in exotherms
+        if step.top_k < peak.temperature_k < step.top_k / _LOWEST_TG_OVER_TX
+        and peak.height > 0.15 * step.height
+        and peak.breadth < BROAD
+    ]
+    liquid_k = step.top_k + 2 * step.onset.width_k
+    return (onset(curve.flipped(), -rest, later[0], liquid_k), later) if later else (None, [])
 
 
 def _dwarfed(step: Step, peaks: list[Peak], before_k: float) -> bool:

@@ -33,11 +33,16 @@ _SIGN = re.compile(
     r"(up|down|positive|negative|↑|↓|\^)(?:wards?)?(?![a-z])|\^(exo|endo)",
     re.IGNORECASE,
 )
-_RATE = re.compile(
-    r"(?<![\d.,-])(\d{1,6}(?:[.,]\d{1,6})?) ?\(?(?:K|[^\x00-\x7f]{0,3} ?C|deg ?C|℃) ?(?:/ ?min|min\^?-1)"
+_PER_MINUTE = {"min": 1, "s": 60, "h": 1 / 60}
+_RATE_UNIT = (
+    r"(?:K|[^\x00-\x7f]{0,3} ?C|deg ?C|℃) ?"
+    r"(?:/ ?|[.*·]?(?=\w+\^?(?:-1|⁻¹)))(min|s|h)(?:ute|ec(?:ond)?|r|our)?(?![a-z])"
 )
+_RATE = re.compile(rf"(?<![\d.-])(?<!\d,)(\d{{1,6}}(?:[.,]\d{{1,6}})?)[ \t,;]?\(?{_RATE_UNIT}")
 _NETZSCH_RAMP = re.compile(r"(-?\d{1,4})[^\d/]{0,6}/(\d{1,4}(?:[.,]\d{1,4})?)\(K/min\)/(-?\d{1,4})")
-_RATE_FIELD = re.compile(r"(?i:rate)\W{1,4}(?:K|°? ?C)/min[\s)\]:=,;]{1,8}(\d{1,6}(?:[.,]\d{1,6})?)")
+_RATE_FIELD = re.compile(
+    rf"(?i:rate)\W{{1,4}}{_RATE_UNIT}[-^1⁻¹]{{0,3}}[\s)\]:=,;]{{1,8}}(\d{{1,6}}(?:[.,]\d{{1,6}})?)"
+)
 
 
 def find_maker(text: str) -> Maker:
@@ -56,8 +61,9 @@ def stated_exo(text: str, name: str) -> str | None:
 
 
 def stated_rate_k_min(text: str) -> float | None:
-    """The heating rate, where the text names just one."""
-    rates = {float(rate.replace(",", ".")) for rate in _RATE.findall(text) + _RATE_FIELD.findall(text)}
+    """The heating rate, where the text names just one, by the second, minute or hour."""
+    found = _RATE.findall(text) + [field[::-1] for field in _RATE_FIELD.findall(text)]
+    rates = {float(f"{float(rate.replace(',', '.')) * _PER_MINUTE[per]:.3g}") for rate, per in found}
     return rates.pop() or None if len(rates) == 1 else None
 
 

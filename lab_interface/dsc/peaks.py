@@ -16,6 +16,7 @@ _LEAST_SHARE = 0.015  # of the signal's range
 _WIDEST = 0.15  # of the peak's temperature: anything broader is the baseline
 _BASELINE_REACH_K = 150.0
 _LIQUIDUS_REACH_K = 200.0
+_TAIL_SCALE_K, _WIDEST_TAIL_END_K = 3.0, 45.0
 _MOST_PEAKS = 12
 
 
@@ -183,6 +184,27 @@ def flat_before(curve: Curve, start: Corner, peak: Peak) -> bool:
     return bool(low_k > curve.temperature_k[0] and np.ptp(lead) < 0.2 * peak.height)
 
 
+def _last_crystals(curve: Curve, after_k: float, height: float, solid: float) -> tuple[float, float] | None:
+    """The place and width of a small fall well after the peaks, where the last primary crystals dissolve.
+
+    Off a eutectic they melt over a long range, at a heat flow far too low to count as a peak.
+    """
+    smooth, slope = curve.smooth(_TAIL_SCALE_K), -curve.slope(_TAIL_SCALE_K)
+    least = 6 * curve.slope_noise(_TAIL_SCALE_K)
+    places, found = signal.find_peaks(np.maximum(slope, 0), prominence=least, width=0)
+    for at, width in zip(places[::-1], found["widths"][::-1], strict=True):
+        at_k, width_k = float(curve.temperature_k[at]), float(width * curve.step_k)
+        if not after_k < at_k < after_k + _LIQUIDUS_REACH_K or width_k > _WIDEST_TAIL_END_K:
+            continue
+        top, foot = (smooth[curve.index(at_k + way * width_k)] for way in (-1, 1))
+        # An exotherm after melting falls too, but then rises again or falls on.
+        after = smooth[curve.between(at_k + width_k, at_k + 4 * width_k)]
+        least = max(0.008 * height, 8 * curve.noise(_TAIL_SCALE_K), 2 * np.ptp(after))
+        if top - foot > least and top > solid and curve.temperature_k[-1] - at_k > 2 * width_k + 10:
+            return at_k, width_k
+    return None
+
+
 def end(curve: Curve, rest: np.ndarray, last: Peak, height: float, before: float) -> Corner | None:
     """The tangent end of the last fall after a peak. None unless the signal is seen back at its baseline.
 
@@ -192,13 +214,16 @@ def end(curve: Curve, rest: np.ndarray, last: Peak, height: float, before: float
     stretch = curve.between(last.temperature_k, last.high_k + _LIQUIDUS_REACH_K)
     flanks = _flanks(curve, rest, Peak(last.temperature_k, height, last.low_k, last.high_k), stretch, -1)
     near_k, width_k = flanks[-1] if flanks else (last.high_k, last.width_k)
+    near_k, width_k = _last_crystals(curve, near_k + 1.5 * width_k, height, before) or (near_k, width_k)
     tangent = curve.tangent(near_k, width_k, -1)
     corner = _corner(curve, rest, tangent, stop_k) if tangent.slope < 0 and not last.cut_off else None
     if corner is None:
         return None
     room_k = stop_k - corner.temperature_k
     # The liquid's baseline may differ from the solid's, but only a long flat stretch proves it one.
-    allowed = (0.25 if room_k > 60 else 0.06) * height + 3 * curve.noise(1.0)
+    liquid = curve.fit(corner.temperature_k + min(corner.width_k, room_k / 2), stop_k)
+    flat = room_k > 25 and abs(liquid.slope) * room_k < 0.01 * height + 3 * curve.noise(1.0)
+    allowed = (0.25 if room_k > 60 else 0.15 if flat else 0.06) * height + 3 * curve.noise(1.0)
     settled = corner.baseline.level - before < allowed and room_k > max(corner.width_k, 5)
     last_rise = curve.smooth(1.0)[-1] - corner.baseline.level
     rises_again = room_k < 60 and last_rise > 0.04 * height + 4 * curve.noise(1.0)

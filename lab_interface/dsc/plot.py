@@ -1,6 +1,7 @@
 """A DSC run with the tangents behind each temperature."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -9,7 +10,8 @@ from db.fields import TEMPERATURES
 from glasschem.schema.schema import SHARED
 from lab_interface.dsc.analysis import DscAnalysis
 from lab_interface.dsc.curve import Corner, Curve, Line
-from lab_interface.dsc.trace import Segment, Trace
+from lab_interface.dsc.trace import Segment
+from lab_interface.plots.overlay import Layer, overlay
 from lab_interface.plots.style import AMBER, GREY, INK, PLUM, TEAL, label, new_figure
 
 _MOST_POINTS = 4000
@@ -40,7 +42,7 @@ def _draw_corner(figure: go.Figure, curve: Curve, corner: Corner, name: str, col
         mode="lines",
         line={"color": colour, "width": 1.3},
         name=text,
-        hoverinfo="name",
+        hoverinfo="skip",
         showlegend=False,
     )
     # Each label goes on the side away from its peak, where the plot is empty.
@@ -56,14 +58,25 @@ def _draw_corner(figure: go.Figure, curve: Curve, corner: Corner, name: str, col
     )
 
 
-def plot_trace(
-    trace: Trace, analysis: DscAnalysis, edits: Mapping[str, float | None] | None = None
-) -> go.Figure:
+def overlay_traces(named: Sequence[tuple[str, DscAnalysis, Mapping[str, Any]]]) -> go.Figure:
+    """Each analysed heating with exotherms up, marked with the temperatures that come with it."""
+    layers = []
+    for name, analysis, values in named:
+        segment = analysis.segment or analysis.trace.segments[0]
+        marks = {SHARED[key].label: values[key] for key in TEMPERATURES if values.get(key)}
+        signal = -segment.signal if analysis.exo == "down" else segment.signal
+        layers.append(
+            Layer(name + " (sign unknown)" * (not analysis.exo), segment.temperature_k, signal, marks)
+        )
+    return overlay(layers, "Temperature (K)", "Heat flow, scaled, exo up")
+
+
+def plot_trace(analysis: DscAnalysis, edits: Mapping[str, float | None] | None = None) -> go.Figure:
     """The analysed heating, signed as in the file. Other segments are a click away in the legend.
 
     `edits` are the temperatures that a person put in the place of the analysis's.
     """
-    edits = edits or {}
+    trace, edits = analysis.trace, edits or {}
     unit = f" ({label(trace.signal_unit)})" if trace.signal_unit else ""
     direction = f", exothermic {analysis.exo}" if analysis.exo else ""
     figure = new_figure("Temperature (K)", f"Heat flow{unit}{direction}", height=440)

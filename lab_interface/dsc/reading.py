@@ -1,4 +1,4 @@
-"""Reads a DSC text export: NETZSCH, Mettler, TA, PerkinElmer, Setaram or plain columns."""
+"""Reads a DSC export, as text or a workbook: NETZSCH, Mettler, TA, PerkinElmer, Setaram or plain columns."""
 
 import re
 from collections.abc import Sequence
@@ -7,17 +7,30 @@ from dataclasses import replace
 import numpy as np
 
 from glasschem.errors import GlassloopError
-from lab_interface.blocks import Block, find_blocks, read_columns, split
+from lab_interface.blocks import Block, export_text, find_blocks, read_columns, split
 from lab_interface.dsc.columns import Layout, find_layout, heading_choices
-from lab_interface.dsc.header import Maker, find_maker, netzsch_rates_k_min, stated_exo, stated_rate_k_min
+from lab_interface.dsc.header import (
+    PLAIN,
+    Maker,
+    find_maker,
+    netzsch_rates_k_min,
+    stated_exo,
+    stated_rate_k_min,
+)
 from lab_interface.dsc.segments import breaks, cut, make_segment
 from lab_interface.dsc.trace import MAX_RATE_K_MIN, ZERO_CELSIUS_K, Segment, Trace, check_values
-from lab_interface.files import check_size, decode
+from lab_interface.files import check_size
 
 MIN_POINTS = 20
 MAX_SEGMENTS = 1000
 _LEAST_ROWS = 10
 _COLDEST_RUN_K = 77.0  # liquid nitrogen: a lower number cannot be in kelvin
+_WIDEST_ANGLE = 165.0
+_DIFFRACTION = re.compile(
+    r"(?:2|two)[ _*-]?(?:theta|θ)|\banode\W{1,8}(?:cu|co|mo|cr|fe|ag)\b|K[ _-]?(?:alpha|α)"
+    r"|\*RAS_|\*SCAN_AXIS|<xrdMeas",
+    re.IGNORECASE,
+)
 _TO_KELVIN = {"K": (1.0, 0.0), "C": (1.0, ZERO_CELSIUS_K), "F": (5 / 9, ZERO_CELSIUS_K - 32 * 5 / 9)}
 
 
@@ -43,9 +56,11 @@ def read_trace(
         raise GlassloopError(
             f"A heating rate is above 0 and at most {MAX_RATE_K_MIN:g} K/min, not {heating_rate_k_min}."
         )
-    blocks, prose = find_blocks(decode(data, name), name)
+    blocks, prose = find_blocks(export_text(data, name), name)
     text = "\n".join(prose)
     maker = find_maker(text)
+    if maker is PLAIN and not (columns or unit) and _DIFFRACTION.search(text):
+        raise GlassloopError(f"{name} is an XRD scan, not a DSC run.")
     tables = _tables(blocks, columns, name)
     notes: list[str] = []
     pieces: list[tuple[int | None, np.ndarray]] = []
@@ -78,11 +93,18 @@ def read_trace(
         last_k=float(every_k[-1]),
         format=maker.name,
         signal_unit=tables[0][1].signal_unit,
-        exo=exo or stated_exo(text, name),
+        exo=exo or _exo_of_capacity(tables[0][1], pieces) or stated_exo(text, name),
         usual_exo=maker.usual_exo,
         chosen=segment,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _exo_of_capacity(layout: Layout, pieces: list[tuple[int | None, np.ndarray]]) -> str | None:
+    """A heat capacity rises with endotherms, whichever way the header says that the heat flow points."""
+    if not layout.is_heat_capacity:
+        return None
+    return "down" if np.median(np.concatenate([points[:, 1] for _, points in pieces])) > 0 else "up"
 
 
 def _check_count(n_segments: int, name: str) -> None:
@@ -169,6 +191,14 @@ def _unit(values: np.ndarray, layout: Layout, maker: Maker, name: str, notes: li
     )
 
 
+def _could_be_scan(x: np.ndarray, y: np.ndarray) -> bool:
+    """Whether bare columns span no more than an angle can, and scatter as counts do."""
+    y = y[np.isfinite(y)]
+    if min(len(x), len(y)) < MIN_POINTS or not 0 <= x.min() < x.max() < _WIDEST_ANGLE:
+        return False
+    return bool((y < 0).mean() < 0.2 and np.median(np.abs(np.diff(y, 2))) > 3e-4 * np.median(np.abs(y)))
+
+
 def _lost_rows(block: Block, layout: Layout, read: np.ndarray, name: str) -> list[str]:
     """A note on the rows that gave no point. Many with numbers that cannot be read refuse the file."""
     lost = np.flatnonzero(~read)
@@ -202,6 +232,11 @@ def _curves(
     notes += _lost_rows(block, layout, np.any(whole, axis=0) | marker, name)
     temperature = np.fmax.reduce([values[t] for t in {t for t, _ in layout.curves}])
     temperature = temperature[np.isfinite(temperature) & ~marker]
+    if not (unit or layout.headings) and _could_be_scan(temperature, values[layout.curves[0][1]]):
+        raise GlassloopError(
+            f"{name} looks like an XRD scan: its columns have no headings, and run like angles and counts. "
+            "If it is a DSC run, give --unit C."
+        )
     scale, offset_k = _TO_KELVIN[unit or _unit(temperature, layout, maker, name, notes)]
     with np.errstate(over="ignore"):
         time_min = time * (layout.minutes_per_time_unit or maker.minutes_per_time_unit or np.nan)
@@ -218,7 +253,7 @@ def _pieces(curve: np.ndarray, name: str) -> list[tuple[int | None, np.ndarray]]
     """A curve's segments: as the file numbers them, or else cut where the temperature turns."""
     label = curve[:, 3]
     numbered = bool(np.all((np.abs(label) <= MAX_SEGMENTS) & (label == np.round(label))))
-    at = (np.flatnonzero(np.diff(label)) + 1).tolist() if numbered else breaks(curve[:, 0])
+    at = (np.flatnonzero(np.diff(label)) + 1).tolist() if numbered else breaks(curve[:, 0], curve[:, 2])
     _check_count(len(at), name)
     return [(int(piece[0, 3]) if numbered else None, piece[:, :3]) for piece in cut(curve, at)]
 

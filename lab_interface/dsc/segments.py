@@ -6,7 +6,8 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.signal import find_peaks
 
-from lab_interface.dsc.trace import MAX_RATE_K_MIN, Segment
+from lab_interface.dsc.ramps import changes_of_rate, rate_k_min, steady_from_k
+from lab_interface.dsc.trace import Segment
 
 MIN_RAMP_K = 10.0
 # A sharp crystallisation heats the sample past the furnace, and its fall back is no cooling.
@@ -46,26 +47,20 @@ def _pauses(temperature_k: np.ndarray) -> list[int]:
     ]
 
 
-def breaks(temperature_k: np.ndarray) -> list[int]:
+def breaks(temperature_k: np.ndarray, time_min: np.ndarray) -> list[int]:
     """Where one segment ends and the next begins, in a file that does not say."""
     turns = _turning_points(temperature_k)
     ramps = pairwise([0, *turns, len(temperature_k)])
-    return sorted(
+    edges = sorted(
         {*turns, *(start + at for start, stop in ramps for at in _pauses(temperature_k[start:stop]))}
     )
-
-
-def _rate_k_min(temperature_k: np.ndarray, time_min: np.ndarray) -> float | None:
-    """The median rate over twenty equal stretches of temperature, which holds and lags do not move."""
-    known = np.isfinite(time_min)
-    if known.sum() < 3:
-        return None
-    reached_k = np.maximum.accumulate(temperature_k[known])
-    marks = np.unique(np.searchsorted(reached_k, np.linspace(reached_k[0], reached_k[-1], 21)))
-    with np.errstate(all="ignore"):
-        rates = np.diff(reached_k[marks]) / np.diff(time_min[known][marks])
-        rate = float(np.median(rates)) if len(rates) else np.nan
-    return float(f"{rate:.3g}") if 0 < rate <= MAX_RATE_K_MIN else None
+    changes = [
+        start + at
+        for start, stop in pairwise([0, *edges, len(temperature_k)])
+        if stop > start
+        for at in changes_of_rate(temperature_k[start:stop], time_min[start:stop])
+    ]
+    return sorted({*edges, *changes})
 
 
 def make_segment(number: int, points: np.ndarray, stated_rate_k_min: float | None) -> Segment:
@@ -80,8 +75,10 @@ def make_segment(number: int, points: np.ndarray, stated_rate_k_min: float | Non
     middle_k = np.subtract(*np.percentile(temperature_k, [97, 25] if rise_k > 0 else [75, 3]))
     if abs(rise_k) < MIN_RAMP_K or (abs(rise_k) < _REVERSAL_K and middle_k < 0.3 * abs(rise_k)):
         return Segment(number, "hold", temperature_k, signal)
-    rate_k_min = _rate_k_min(np.sign(rise_k) * steady_k, time_min) or abs(stated_rate_k_min or 0) or None
-    return Segment(number, "heating" if rise_k > 0 else "cooling", temperature_k, signal, rate_k_min)
+    rate = rate_k_min(np.sign(rise_k) * steady_k, time_min) or abs(stated_rate_k_min or 0) or None
+    if rise_k < 0:
+        return Segment(number, "cooling", temperature_k, signal, rate)
+    return Segment(number, "heating", temperature_k, signal, rate, steady_from_k(steady_k, time_min))
 
 
 def cut(points: np.ndarray, at: list[int]) -> list[np.ndarray]:

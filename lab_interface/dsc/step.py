@@ -11,10 +11,11 @@ _SCALES_K = (1.0, 2.0, 4.0, 8.0)
 # A step's width as a share of its temperature. Narrower is a glitch; wider is relaxation or the baseline.
 # A ribbon's starts from the floor of its relaxation: it may be wider if the run shows that, and then Tx.
 _NARROWEST, _WIDEST, _WIDEST_QUENCHED = 0.004, 0.08, 0.11
-# How much of a rise must last. An annealed glass overshoots by several steps, but melting leaves less still.
+# How much of a rise must last. A taller overshoot is an aged glass's, or melting.
 _LASTING = 0.2
 _LEAST_SHARE = 0.002  # of the signal's range
 _MELTING_RANGE_K = 150.0
+_LEVEL_K = 45.0  # this far past its middle, even an oxide's broad step has been seen to level off
 
 
 @dataclass(frozen=True)
@@ -56,20 +57,20 @@ def find_step(curve: Curve, after_k: float = 0.0, before_k: float | None = None)
         if near_k < after_k or any(step.onset.temperature_k < near_k < step.top_k for step in steps):
             continue
         tangent = part.tangent(near_k, width_k)
-        for find_onset in (_onset, _onset_under_overshoot):
-            onset = find_onset(part, tangent, width_k) if tangent.slope > 0 else None
-            if onset and (step := _step(part, onset, crystallises=before_k is not None)):
-                steps.append(step)
-                break
+        onset = _onset(part, tangent, width_k) if tangent.slope > 0 else None
+        if onset and (step := _step(part, onset, crystallises=before_k is not None)):
+            steps.append(step)
+    # With no times to show that the ramp was steady, an early step may be the furnace reaching its rate.
+    steps = [step for step in steps if step.onset.temperature_k > curve.settled_k] or steps
     least = (0.3 if before_k is None else 1) * max((step.strength for step in steps), default=0)
     return min((step for step in steps if step.strength >= least), key=lambda step: step.top_k, default=None)
 
 
-def _onset(curve: Curve, tangent: Line, width_k: float, gap: float = 0.4) -> Corner | None:
-    """The tangent's corner with the glass's baseline, which is far flatter and ends `gap` widths before."""
+def _onset(curve: Curve, tangent: Line, width_k: float) -> Corner | None:
+    """The tangent's corner with the glass's baseline, which is far flatter and ends a little before."""
     onset_k = tangent.temperature_k - width_k / 2
     for _ in range(3):
-        high_k = onset_k - gap * width_k
+        high_k = onset_k - 0.4 * width_k
         noisy = curve.noise(width_k / 4) > 0.025 * tangent.slope * width_k
         low_k = max(high_k - max(1.2 * width_k, 12) * (2 if noisy else 1), curve.temperature_k[0])
         if high_k - low_k < max(0.5 * width_k, 3 * curve.step_k):
@@ -84,28 +85,21 @@ def _onset(curve: Curve, tangent: Line, width_k: float, gap: float = 0.4) -> Cor
     return corner if onset_k > curve.temperature_k[0] else None
 
 
-def _onset_under_overshoot(curve: Curve, tangent: Line, width_k: float) -> Corner | None:
-    """The corner of an annealed glass, whose tall overshoot has a long foot between two level stretches."""
-    onset = _onset(curve, tangent, width_k, gap=2.5)
-    low_k = tangent.temperature_k + 1.5 * width_k
-    if onset is None or low_k + width_k > curve.temperature_k[-1]:
-        return None
-    glass, liquid = onset.baseline, curve.fit(low_k, low_k + 1.5 * width_k)
-    gain = liquid.level - glass.level
-    tilt = max(abs(glass.slope), abs(liquid.slope) / 2) * (liquid.temperature_k - glass.temperature_k)
-    between = curve.smooth(width_k / 8)[curve.between(glass.temperature_k, low_k)] - glass.level
-    is_tall = _LASTING * between.max() < gain < 0.6 * between.max()
-    return onset if is_tall and tilt < 0.5 * gain and between.min() > -0.1 * gain else None
-
-
-def _is_distinct(curve: Curve, onset: Corner, smooth: np.ndarray, top: int, height: float) -> bool:
+def _is_distinct(
+    curve: Curve, onset: Corner, smooth: np.ndarray, top: int, height: float, crystallises: bool
+) -> bool:
     """Whether a rise is more than noise, a wandering baseline or the far flank of an exotherm."""
     onset_k, width_k = onset.temperature_k, onset.width_k
     wander = curve.slope(width_k / 3)[curve.between(onset_k - 12 * width_k, onset_k - width_k / 2)]
     earlier = smooth[curve.between(onset_k - max(3 * width_k, 30), onset_k)]
+    # A ribbon's relaxation wanders too, but its liquid lies above all that came before.
+    above_all = (
+        crystallises and smooth[top] - smooth[curve.between(0.6 * onset_k, onset_k)].max() > 0.1 * height
+    )
     return bool(
         height > max(8 * curve.noise(width_k / 4), _LEAST_SHARE * curve.span)
-        and np.percentile(np.abs(wander - np.median(wander)), 65) < 0.3 * onset.tangent.slope
+        and np.percentile(np.abs(wander - np.median(wander)), 65)
+        < (0.6 if above_all else 0.3) * onset.tangent.slope
         and smooth[top] - earlier.max() > 0.4 * height
     )
 
@@ -131,8 +125,12 @@ def _liquid(
     far = curve.between(top_k, min(top_k + _MELTING_RANGE_K, limit_k))
     steep = curve.slope(width_k / 2)[far] < -max(0.06 * tangent.slope, 4 * curve.slope_noise(width_k / 2))
     stays_up = stays_up and not np.any(steep & (smooth[far] < foot + 0.15 * height))
-    stays_up = stays_up and liquid.level > glass.level + 0.05 * height
-    levels_off = stop_k > tangent.temperature_k + 1.2 * width_k and abs(liquid.slope) < 0.3 * tangent.slope
+    stays_up = stays_up and liquid.level > glass.level + (0.05 if crystallises else 0.28) * height
+    doubt = 2 * curve.slope_noise(min(1.5 * width_k, stop_k - low_k) / 4)
+    levels_off = (
+        stop_k > tangent.temperature_k + min(1.2 * width_k, _LEVEL_K)
+        and abs(liquid.slope) < 0.3 * tangent.slope + doubt
+    )
     return liquid if stays_up and levels_off else None
 
 
@@ -148,9 +146,10 @@ def _step(curve: Curve, onset: Corner, *, crystallises: bool) -> Step | None:
     top = rise.start + int(np.argmax(smooth[rise]))
     top_k, height = float(curve.temperature_k[top]), float(excess[top])
     liquid = _liquid(curve, onset, smooth, top_k, height, crystallises)
-    if liquid is None or not _is_distinct(curve, onset, smooth, top, height):
+    if liquid is None or not _is_distinct(curve, onset, smooth, top, height, crystallises):
         return None
     flank = curve.between(onset.temperature_k, top_k)
     half = (liquid.at(tangent.temperature_k) - glass.at(tangent.temperature_k)) / 2
     midpoint_k = np.interp(half, np.maximum.accumulate(excess[flank]), curve.temperature_k[flank])
-    return Step(onset, float(midpoint_k), top_k, height)
+    # A baseline that still climbs out of the relaxation would hide most of the step, if carried on.
+    return Step(onset, float(midpoint_k), top_k, max(height, smooth[top] - glass.at(onset.temperature_k)))

@@ -14,13 +14,14 @@ MAX_RATE_K_MIN = 1e7  # chip calorimeters reach a few million
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """One heating, cooling or hold."""
+    """One heating, cooling or hold. `steady_k` is where a heating has reached its rate, if times show it."""
 
     number: int
     kind: str
     temperature_k: np.ndarray
     signal: np.ndarray
     rate_k_min: float | None = None
+    steady_k: float | None = None
 
     def summary(self) -> dict[str, object]:
         return {

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from glasschem.errors import GlassloopError, Unsettled, shown
 from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TEXT_LENGTH
 from glasschem.schema.spelling import Cell
-from lab_interface.files import check_size, decode, open_archive, read_bytes
+from lab_interface.files import OLD_WORKBOOK, ZIP, check_size, decode, open_archive, read_bytes
 from lab_interface.tables.problems import listed
 from lab_interface.tables.workbook import TOO_LARGE, read_workbook, within_limits
 
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 Rank: TypeAlias = Callable[[Sequence[Cell]], int]
 
 # How files begin: xlsx and ods, and xls.
-ZIP, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 UNNAMED = "the DataFrame"
 _SEPARATORS = "\t;,| "
 _LINE_END = re.compile(r"[\r\n]")

@@ -10,7 +10,7 @@ from db.log import Log
 from glasschem.composition import components_of
 from glasschem.errors import GlassloopError
 from glasschem.raw_materials import choices_for, raw_material
-from lab_interface import weighout
+from lab_interface import instruments, weighout
 from lab_interface.glass_batch import materials_of
 from lab_interface.master_alloys import read_master_alloy
 from lab_interface.web.forms import Field, as_texts, read_decimal
@@ -25,6 +25,7 @@ _RAW = "raw_"
 def show_batch(visit: ThisVisit, round: int | None = None) -> Response:
     with visit.workspace.log() as log, log.snapshot():
         proposals, rounds = log.proposals(), log.rounds()
+        measured = {file.sample for file in log.suggestions() if file.state != "rejected"}
     numbers = rounds["round"].tolist()
     number = _round_number(round, numbers)
     ours = proposals["round"] == number
@@ -33,8 +34,17 @@ def show_batch(visit: ThisVisit, round: int | None = None) -> Response:
         numbers=numbers,
         round=rounds.iloc[numbers.index(number)].to_dict() if numbers else None,
         proposals=proposals[ours].to_dict("records"),
+        has_files=proposals[ours]["sample"].isin(measured).any(),
         open_elsewhere=proposals[~ours & proposals["open"]].groupby("round").size().to_dict(),
     )
+
+
+@router.get("/batch/files")
+def show_files(visit: ThisVisit, round: int) -> Response:
+    with visit.workspace.log() as log:
+        proposals = log.proposals()
+        panels = instruments.overlays(log, set(proposals[proposals["round"] == round]["sample"]))
+    return visit.part("panels.html", panels=panels)
 
 
 @router.post("/batch/cancel")

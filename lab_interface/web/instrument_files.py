@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Response
 
+from db.fields import TEMPERATURES
 from glasschem.errors import GlassloopError
 from lab_interface import instruments
 from lab_interface.dsc.figures import FIGURES, derived_figures
@@ -84,7 +85,15 @@ def plot(visit: ThisVisit, number: int) -> Response:
     found = file.summary | edits
     if file.kind == "dsc":
         found |= derived_figures(found)
-    return visit.part("trace.html", file=file, figure=figure, found=found, edits=edits, figures=FIGURES)
+    return visit.part(
+        "trace.html",
+        file=file,
+        figure=figure,
+        found=found,
+        edits=edits,
+        figures=FIGURES,
+        temperatures=TEMPERATURES,
+    )
 
 
 @router.get("/files/{number}/raw")

@@ -24,6 +24,37 @@ async function load(part) {
     part.innerHTML = '<p class="message error">The app did not answer. Is <code>glassloop serve</code> still running?</p>';
   }
   drawPlots(part);
+  if (part.querySelector("[data-pick]")) offerPicking(part.closest(".waiting"));
+}
+
+// A click on a DSC plot fills in the chosen temperature, and each one that was changed is drawn.
+function offerPicking(card) {
+  const plot = card.querySelector(".plot");
+  const buttons = [...card.querySelectorAll("[data-pick]")];
+  const box = (button) => card.querySelector(`input[name="${button.dataset.pick}"]`);
+  const drawChanged = () => {
+    const changed = buttons.filter((button) => Number(box(button).value) && box(button).value !== box(button).defaultValue);
+    const shapes = changed.map((button) => {
+      const x = Number(box(button).value);
+      const label = { text: `${button.textContent} ${x} K`, textposition: "end", textangle: 0, xanchor: "right", yanchor: "top" };
+      return { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { width: 1, dash: "dash" }, label };
+    });
+    Plotly.relayout(plot, { shapes });
+  };
+  Plotly.relayout(plot, { hovermode: "x", hoverdistance: -1 });
+  for (const button of buttons) {
+    box(button).addEventListener("change", drawChanged);
+    button.addEventListener("click", () => {
+      const press = button.ariaPressed !== "true";
+      for (const other of buttons) other.ariaPressed = press && other === button;
+    });
+  }
+  plot.on("plotly_click", ({ points }) => {
+    const chosen = buttons.find((button) => button.ariaPressed === "true");
+    if (!chosen || !points.length) return;
+    box(chosen).value = points[0].x.toFixed(1);
+    drawChanged();
+  });
 }
 
 async function follow(notice) {

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import erf, expit
 
 KINDS = ("glass", "stops_early", "stops_melting", "no_tg", "crystalline", "oxide", "blank")
-_FINE_K = np.arange(150, 2200, 0.01)
+FINE_K = np.arange(150, 2200, 0.01)
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,11 @@ class Run:
     endothermic: np.ndarray
     rate_k_min: float
     truth: dict[str, float | None]
+    time_min: np.ndarray | None = None
 
 
-def _step(rng, onset_k, width_k):
-    x = (_FINE_K - onset_k) / width_k - 0.5
+def step(rng, onset_k, width_k):
+    x = (FINE_K - onset_k) / width_k - 0.5
     shape = rng.integers(3)
     if shape == 0:
         return expit(4 * x)
@@ -34,9 +35,9 @@ def _step(rng, onset_k, width_k):
     return 1 - np.exp(-np.exp(np.minimum(np.e * x - 0.36, 30)))  # first-order relaxation: a long foot
 
 
-def _peak(rng, onset_k, width_k):
+def peak(rng, onset_k, width_k):
     """A peak of unit height that starts near `onset_k`, and is about `width_k` wide at half height."""
-    x = (_FINE_K - onset_k) / (width_k / 2.355) - 2
+    x = (FINE_K - onset_k) / (width_k / 2.355) - 2
     shape = rng.integers(5)
     if shape == 0:
         return np.exp(-(x**2) / 2)
@@ -52,16 +53,16 @@ def _peak(rng, onset_k, width_k):
 
 def _melting_peak(rng, onset_k, width_k):
     if rng.random() < 0.5:
-        return _peak(rng, onset_k, width_k)
-    x = (_FINE_K - onset_k) / (1.3 * width_k)  # a straight rise while solid remains, then a quick fall
-    peak = np.logaddexp(0, 15 * x) * expit(-rng.uniform(10, 20) * (x - 1))
-    return peak / peak.max()
+        return peak(rng, onset_k, width_k)
+    x = (FINE_K - onset_k) / (1.3 * width_k)  # a straight rise while solid remains, then a quick fall
+    heat = np.logaddexp(0, 15 * x) * expit(-rng.uniform(10, 20) * (x - 1))
+    return heat / heat.max()
 
 
-def _corner(event, background, last=False):
+def corner(event, background, last=False):
     """The tangent onset of an event that points up, on its first flank; or its end, on the last."""
     order = slice(None, None, -1 if last else 1)
-    event, background, temperature_k = event[order], background[order], _FINE_K[order]
+    event, background, temperature_k = event[order], background[order], FINE_K[order]
     own, slope = np.gradient(event), np.gradient(event + background)
     tops = np.flatnonzero((own[1:-1] > own[:-2]) & (own[1:-1] >= own[2:]) & (own[1:-1] > 0.02 * own.max()))
     at = tops[0] + 1
@@ -73,12 +74,12 @@ def _crystallisation(rng, tx_k):
     """One to three exotherms. The first need not be the tallest."""
     width_k = rng.uniform(3, 20) * tx_k / 750
     height = rng.uniform(4, 30)
-    heat, start_k = height * _peak(rng, tx_k, width_k), tx_k
+    heat, start_k = height * peak(rng, tx_k, width_k), tx_k
     for _ in range(rng.integers(3)):
         next_width_k = rng.uniform(6, 30) * tx_k / 750
         start_k += 1.6 * width_k + 0.4 * next_width_k + rng.uniform(0, 50) * tx_k / 750
         width_k = next_width_k
-        heat = heat + height * rng.uniform(0.15, 1.5) * _peak(rng, start_k, width_k)
+        heat = heat + height * rng.uniform(0.15, 1.5) * peak(rng, start_k, width_k)
     return heat, start_k + 3 * width_k
 
 
@@ -99,35 +100,35 @@ def _events(rng, kind):
     tg_k = rng.uniform(650, 1100) if kind == "oxide" else rng.uniform(350, 950)
     width_k = tg_k * (rng.uniform(0.025, 0.06) if kind == "oxide" else rng.uniform(0.012, 0.035))
     start_k = max(tg_k - rng.uniform(120, 450), min(300, tg_k - 80))
-    zero = np.zeros_like(_FINE_K)
-    relaxation = step = crystallisation = melting = zero
+    zero = np.zeros_like(FINE_K)
+    relaxation = rise = crystallisation = melting = zero
     if kind not in ("crystalline", "blank") and rng.random() < 0.7:
         spread_k = tg_k * rng.uniform(0.035, 0.08)
         centre_k = tg_k - spread_k * rng.uniform(1.2, 2.2)
-        relaxation = -rng.uniform(0.1, 0.7) * np.exp(-(((_FINE_K - centre_k) / spread_k) ** 2) / 2)
+        relaxation = -rng.uniform(0.1, 0.7) * np.exp(-(((FINE_K - centre_k) / spread_k) ** 2) / 2)
     if kind not in ("crystalline", "blank", "no_tg"):
-        overshoot = np.exp(-(((_FINE_K - tg_k - width_k) / (0.35 * width_k)) ** 2) / 2)
-        step = _step(rng, tg_k, width_k) + rng.choice([0, rng.uniform(0.1, 0.9)]) * overshoot
-        truth["tg_k"] = _corner(step, relaxation)
+        overshoot = np.exp(-(((FINE_K - tg_k - width_k) / (0.35 * width_k)) ** 2) / 2)
+        rise = step(rng, tg_k, width_k) + rng.choice([0, rng.uniform(0.1, 0.9)]) * overshoot
+        truth["tg_k"] = corner(rise, relaxation)
     solid_k, stop_k = tg_k + 100, tg_k + rng.uniform(3 * width_k + 20, 350)
     if kind not in ("crystalline", "blank", "oxide"):
         tx_k = tg_k + 1.3 * width_k + tg_k * rng.choice([rng.uniform(0.01, 0.04), rng.uniform(0.04, 0.16)])
         crystallisation, solid_k = _crystallisation(rng, tx_k)
         if rng.random() < 0.7:  # the crystal's heat capacity is about the glass's
-            step = step * (1 - np.cumsum(crystallisation) / crystallisation.sum())
-        truth["tx_k"] = _corner(crystallisation, -relaxation - step)
+            rise = rise * (1 - np.cumsum(crystallisation) / crystallisation.sum())
+        truth["tx_k"] = corner(crystallisation, -relaxation - rise)
         stop_k = solid_k + rng.uniform(10, 60)
-    solid = relaxation + step - crystallisation
+    solid = relaxation + rise - crystallisation
     if kind in ("glass", "stops_melting", "crystalline") or (kind == "no_tg" and rng.random() < 0.5):
         melting = _melting(rng, max(tg_k / rng.uniform(0.56, 0.68), solid_k + 70))
         liquid = rng.uniform(-0.3, 0.8) * np.cumsum(melting) / melting.sum()
         truth["tm_k"], truth["tl_k"] = (
-            _corner(melting, solid + liquid),
-            _corner(melting, solid + liquid, True),
+            corner(melting, solid + liquid),
+            corner(melting, solid + liquid, True),
         )
         stop_k = truth["tl_k"] + rng.uniform(35, 150)
         if kind == "stops_melting":
-            stop_k = rng.choice(_FINE_K[melting > 0.25 * melting.max()])
+            stop_k = rng.choice(FINE_K[melting > 0.25 * melting.max()])
             truth["tl_k"] = None
         melting = melting + liquid
     return solid + melting, truth, start_k, stop_k
@@ -149,16 +150,15 @@ def make_run(seed, kind="glass", noise=None):
     if rng.random() < 0.4:  # the instrument's own filter
         scatter = np.convolve(scatter, np.hanning(7) / np.hanning(7).sum(), "same") * 1.5
     scatter *= np.exp(rng.uniform(np.log(0.003), np.log(0.08))) if noise is None else noise
-    endothermic = (np.interp(temperature_k, _FINE_K, signal) + baseline + scatter) * 10 ** rng.uniform(
-        -2, 0.5
-    )
+    endothermic = (np.interp(temperature_k, FINE_K, signal) + baseline + scatter) * 10 ** rng.uniform(-2, 0.5)
     return Run(kind, temperature_k, endothermic, float(rng.choice([5, 10, 20, 40])), truth)
 
 
 def to_csv(run, exo="up", state_sign=True, unit="K"):
     """A run as plain columns."""
     temperature = run.temperature_k - (273.15 if unit == "C" else 0)
-    time_min = (run.temperature_k - run.temperature_k[0]) / run.rate_k_min
+    steady_min = (run.temperature_k - run.temperature_k[0]) / run.rate_k_min
+    time_min = steady_min if run.time_min is None else run.time_min
     flow = run.endothermic * (-1 if exo == "up" else 1)
     sign = f" Exo {exo.title()}" if state_sign else ""
     lines = [f"Time (min),Temperature ({'°C' if unit == 'C' else 'K'}),Heat Flow{sign} (mW)"]

@@ -46,7 +46,7 @@ def test_options_settle_a_bare_file(dsc, tmp_path):
 def test_the_plot_is_one_offline_page_and_never_replaces_a_run(dsc, tmp_path):
     assert dsc("full.csv", "short.csv", "--plot", "plots.html").exit_code == 0
     page = (tmp_path / "plots.html").read_text(encoding="utf-8")
-    assert page.count('class="plotly-graph-div"') == 2
+    assert page.count('class="plotly-graph-div"') == 3  # each, and then both together
     assert "<script src" not in page
     assert dsc("--plot", "full.csv", "short.csv").exit_code == 1
     assert (tmp_path / "full.csv").read_bytes() == glass_file()
@@ -54,7 +54,7 @@ def test_the_plot_is_one_offline_page_and_never_replaces_a_run(dsc, tmp_path):
 
 def test_tangents_meet_on_the_baseline_and_a_file_name_stays_text():
     trace = read_trace(glass_file(), '<a href="x">run</a>.csv')
-    figure = plot_trace(trace, analyse_trace(trace))
+    figure = plot_trace(analyse_trace(trace))
     assert "<" not in figure.layout.title.text
     marks = {mark.text[:2]: (mark.x, mark.y) for mark in figure.layout.annotations}
     assert list(marks) == ["Tg", "Tx", "Tm", "Tl"]

@@ -93,7 +93,7 @@ def test_unnamed_columns_need_their_places():
     assert table("", "{n},{x},{y}", columns=(2, 3), unit="K").last_k == 459
 
 
-@pytest.mark.parametrize("heading", ["2theta,counts", "Temperature (K),Mass (mg)"])
+@pytest.mark.parametrize("heading", ["Strain,Stress", "Temperature (K),Mass (mg)"])
 def test_another_instruments_file_is_refused(heading):
     with pytest.raises(GlassloopError, match="does not name a temperature and a heat flow"):
         table(heading)

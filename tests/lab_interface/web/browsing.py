@@ -13,7 +13,7 @@ PATIENCE_MS = 120_000
 
 
 @contextmanager
-def tablet(browser, campaign):
+def tablet(browser, campaign, touch=False):
     """A page on the campaign's app. It must end with no script error, and no request to anywhere else.
 
     A form that comes back, with status 422, is no error.
@@ -28,7 +28,9 @@ def tablet(browser, campaign):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            with browser.new_page(base_url=address, viewport={"width": 768, "height": 1024}) as page:
+            with browser.new_page(
+                base_url=address, viewport={"width": 768, "height": 1024}, has_touch=touch
+            ) as page:
                 faults, requests = [], []
                 page.set_default_timeout(PATIENCE_MS)
                 page.on("pageerror", lambda error: faults.append(error))
