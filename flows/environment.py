@@ -48,17 +48,15 @@ def quiet_logging(folder: Path) -> dict[str, str]:
 
 @contextmanager
 def private_environment(home: Path, secret: str) -> Iterator[None]:
-    """Swap the user's Prefect variables for ours, here and in child processes, until the block ends."""
+    """Swap the user's Prefect and proxy variables for ours, in children too, until the block ends."""
     before = dict(os.environ)
     for name in before:
-        if name.upper().startswith("PREFECT_"):
+        if name.upper().startswith("PREFECT_") or name.upper().endswith("_PROXY"):
             del os.environ[name]
-    # A lab's proxy must be sent neither our loopback traffic nor the secret.
-    direct = ",".join(filter(None, [before.get("no_proxy") or before.get("NO_PROXY"), LOOPBACK]))
     os.environ.update(
         NO_TELEMETRY | quiet_logging(home),
-        NO_PROXY=direct,
-        no_proxy=direct,
+        # All traffic is to loopback, and a lab's proxy must be sent neither that nor the secret.
+        NO_PROXY="*",
         GLASSLOOP_CACHE=str(cache_folder().resolve()),  # children work in another folder
         PREFECT_HOME=str(home),
         PREFECT_API_AUTH_STRING=secret,

@@ -4,7 +4,8 @@ Importing this imports Prefect: do so only inside a session, or in a worker. Tas
 when they need them, since most scheduled rounds find nothing to do.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from prefect.states import Completed, Failed
 from agent.workspace import RoundInProgress, SpaceUsedUp, Workspace
 from flows.failures import ROUND_FAILED, leave_notice, plain_failure, withdraw_notices
 from flows.outcome import RoundOutcome
+from flows.upkeep import keep_backups
 from glasschem.errors import GlassloopError
 from glasschem.progress import Progress
 from lab_interface.inbox import InboxReport, read_inbox
@@ -64,6 +66,16 @@ def _report(workspace: Workspace) -> Path:
     return write_report(workspace, workspace.folder / "report.html")
 
 
+@contextmanager
+def _then_backup(workspace: Workspace, progress: Progress) -> Iterator[None]:
+    """A round that fails may have read new results all the same."""
+    try:
+        yield
+    finally:
+        if trouble := keep_backups(workspace):
+            progress(trouble)
+
+
 def take_steps(
     workspace: Workspace, pool: Sequence[str] | None, n: int | None, progress: Progress
 ) -> RoundOutcome:
@@ -72,7 +84,7 @@ def take_steps(
         with plain_failure(f"The step '{step.name}'"):
             return step(workspace, *arguments)
 
-    with workspace.round_lock():
+    with workspace.round_lock(), _then_backup(workspace, progress):
         inbox = take(_inbox)
         retrained = take(_retrain, progress)
         try:

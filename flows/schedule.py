@@ -4,6 +4,7 @@ Prefect's scheduler decides when. Its own runner is not used, because that works
 while a laptop slept, and its processes outlive a parent that is killed. Import this inside a session.
 """
 
+import itertools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,10 +22,12 @@ from flows.children import child_process, last_error
 from flows.deployment import deployment_name, register
 from flows.failures import ROUND_FAILED, SCHEDULE_TROUBLE, leave_notice, plain_failure, withdraw_notices
 from flows.server import LocalServer
+from flows.upkeep import keep_backups
 from glasschem.errors import GlassloopError
 
 POLL_SECONDS = 3
 _WATCH_SECONDS = 1
+_BACKUP_SECONDS = 3600
 
 
 class Schedule:
@@ -70,7 +73,11 @@ class Schedule:
         """Poll in the background until the block ends, and then stop any round that is under way."""
 
         def keep_polling() -> None:
-            while not self._stopping.wait(POLL_SECONDS):
+            for turn in itertools.count():
+                if turn % (_BACKUP_SECONDS // POLL_SECONDS) == 0:
+                    keep_backups(self._workspace)
+                if self._stopping.wait(POLL_SECONDS):
+                    return
                 if self._server.process.poll() is not None:
                     on_server_lost()
                     return
@@ -84,7 +91,7 @@ class Schedule:
             self._stopping.set()
             poller.join()
             with self._one_at_a_time:  # waits until a round that the button started has stopped too
-                pass
+                keep_backups(self._workspace)
 
     def _follow_settings(self) -> None:
         try:

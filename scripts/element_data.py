@@ -28,6 +28,14 @@ _COLUMNS = {
     "thermal_conductivity": "conductivity_w_m_k",
     "price": "price_usd_kg",
 }
+# The source's misprints, mended from the CRC Handbook's values as the mendeleev package gives them.
+# Arsenic sublimes before it melts, and the source has those two temperatures the wrong way round.
+_ERRATA = {
+    ("P", "boiling_k"): 553.65,
+    ("As", "melting_k"): 1090.15,
+    ("As", "boiling_k"): 889.15,
+    ("Rb", "mass"): 85.4678,
+}
 
 
 def read_elementy(source: BinaryIO) -> pd.DataFrame:
@@ -47,6 +55,8 @@ def read_elementy(source: BinaryIO) -> pd.DataFrame:
 def build(elementy: pd.DataFrame, miedema: BinaryIO, pairs: BinaryIO) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every element's properties, gaps and all; and the enthalpies among those that have no gap."""
     table = elementy[list(_COLUMNS)].rename(columns=_COLUMNS)
+    for cell, value in _ERRATA.items():
+        table.loc[cell] = value
     # Metalloids have no metallic radius, and the one listed for Si is that of Al.
     table["radius_a"] = table["radius_a"].drop("Si").reindex(table.index).fillna(elementy["radius_empirical"])
     table["cohesive_kj_mol"] = (table["cohesive_kj_mol"] * KJ_MOL_PER_EV).round(1)

@@ -52,7 +52,9 @@ def main() -> None:
         venv.create(folder / "env", with_pip=True)
         pip, glassloop = (folder / "env" / "bin" / name for name in ("pip", "glassloop"))
         package = build_wheel(pip, folder / "source") if source == "wheel" else f"git+{ROOT.as_uri()}"
-        subprocess.run([pip, "install", *_QUIET, "--no-compile", package], check=True)
+        subprocess.run(
+            [pip, "install", *_QUIET, "--no-compile", "-c", ROOT / "constraints.txt", package], check=True
+        )
         subprocess.run([glassloop, "demo", "demo", "--rounds", "1"], cwd=folder, check=True)
         try_serving(glassloop, folder / "demo")
     print(f"Installed from {source}: demo and serve work.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 import click
 
 from glasschem.errors import GlassloopError
+from glassloop.cli.paths import many_paths
 from glassloop.cli.plotting import plot_option, save_plots
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class _Summarised(Protocol):
 
 _Analysis = TypeVar("_Analysis", bound=_Summarised)
 
-files_argument = click.argument("files", nargs=-1, required=True, type=click.Path(), metavar="FILE...")
+files_argument = click.argument("files", nargs=-1, required=True, callback=many_paths, metavar="FILE...")
 plots_option = plot_option("Save the plots as one page that opens offline.")
 
 

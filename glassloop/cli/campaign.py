@@ -7,15 +7,18 @@ import click
 
 from glasschem.errors import GlassloopError
 from glassloop.cli.common import at_option, folder_option, json_option, print_json, print_table, progress
+from glassloop.cli.paths import UserPath
 from glassloop.cli.table_options import table_options
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", metavar="DIR", type=UserPath(file_okay=False, path_type=Path))
 @click.option("--elements", metavar="LIST", help="The elements on the shelf, such as Zr,Cu,Al.")
 @click.option("--oxides", metavar="LIST", help="Or the oxides, such as SiO2,B2O3,Na2O.")
 @click.option("--seed", default=0, show_default=True, help="The same log and seed give the same batch.")
-@click.option("--literature", metavar="FILE", help="Start from your own table, or from `none`.")
+@click.option(
+    "--literature", type=UserPath(), metavar="FILE", help="Start from your own table, or from `none`."
+)
 @table_options
 def init(
     folder: Path, elements: str | None, oxides: str | None, seed: int, literature: str | None, **options: Any
@@ -36,7 +39,7 @@ def init(
 @click.command()
 @folder_option
 @click.option("-n", "count", type=int, help="How many to propose (default: batch_size in campaign.toml).")
-@click.option("--pool", type=click.Path(path_type=Path), metavar="FILE", help="Choose among these formulas.")
+@click.option("--pool", type=UserPath(path_type=Path), metavar="FILE", help="Choose among these formulas.")
 @json_option
 def propose(folder: Path, count: int | None, pool: Path | None, as_json: bool) -> None:
     """Learn from the results so far, and log the next batch.
@@ -93,7 +96,7 @@ def reproduce(folder: Path, number: int, as_json: bool) -> None:
 @click.command()
 @folder_option
 @click.argument("formulas", metavar="FORMULA...", nargs=-1)
-@click.option("--file", type=click.Path(path_type=Path), metavar="FILE", help="A list or table of formulas.")
+@click.option("--file", type=UserPath(path_type=Path), metavar="FILE", help="A list or table of formulas.")
 @at_option
 @json_option
 def predict(

@@ -13,6 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from glassloop.cli.paths import UserPath
+
 
 def _folder(ctx: click.Context, _: click.Parameter, folder: Path | None) -> Path:
     return folder or ctx.find_root().obj or Path()
@@ -21,7 +23,7 @@ def _folder(ctx: click.Context, _: click.Parameter, folder: Path | None) -> Path
 folder_option = click.option(
     "-C",
     "folder",
-    type=click.Path(path_type=Path),
+    type=UserPath(path_type=Path),
     callback=_folder,
     metavar="DIR",
     help="The campaign's folder (default: the current one).",

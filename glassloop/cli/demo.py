@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 
 from glassloop.cli.common import json_option, print_json, print_table, progress
+from glassloop.cli.paths import UserPath
 
 
 @click.command()
-@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", metavar="[DIR]", required=False, type=UserPath(file_okay=False, path_type=Path))
 @click.option("--oxide", is_flag=True, help="Search sodium borosilicates for a target Tg.")
 @click.option("--rounds", type=click.IntRange(1, 20), help="Rounds to play (default: 10, or 5 with --oxide).")
 @json_option

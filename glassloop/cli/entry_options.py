@@ -13,6 +13,7 @@ import click
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED, Schema
 from glassloop.cli.common import print_json
+from glassloop.cli.paths import matches
 
 if TYPE_CHECKING:
     from db.entries import Logged
@@ -83,7 +84,7 @@ def find_schema(ctx: click.Context, args: Sequence[str]) -> Schema:
         named = [
             one[2:] or then for one, then in pairwise([*args, ""]) if one.startswith("-C") and len(one) < 255
         ]
-        folders = (Path(one) for one in (*named[::-1], ctx.find_root().obj or ""))
+        folders = (Path(matches(str(one))[0]) for one in (*named[::-1], ctx.find_root().obj or "."))
         folder = next((one for one in folders if (one / "campaign.db").is_file()), None)
         ctx.meta[_SCHEMA] = Workspace.open(folder).system.schema if folder else SHARED
     return ctx.meta[_SCHEMA]

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from glassloop.cli.common import folder_option, json_option, print_json, progress
+from glassloop.cli.paths import UserPath
 
 
 def _stop_cleanly_on_sigterm() -> None:
@@ -19,7 +20,7 @@ def _stop_cleanly_on_sigterm() -> None:
 )
 @click.option(
     "--pool",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=UserPath(exists=True, dir_okay=False, path_type=Path),
     help="Choose among the formulas in this table.",
 )
 @json_option

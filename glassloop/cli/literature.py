@@ -8,6 +8,7 @@ import click
 
 from glassloop.cli.common import folder_option, json_option, print_json, print_table, progress
 from glassloop.cli.entry_options import login_name
+from glassloop.cli.paths import UserPath
 from glassloop.cli.study_options import oxide_option
 from glassloop.cli.table_options import table_options
 from lab_interface.tables.options import TableOptions
@@ -38,7 +39,7 @@ def _open(folder: Path) -> "Workspace":
 
 @literature.command()
 @folder_option
-@click.argument("file")
+@click.argument("file", type=UserPath())
 @click.option("--name", help="What to call it (default: the file's name).")
 @table_options
 def add(folder: Path, file: str, name: str | None, **options: Any) -> None:

@@ -3,12 +3,15 @@
 import atexit
 import gc
 import importlib
+import io
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from glasschem.errors import GlassloopError
+from glassloop.cli.paths import UserPath
 
 # Command name -> "module:function" in this package, in the order that --help lists them.
 COMMANDS = {
@@ -45,6 +48,12 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows has a code page with no θ or Δ
+                stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+        return super().main(*args, **options | {"windows_expand_args": False})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -67,7 +76,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("-C", "folder", type=click.Path(path_type=Path), metavar="DIR", help="The campaign's folder.")
+@click.option("-C", "folder", type=UserPath(path_type=Path), metavar="DIR", help="The campaign's folder.")
 @click.version_option(package_name="glassloop")
 @click.pass_context
 def main(ctx: click.Context, folder: Path | None) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from glassloop.cli.paths import UserPath
 from lab_interface.pages import page_path, write_page
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ def plot_option(text: str, default: str | None = None) -> Callable[[Callable[...
         default=default,
         show_default=True,
         callback=lambda _, __, name: page_path(name) if name else None,
-        type=click.Path(dir_okay=False),
+        type=UserPath(dir_okay=False),
         metavar="FILE.html",
         help=text,
     )

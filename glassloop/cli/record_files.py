@@ -12,6 +12,7 @@ import click
 from glasschem.errors import GlassloopError
 from glassloop.cli.common import print_json
 from glassloop.cli.entry_options import confirming, given_today, login_name, show_recorded
+from glassloop.cli.paths import UserPath
 
 if TYPE_CHECKING:
     from db.suggestions import Suggestion
@@ -25,7 +26,7 @@ def file_options(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option(
             "--accept", is_flag=True, help="Record what the file suggests, with any values you give."
         ),
-        click.option("--file", type=click.Path(path_type=Path), help="An export to analyse and keep."),
+        click.option("--file", type=UserPath(path_type=Path), help="An export to analyse and keep."),
     ):
         function = option(function)
     return function

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from glassloop.cli.common import folder_option
+from glassloop.cli.paths import UserPath
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@click.argument("file", type=UserPath(dir_okay=False, path_type=Path), required=False)
 @folder_option
 def report(file: Path | None, folder: Path) -> None:
     """Write the overview as one HTML file that can be mailed.

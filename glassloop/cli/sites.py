@@ -7,12 +7,13 @@ import click
 from glasschem.errors import GlassloopError
 from glasschem.saving import save
 from glassloop.cli.common import json_option, print_json
+from glassloop.cli.paths import UserPath, many_paths
 
-_PATH = click.Path(path_type=Path, dir_okay=False)
+_PATH = UserPath(path_type=Path, dir_okay=False)
 
 
 @click.command()
-@click.argument("files", nargs=-1, type=_PATH, metavar="[FILE]...")
+@click.argument("files", nargs=-1, callback=many_paths, metavar="[FILE]...")
 @click.option(
     "--list", "listing", type=_PATH, help="A table of files and sites, whose other columns are kept."
 )
@@ -21,7 +22,7 @@ _PATH = click.Path(path_type=Path, dir_okay=False)
 @click.option("--overwrite", is_flag=True, help="Replace the output file if it exists.")
 @json_option
 def sites(
-    files: tuple[Path, ...],
+    files: tuple[str, ...],
     listing: Path | None,
     cutoff_a: float,
     output: Path | None,
@@ -45,7 +46,7 @@ def sites(
         raise GlassloopError(f"The table is written as CSV, so {output.name} must end in .csv.")
     if output and output.exists() and not overwrite:
         raise GlassloopError(f"{output} exists. Choose another name, or give --overwrite.")
-    table = listed_sites(listing, cutoff_a) if listing else every_site(files, cutoff_a)
+    table = listed_sites(listing, cutoff_a) if listing else every_site(list(map(Path, files)), cutoff_a)
     if output:
         save(output, as_csv(table).encode("utf-8-sig"))
         click.echo(f"Wrote {len(table)} rows to {output}.", err=as_json)

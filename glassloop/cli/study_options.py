@@ -9,6 +9,7 @@ import click
 
 from glasschem.errors import GlassloopError
 from glassloop.cli.common import folder_option, json_option
+from glassloop.cli.paths import UserPath
 from glassloop.cli.plotting import plot_option
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ oxide_option = click.option("--oxide", is_flag=True, help="Outside a campaign: o
 
 
 def study_options(plot: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    file: dict[str, Any] = {"type": click.Path(path_type=Path, dir_okay=False), "metavar": "FILE"}
+    file: dict[str, Any] = {"type": UserPath(path_type=Path, dir_okay=False), "metavar": "FILE"}
     options = [
         folder_option,
         click.option("--table", help="Study your own table of results.", **file),

@@ -9,6 +9,7 @@ from glasschem.errors import GlassloopError
 from glasschem.schema.schema import Schema
 from glassloop.cli.common import folder_option, json_option, print_json, print_table
 from glassloop.cli.entry_options import login_name
+from glassloop.cli.paths import UserPath
 from glassloop.cli.table_options import choice_option, table_options
 from lab_interface.tables.options import TableOptions
 
@@ -19,7 +20,7 @@ _PREVIEW_ROWS = 30
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path), required=False)
+@click.argument("file", type=UserPath(path_type=Path), required=False)
 @click.option("--dry-run", is_flag=True, help="Show how the table is read and what would change.")
 @table_options
 @click.option("--confirm", is_flag=True, help="Record implausible values, such as a Tx below Tg.")
@@ -98,7 +99,7 @@ def _show(report: "ImportReport", schema: Schema) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+@click.argument("file", type=UserPath(path_type=Path, dir_okay=False))
 @click.option("--overwrite", is_flag=True, help="Replace FILE even if it is not an earlier export.")
 @json_option
 @folder_option

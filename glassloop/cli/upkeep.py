@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from glasschem.errors import GlassloopError
-from glasschem.saving import save
 from glassloop.cli.common import folder_option, json_option, print_json
+from glassloop.cli.paths import UserPath
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=UserPath(dir_okay=False, path_type=Path))
 @folder_option
 def backup(file: Path, folder: Path) -> None:
     """Write a consistent copy of the log to FILE, and of the settings beside it.
@@ -22,23 +22,11 @@ def backup(file: Path, folder: Path) -> None:
     Example:
         glassloop backup copies/march.db
     """
+    from agent.backups import back_up
     from agent.workspace import Workspace
-    from db.checking import check_log
-    from db.log import Log
 
-    workspace = Workspace.open(folder)
-    original, settings = workspace.settings_path, file.with_suffix(".toml")
-    if settings == file:
-        raise GlassloopError(f"The settings would go to {settings} too. End the log's name in .db.")
-    if original.exists() and settings.exists() and settings.read_bytes() != original.read_bytes():
-        raise GlassloopError(f"{settings} already exists, with other settings. Choose another name.")
-    with workspace.log() as log:
-        log.backup(file)
-    if original.exists() and not settings.exists():
-        save(settings, original.read_bytes())
-    with Log.open(file) as copy:
-        if problems := check_log(copy):
-            raise GlassloopError("\n".join([f"{file} was written, but it is not sound:", *problems]))
+    back_up(Workspace.open(folder), file)
+    settings = file.with_suffix(".toml")
     click.echo(f"Saved and checked {file}." + f" The settings are in {settings}." * settings.exists())
 
 

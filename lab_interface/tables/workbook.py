@@ -67,8 +67,13 @@ def _watch(child: "subprocess.Popen[bytes]", name: str) -> tuple[bytes, bytes]:
         with suppress(subprocess.TimeoutExpired):
             return child.communicate(timeout=0.02)
         with suppress(psutil.NoSuchProcess):
-            if psutil.Process(child.pid).memory_info().rss > MAX_MEMORY_BYTES or time.monotonic() > deadline:
-                child.kill()
+            # On Windows, a virtual environment's python.exe only launches the reader.
+            started = psutil.Process(child.pid)
+            family = [*started.children(recursive=True), started]
+            if sum(one.memory_info().rss for one in family) > MAX_MEMORY_BYTES or time.monotonic() > deadline:
+                for one in family:
+                    with suppress(psutil.NoSuchProcess):
+                        one.kill()
                 raise GlassloopError(f"{name} {_TOO_HEAVY}")
 
 

@@ -1,5 +1,6 @@
 """The web app of one campaign."""
 
+import mimetypes
 import os
 from collections.abc import Callable
 
@@ -28,6 +29,7 @@ from lab_interface.web.rendering import PLOTLY_JS, STATIC, render
 from lab_interface.web.security import Guard
 from lab_interface.web.visit import HeldFiles, Visit
 
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _PAGES = (
     overview,
     rounds,
@@ -67,6 +69,8 @@ def create_app(
             PLOTLY_JS, media_type="text/javascript", headers={"Cache-Control": "max-age=86400"}
         )
 
+    for suffix, kind in _TYPES.items():  # Windows takes these from its registry, where they may be wrong
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (GlassloopError, OSError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _trouble)

@@ -1,5 +1,6 @@
 """Who may reach the app, and how much they may send."""
 
+import base64
 import ipaddress
 import secrets
 from collections.abc import Awaitable, Callable
@@ -7,7 +8,6 @@ from dataclasses import dataclass
 
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import PlainTextResponse
-from fastapi.security import HTTPBasic
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_FILE_BYTES
@@ -53,7 +53,7 @@ class Guard:
         self, request: Request, call_next: Callable[[Request], Awaitable[Response]]
     ) -> Response:
         try:
-            await self._check_caller(request)
+            self._check_caller(request)
             if request.method not in ("GET", "HEAD"):
                 _check_origin(request)
                 _check_size(request)
@@ -65,11 +65,10 @@ class Guard:
             response.headers.setdefault(name, value)
         return response
 
-    async def _check_caller(self, request: Request) -> None:
+    def _check_caller(self, request: Request) -> None:
         if self.password:
             # A browser sends the password only to the name it was typed for, so any Host will do.
-            given = await HTTPBasic(realm="glassloop", auto_error=False)(request)
-            if not (given and secrets.compare_digest(given.password.encode(), self.password.encode())):
+            if not secrets.compare_digest(_given_password(request), self.password.encode()):
                 challenge = {"WWW-Authenticate": 'Basic realm="glassloop"'}
                 raise HTTPException(
                     401, "This campaign needs its password. Any user name will do.", challenge
@@ -80,6 +79,15 @@ class Guard:
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if not is_loopback(name):
             raise HTTPException(400, "Without a password, the app answers only as localhost or 127.0.0.1.")
+
+
+def _given_password(request: Request) -> bytes:
+    """That of HTTP Basic, as bytes: the user name before it may be in any encoding."""
+    scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
+    try:
+        return base64.b64decode(encoded).partition(b":")[2] if scheme.lower() == "basic" else b""
+    except ValueError:
+        return b""
 
 
 def _check_origin(request: Request) -> None:

@@ -74,8 +74,8 @@ def packed(folder: str, root: Mapping[str, Any], lab: str, experiments: Sequence
     metadata = json.dumps({"@context": context, "@graph": graph}, indent=1).encode()
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for one in datasets:
-            archive.mkdir(f"{folder}/{one['@id'][2:]}")
+        for dataset in datasets:
+            archive.mkdir(f"{folder}/{dataset['@id'][2:]}")
         for place, data in {METADATA: metadata, **contents}.items():
             archive.writestr(f"{folder}/{place}", data)
     return file.getvalue()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -9,7 +10,9 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
+import httpx
 import psutil
 import pytest
 
@@ -74,6 +77,8 @@ class User:
             "PREFECT_LOGGING_LEVEL": "DEBUG",
             "http_proxy": url,
             "https_proxy": url,
+            "all_proxy": url.replace("http", "socks5"),
+            "no_proxy": "10.0.0.0/8,fd00::/8",
         }
 
     @contextmanager
@@ -125,3 +130,16 @@ class User:
 def noise(stderr):
     """What was written to standard error, progress aside."""
     return [line for line in stderr.splitlines() if line and not line.startswith("... ")]
+
+
+@contextmanager
+def serving(user, workspace, *options):
+    with user.start("serve", "-C", workspace.folder, "--port", 0, *options) as process:
+        said = "".join(process.stdout.readline() for _ in range(4))
+        found = re.search(r"Web app: +(\S+)\nPrefect: +(\S+) +\(password (\S+):(\S+)\)", said)
+        assert found, process.stderr.read()
+        with (
+            httpx.Client(base_url=found[1], timeout=120, trust_env=False) as web,
+            httpx.Client(base_url=found[2], auth=(found[3], found[4]), timeout=120, trust_env=False) as ui,
+        ):
+            yield SimpleNamespace(process=process, web=web, prefect=ui)

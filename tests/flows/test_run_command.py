@@ -19,7 +19,7 @@ def test_after_a_kill_run_does_the_job_quietly_and_stays_on_loopback(user, works
     outcome = json.loads(done.stdout)
     assert (len(outcome["batch"]), outcome["retrained"]) == (2, True)
     added = {path.name for path in workspace.folder.iterdir()} - before
-    assert {name for name in added if not name.endswith(".lock")} == {"report.html"}
+    assert {name for name in added if not name.endswith(".lock")} == {"report.html", "backups"}
     user.assert_stayed_on_loopback("flows.server_process")
     user.assert_own_prefect_untouched()
     user.assert_no_orphans()

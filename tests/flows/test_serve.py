@@ -1,27 +1,9 @@
 import os
-import re
 import signal
 import socket
-from contextlib import contextmanager
-from types import SimpleNamespace
-
-import httpx
 
 from tests.flows.campaigns import count_rounds, drop_table, is_trained_on, set_cron
-from tests.flows.commands import posix_only, wait_for
-
-
-@contextmanager
-def serving(user, workspace):
-    with user.start("serve", "-C", workspace.folder, "--port", 0) as process:
-        said = "".join(process.stdout.readline() for _ in range(4))
-        found = re.search(r"Web app: +(\S+)\nPrefect: +(\S+) +\(password (\S+):(\S+)\)", said)
-        assert found, process.stderr.read()
-        with (
-            httpx.Client(base_url=found[1], timeout=120, trust_env=False) as web,
-            httpx.Client(base_url=found[2], auth=(found[3], found[4]), timeout=120, trust_env=False) as ui,
-        ):
-            yield SimpleNamespace(process=process, web=web, prefect=ui)
+from tests.flows.commands import posix_only, serving, wait_for
 
 
 @posix_only

@@ -1,6 +1,7 @@
 import os
 import sqlite3
 from contextlib import closing
+from urllib.request import getproxies
 
 import httpx
 import pytest
@@ -17,7 +18,7 @@ def test_the_users_variables_are_hidden_and_then_put_back(tmp_path, monkeypatch)
     before = dict(os.environ)
     with private_environment(tmp_path, "user:secret"):
         assert "PREFECT_API_KEY" not in os.environ
-        assert os.environ["no_proxy"] == "intranet,127.0.0.1"
+        assert getproxies() == {"no": "*"}
     assert dict(os.environ) == before
 
 

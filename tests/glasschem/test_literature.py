@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import glassloop
-from glasschem.elements import DATA
+from glasschem.elements import DATA, element_table
 from glasschem.errors import GlassloopError
 from glasschem.literature.merging import merged, tidy_literature, together
 from glasschem.literature.reports import checked_reports
@@ -56,3 +56,10 @@ def test_the_same_report_in_two_sources_counts_once():
 
     assert tg_k(("Zr50Cu50", [660, 699]), ("CuZr", [699.15])) == 679.5
     assert tg_k(("Zr50Cu50", [660, 699, 699])) == tg_k(("Zr50Cu50", [660, 699]), ("CuZr", [699, 699])) == 699
+
+
+def test_the_element_table_has_its_misprints_mended():
+    table = element_table()
+    assert list(table.index[table["boiling_k"] <= table["melting_k"]]) == ["As"]  # which sublimes
+    assert table.loc["P", "boiling_k"] == pytest.approx(554, abs=1)
+    assert table.loc["Rb", "mass"] == pytest.approx(85.468, abs=0.001)

@@ -37,6 +37,18 @@ def test_a_workbook_that_takes_too_much_is_stopped(limit, value, monkeypatch):
         entries(Upload("sparse.xlsx", stray_cell("CV", 200_000)))
 
 
+def test_the_reader_is_watched_behind_a_launcher(monkeypatch):
+    """As a virtual environment's python.exe is on Windows. The launcher itself stays under the limit."""
+    start = workbook.subprocess.Popen
+    launcher = [sys.executable, "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"]
+    monkeypatch.setattr(
+        workbook.subprocess, "Popen", lambda command, **pipes: start(launcher + command, **pipes)
+    )
+    monkeypatch.setattr(workbook, "MAX_MEMORY_BYTES", 100_000_000)
+    with pytest.raises(GlassloopError, match="needs more than the limit"):
+        entries(Upload("sparse.xlsx", stray_cell("CV", 200_000)))
+
+
 def test_a_workbook_larger_than_a_pipe_holds_is_read():
     noise = random.Random(0)
     rows = [

@@ -1,5 +1,6 @@
 """The guards, tried on an app in this process: nothing here opens a socket."""
 
+import mimetypes
 from urllib.parse import unquote
 
 import pytest
@@ -49,6 +50,18 @@ def test_another_address_needs_a_password_on_every_page(workspace):
         assert client.get(path, auth=("me", "crucible"), headers={"Host": "furnace-pc"}).status_code == 200
     assert client.post(MELT, data={"mass_in_g": 10}).status_code == 401
     assert not entries(workspace)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_any_user_name_will_do(workspace, encoding):
+    client = Person(workspace, password="a:b").client
+    assert client.get("/samples", auth=("Jürgen".encode(encoding), b"a:b")).status_code == 200
+    assert client.get("/samples", headers={"Authorization": "Basic a"}).status_code == 401
+
+
+def test_scripts_keep_their_type_whatever_the_registry_says(workspace):
+    mimetypes.add_type("text/plain", ".js")
+    assert "text/javascript" in Person(workspace).client.get("/static/app.js").headers["content-type"]
 
 
 def test_an_upload_past_the_limit_is_refused_unread(person):
