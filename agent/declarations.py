@@ -106,14 +106,14 @@ def _check_names(items: list[Property | Condition], system: MaterialSystem) -> N
         *COLUMNS,
         *_TAKEN.split(),
         *SHARED.processes,
-        *(word for one in kept for word in (one.name, *one.interval)),
+        *(word for one in kept for word in (one.name, *one.interval, *one.bounds)),
     ]
     taken = dict.fromkeys(map(squash, words), "glassloop has another use for")
     taken |= dict.fromkeys(map(squash, system.components), f"is an {system.component_noun} in a table")
     for item in items:
         own = {
             squash(word): word
-            for word in (item.name, item.column, *item.interval, item.label, *item.also_called)
+            for word in (item.name, item.column, *item.interval, *item.bounds, item.label, *item.also_called)
         }
         for key, word in own.items():
             if (found := find(word, system.schema)) and not found.loose:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from db.fields import DMAX_FIELDS
 from db.log import Log
 from glasschem.evidence import BOUNDS, as_evidence, contradicted, findings
 from glasschem.literature.declared import in_declared_units
@@ -30,13 +31,14 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     results = in_declared_units(results[~results["failed"]], schema)
     for name, other in schema.counted_as.items():
         results = results.assign(**{other: results[other].where(results[other].notna(), results[name])})
+    results = results.rename(columns=dict(zip(DMAX_FIELDS, BOUNDS, strict=True)))
     pieces = _pieces(results, system)
     from_melt = pieces["from_melt"]
     glassy = results["structure"] == "amorphous"
     not_glassy = results["structure"].notna() & ~glassy
     # Only the quickest cooling can show that something is no glass former at all.
     quickest = (results["process"] == system.quickest) | (len(system.processes) == 1)
-    had_glass = glassy | (results["tg_k"].notna() & ~not_glassy) | pieces["dmax_low_mm"].notna()
+    had_glass = glassy | (results["tg_k"].notna() & ~not_glassy) | pieces["dmax_at_least_mm"].notna()
     is_of_another = {
         "glass": _of_specimens(not_glassy, results),
         # What glass is left in a specimen that crystallised or unmixed even so has another composition.
@@ -55,7 +57,7 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
             if name in results and name != "dmax_mm"
         },
     )
-    implied = (results["dmax_low_mm"] > 0) & (observed["glass"] != 1)  # it counts once
+    implied = (results["dmax_at_least_mm"] > 0) & (observed["glass"] != 1)  # it counts once
     stated = named.assign(glass=np.where(implied, 1, np.nan), **results[BOUNDS])
     return as_evidence(pd.concat([observed, stated]).sort_index(kind="stable"), schema)
 
@@ -92,14 +94,16 @@ def evidence_of_tests(tests: pd.DataFrame) -> pd.DataFrame:
 def contradictions(evidence: pd.DataFrame) -> list[str]:
     """Results of one composition that cannot both be right. The models keep both, as noisy evidence."""
     found = findings(evidence, "formula")
-    diameters = (found["dmax_low_mm"] > found["dmax_high_mm"]) | (found["dmax_low_mm"] == found["failed_mm"])
+    diameters = (found["dmax_at_least_mm"] > found["dmax_at_most_mm"]) | (
+        found["dmax_at_least_mm"] == found["failed_mm"]
+    )
     classes = found["glass"] > found["always_glass"]
     clashing = evidence[evidence["formula"].isin(found.index[diameters | classes])]
     doubted = clashing[contradicted(clashing) & (clashing["low"] > 0)].groupby("formula")["entry"].unique()
     return [
         f"Results for {formula} ({', '.join(ids.unique())}) contradict each other: "
         + (
-            "one puts Dmax at {dmax_low_mm:g} mm or more, another no higher than {dmax_high_mm:g} mm."
+            "one puts Dmax at {dmax_at_least_mm:g} mm or more, another no higher than {dmax_at_most_mm:g} mm."
             if diameters[formula]
             else "one says that it forms a glass, another that it does not."
         ).format(**found.loc[formula])

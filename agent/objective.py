@@ -109,19 +109,17 @@ class Objective:
         table = self._by_setting(
             findings(uncontradicted(evidence[~evidence["entry"].isin(wild)]), schema=schema)
         )
-        table = table.assign(dmax_mm=table["dmax_low_mm"])[table["glass"] == 1]
+        table = table.assign(dmax_mm=table["dmax_at_least_mm"])[table["glass"] == 1]
         for name in self.names:
             if kind := schema[name].estimate:
                 table[name] = estimate(kind, self.system.blends(table["formula"]))
-            table[list(schema[name].interval)] = np.column_stack(known_range(table, name, schema))
+            table[list(schema[name].bounds)] = np.column_stack(known_range(table, name, schema))
         for name, limit in self.limits.items():
             table = table[
-                np.broadcast_to(limit.admits(*table[list(schema[name].interval)].to_numpy().T), len(table))
+                np.broadcast_to(limit.admits(*table[list(schema[name].bounds)].to_numpy().T), len(table))
             ]
         for aim in (aim for aim in self.aims if aim.name != "dmax_mm"):
-            table = table.assign(
-                **{aim.name: aim.worst(*(table[side] for side in schema[aim.name].interval))}
-            )
+            table = table.assign(**{aim.name: aim.worst(*(table[side] for side in schema[aim.name].bounds))})
         table = table.dropna(subset=[aim.name for aim in self.aims])
         order = np.lexsort(-self.merits(table).T[::-1]) if self.aims else np.arange(len(table))
         return table.iloc[order].reset_index(drop=True)
@@ -137,12 +135,12 @@ class Objective:
         """The `findings` of entries, pooled for each sample under each set of `conditions`."""
         schema, conditions = self.system.schema, self.conditions
         rows = with_derived(rows, schema).reset_index(drop=True)
-        hows = {"glass": "max", "dmax_low_mm": "max", "dmax_high_mm": "min"}
+        hows = {"glass": "max", "dmax_at_least_mm": "max", "dmax_at_most_mm": "min"}
         pooled = {column: rows.groupby("sample")[column].transform(how) for column, how in hows.items()}
         for name in rows.columns.intersection(list(schema.goals)):
             bearing = {one for part in schema.parts_of(name) for one in schema.bearing_on(part)}
             groups = rows.groupby(["sample", *(one for one in conditions if one in bearing)], dropna=False)
-            sides = zip((name, *schema[name].interval), ("median", "max", "min"), strict=True)
+            sides = zip((name, *schema[name].bounds), ("median", "max", "min"), strict=True)
             pooled = {
                 column: groups[column].transform(how) for column, how in sides if column in rows
             } | pooled

@@ -20,6 +20,7 @@ CHOICES = {
 TEMPERATURES = tuple(SHARED.measured_by("dsc"))
 MELT_FIELDS = tuple(SHARED.noted_at("melt"))
 DSC_FIELDS = (*TEMPERATURES, *SHARED.noted_at("dsc"))
+# A stated Dmax, by the names that the log's format gives it. Evidence calls them its `bounds`.
 DMAX_FIELDS = ("dmax_low_mm", "dmax_high_mm")
 # What a specimen is, which only the entry that made it says.
 SHAPE = ("process", *filter(None, map(SHARED.size_of, SHARED.processes)))

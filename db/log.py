@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from db import corrections, definitions
-from db.entries import IMPORTER, Entry, Logged
+from db.entries import IMPORTER, Logged
 from db.fields import clean_text
 from db.ledger import Ledger, Recipe, write_entries
 from db.placing import Placer, Plan
@@ -129,15 +129,6 @@ class Log(Store):
         """For working out a write, which `carry_out` then makes."""
         with self.snapshot():
             return Placer(self.ledger(), self.material, self.open_samples())
-
-    def add(self, entries: Sequence[Entry], source: str | None = None) -> list[Logged]:
-        """Add entries, unchecked. Users' input comes through `lab_interface`."""
-        with self.transaction():
-            placer = self.placer()
-            placer.reserve(entries)
-            for entry in entries:
-                placer.add(entry, source)
-            return self.carry_out(placer.plan)
 
     def carry_out(self, plan: Plan, who: str = IMPORTER, why: str = "The id was used anew.") -> list[Logged]:
         """Write, as one revision, a plan that was made in this same transaction. Returns its entries."""

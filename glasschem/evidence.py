@@ -14,14 +14,14 @@ from glasschem.schema.numbers import sides
 from glasschem.schema.schema import Schema
 from glasschem.systems import ALLOY
 
-BOUNDS = ["dmax_low_mm", "dmax_high_mm"]
+BOUNDS = ["dmax_at_least_mm", "dmax_at_most_mm"]
 _REPORT = ["entry", "sample", "formula", "confirmed", "source", "doubt"]
 
 
 def as_evidence(table: pd.DataFrame, schema: Schema = ALLOY.schema) -> pd.DataFrame:
     """The evidence in a table of reports, with a column for each property and condition.
 
-    A cell is a number or a `Bound`, whose sides may instead have the `interval` columns. Dmax may be known
+    A cell is a number or a `Bound`, whose sides may instead have the `bounds` columns. Dmax may be known
     only to be `bulk` or not.
     """
     table = table.reset_index(drop=True)
@@ -37,8 +37,8 @@ def as_evidence(table: pd.DataFrame, schema: Schema = ALLOY.schema) -> pd.DataFr
         for side, label in zip(BOUNDS, (1, 0), strict=True)
     )
     values = {name: _sides(table[name]) for name in ("glass", *_values_of(schema)) if name in table}
-    for name in (name for name in _values_of(schema) if not {*schema[name].interval}.isdisjoint(table)):
-        bounds = table.reindex(columns=list(schema[name].interval)).to_numpy(float).T
+    for name in (name for name in _values_of(schema) if not {*schema[name].bounds}.isdisjoint(table)):
+        bounds = table.reindex(columns=list(schema[name].bounds)).to_numpy(float).T
         given = values.get(name, bounds)
         values[name] = np.where(np.isnan(given).all(0), bounds, given)
     rows = pd.concat(
@@ -61,7 +61,7 @@ def _values_of(schema: Schema) -> list[str]:
 def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.schema) -> pd.DataFrame:
     """What the evidence comes to for each `entry`, `sample` or `formula`, with a column for each property.
 
-    Values give their median, and a property's `interval` columns have its tightest bounds. `glass` is 1 if it
+    Values give their median, and a property's `bounds` columns have its tightest bounds. `glass` is 1 if it
     ever was one, and `always_glass` if it never failed to be. `failed_mm` is the thinnest rod that was not a
     glass. Films are in none of those, but in `film`: 1 if one was amorphous.
     """
@@ -75,8 +75,8 @@ def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.s
         "glass": (glass, "max"),
         "always_glass": (glass, "min"),
         "film": (low.notna().astype(float).where(film), "max"),
-        "dmax_low_mm": (low.where(rod), "max"),
-        "dmax_high_mm": (high.where(rod), "min"),
+        "dmax_at_least_mm": (low.where(rod), "max"),
+        "dmax_at_most_mm": (high.where(rod), "min"),
         "failed_mm": (high.where(rod & ~exact), "min"),
         "dmax_mm": (low.where(rod & exact), "median"),
     }
@@ -84,20 +84,20 @@ def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.s
         columns[name] = low.where((kind == name) & exact), "median"
         if schema[name].takes_bounds:
             least, most = (side.where((kind == name) & ~exact) for side in (low, high))
-            columns |= dict(zip(schema[name].interval, [(least, "max"), (most, "min")], strict=True))
+            columns |= dict(zip(schema[name].bounds, [(least, "max"), (most, "min")], strict=True))
     groups = pd.DataFrame({name: cells for name, (cells, _) in columns.items()}).groupby(
         evidence[by], sort=False
     )
     table = groups.agg({name: how for name, (_, how) in columns.items()})
-    not_bulk = (table["dmax_high_mm"] <= BULK_MM) | (table["glass"] == 0)
-    return table.assign(bulk=np.select([table["dmax_low_mm"] >= BULK_MM, not_bulk], [1, 0], np.nan))
+    not_bulk = (table["dmax_at_most_mm"] <= BULK_MM) | (table["glass"] == 0)
+    return table.assign(bulk=np.select([table["dmax_at_least_mm"] >= BULK_MM, not_bulk], [1, 0], np.nan))
 
 
 def known_range(found: pd.DataFrame, name: str, schema: Schema) -> tuple[pd.Series, pd.Series]:
     """From `findings`: the least and the most that a property is known to be. A value overrules a bound."""
     if name == "dmax_mm":
         return found[BOUNDS[0]], found[BOUNDS[1]]
-    low, high = (found[name].fillna(found.get(side, np.nan)) for side in schema[name].interval)
+    low, high = (found[name].fillna(found.get(side, np.nan)) for side in schema[name].bounds)
     return low, high
 
 

@@ -10,6 +10,7 @@ from db.fields import DSC_FIELDS, FINDINGS
 from db.log import Log
 from db.suggestions import Suggestion
 from glasschem.errors import GlassloopError
+from glasschem.systems import ALLOY
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
 from lab_interface.entry_text import describe_suggestion
@@ -41,7 +42,7 @@ def attach(
     added again, but one that still waits is analysed afresh if other options are given.
     """
     options = json.loads(json.dumps({key: value for key, value in options.items() if value is not None}))
-    suggested, summary = _analyse(kind, data, file_name, options)
+    suggested, summary = _analyse(kind, data, file_name, options, log.material.name == ALLOY.name)
     sha256 = hashlib.sha256(data).hexdigest()
     with log.transaction():
         if formula:
@@ -144,7 +145,7 @@ def figure(log: Log, suggestion: Suggestion) -> "Figure":
     from lab_interface.xrd.plot import plot_scan
 
     if suggestion.kind == "xrd":
-        return plot_scan(analyse_scan(_read(read_scan, log, suggestion)))
+        return plot_scan(analyse_scan(_read(read_scan, log, suggestion), log.material.name == ALLOY.name))
     return plot_trace(analyse_trace(_read(read_trace, log, suggestion)), accepted_values(log, suggestion))
 
 
@@ -174,11 +175,11 @@ def _read(reader: Callable[..., _Read], log: Log, file: Suggestion) -> _Read:
 
 
 def _analyse(
-    kind: str, data: bytes, file_name: str, options: Mapping[str, Any]
+    kind: str, data: bytes, file_name: str, options: Mapping[str, Any], of_alloy: bool
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The fields of an entry that a file suggests, and all the figures behind them."""
     if kind == "xrd":
-        scan = analyse_scan(read_scan(data, file_name, **options))
+        scan = analyse_scan(read_scan(data, file_name, **options), of_alloy)
         return {"structure": None if scan.structure == "unknown" else scan.structure}, scan.summary()
     if kind == "dsc":
         run = analyse_trace(read_trace(data, file_name, **options))

@@ -113,7 +113,7 @@ class Surrogate:
     def screen_name(self) -> str:
         """What the pre-screen goes by, in words."""
         lab, name = findings(self.evidence), self.literature.screen.name if self.literature.screen else ""
-        if ((lab["glass"] == 0) | lab["dmax_high_mm"].notna()).any():
+        if ((lab["glass"] == 0) | lab["dmax_at_most_mm"].notna()).any():
             return f"learnt from this lab's results, on top of {name}"
         return name
 

@@ -122,8 +122,8 @@ def judge(surrogate: Surrogate, table: pd.DataFrame, targets: Sequence[str]) -> 
     schema, points = surrogate.system.schema, Points.of(table, surrogate.system)
     estimates = surrogate.estimate(points, [f"p_{name}" if name in CHANCES else name for name in targets])
     parts = []
-    if "dmax_mm" in targets and "dmax_low_mm" in table:
-        low, high = table["dmax_low_mm"], table["dmax_high_mm"]
+    if "dmax_mm" in targets and "dmax_at_least_mm" in table:
+        low, high = table["dmax_at_least_mm"], table["dmax_at_most_mm"]
         rods = table[low.isna() != high.isna()].assign(target="rod", measured=low.notna() * 1.0)
         chances = surrogate.pass_chances(points, low.fillna(high).to_numpy()[:, None])
         parts.append(rods.assign(predicted=chances[rods.index, 0]))

@@ -52,7 +52,7 @@ class Trials:
         found = found[found["film"].isna() | found[["glass", *BOUNDS]].notna().any(axis=1)]
         tests = pd.DataFrame(
             {
-                "passed_mm": found["dmax_low_mm"].fillna(RIBBON_MM * found["glass"]).fillna(0),
+                "passed_mm": found["dmax_at_least_mm"].fillna(RIBBON_MM * found["glass"]).fillna(0),
                 "failed_mm": found["failed_mm"].mask(found["always_glass"] == 0, RIBBON_MM).fillna(np.inf),
                 "measured": found["dmax_mm"].notna(),
             }

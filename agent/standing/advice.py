@@ -43,7 +43,7 @@ class Adviser:
                 f"Stalled: no glass in {count} samples, even at the quickest cooling. "
                 f"This shelf probably holds no glass, at least among the {system.plural} that [space] allows."
             )
-        rods = self.samples["dmax_low_mm"].notna().any()
+        rods = self.samples["dmax_at_least_mm"].notna().any()
         if Objective.of(self.settings).needs_rods and not rods and count >= _STALLED:
             cause = (
                 "This shelf may hold no bulk glass." if self.settings.moulds_mm else "[lab] lists no moulds."

@@ -49,8 +49,8 @@ def tests(found: pd.DataFrame, proposals: pd.DataFrame) -> pd.DataFrame:
     """Each proposed test whose outcome the results settle: `round`, `sample`, `p_pass` and `passed`."""
     rows = proposals.reindex(columns=["round", "sample", "mould_mm", "p_pass"]).join(found, on="sample")
     mould_mm, ribbon = rows["mould_mm"], rows["mould_mm"].isna()
-    passed = (rows["dmax_low_mm"] >= mould_mm) | (ribbon & (rows["glass"] == 1))
-    failed = (rows["failed_mm"] <= mould_mm) | (rows["dmax_high_mm"] < mould_mm) | (rows["glass"] == 0)
+    passed = (rows["dmax_at_least_mm"] >= mould_mm) | (ribbon & (rows["glass"] == 1))
+    failed = (rows["failed_mm"] <= mould_mm) | (rows["dmax_at_most_mm"] < mould_mm) | (rows["glass"] == 0)
     settled = rows.assign(passed=passed)[(passed | failed) & rows["p_pass"].notna()]
     return settled[["round", "sample", "p_pass", "passed"]]
 

@@ -164,7 +164,7 @@ def _best(row: pd.Series, objective: Objective) -> Best:
     parts, schema = [], objective.system.schema
     for aim in objective.aims:
         item = schema[aim.name]
-        low, high = row[list(item.interval)]
+        low, high = row[list(item.bounds)]
         bound = "" if low == high else "at least " if row[aim.name] == low else "at most "
         value = item.show(row[aim.name]) if aim.name == "dmax_mm" else item.quantity(row[aim.name])
         parts.append(f"{item.label} {bound}{value}")

@@ -25,7 +25,7 @@ def as_declared(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
             values = table.pop(header) * scale + offset
             if item.retired and (successor := schema.successor(item)):
                 item, values = schema[successor[0]], values * successor[1][0] + successor[1][1]
-            column = item.interval[SIDES.index(side)] if side else item.column
+            column = item.bounds[SIDES.index(side)] if side else item.column
             table[column] = values.fillna(table[column]) if column in table else values
     return table
 

@@ -51,8 +51,8 @@ def merged(reports: pd.DataFrame, system: MaterialSystem, dmax_rule: str = DMAX_
         values = reports[name].mask(_is_repeated(reports[name], which, origin))
         table[name] = values.groupby(which).agg(dmax_rule if name == "dmax_mm" else "median")
     for name in properties:
-        if not {*system.schema[name].interval}.isdisjoint(reports):
-            table = _with_bounds(table, reports, which, name, system.schema[name].interval)
+        if not {*system.schema[name].bounds}.isdisjoint(reports):
+            table = _with_bounds(table, reports, which, name, system.schema[name].bounds)
     if "dmax_mm" in table:
         table["bulk"] = table["bulk"].mask(table["dmax_mm"].notna(), (table["dmax_mm"] >= BULK_MM) * 1.0)
     if "author" in reports:

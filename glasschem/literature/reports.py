@@ -1,7 +1,7 @@
 """A table of reports: one row for each thing that a publication says of one composition.
 
 It has `formula`; `glass` and `bulk`, each 1, 0 or missing; the system's properties, with a bound in their
-`interval` columns; a `name`; and its reference, as `source`. Other numbers may be declared later.
+`bounds` columns; a `name`; and its reference, as `source`. Other numbers may be declared later.
 """
 
 import numpy as np
@@ -26,7 +26,7 @@ def checked_reports(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     """With one formula for each composition, and the classes that the values imply."""
     properties, others = list(system.built_in.properties), other_columns(table, system)
     columns = [*CLASSES, *properties]
-    bounds = {side: name for name in properties for side in system.schema[name].interval if side in table}
+    bounds = {side: name for name in properties for side in system.schema[name].bounds if side in table}
     if "formula" not in table or not (others or bounds or set(columns) & set(table)):
         raise GlassloopError(f"A literature table needs `formula` and one of {', '.join(columns)}.")
     if len(table) > MAX_TABLE_ROWS:
@@ -49,14 +49,14 @@ def checked_reports(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
 
 def with_classes(reports: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
     """A rod of 1 mm is a bulk glass, and only a glass has a Tg."""
-    value, low, high = (reports.get(name, np.nan) for name in ("dmax_mm", *SHARED["dmax_mm"].interval))
+    value, low, high = (reports.get(name, np.nan) for name in ("dmax_mm", *SHARED["dmax_mm"].bounds))
     sizes = pd.DataFrame({"value": value, "low": low, "high": high}, reports.index)
     is_bulk = sizes[["value", "low"]].max(axis=1) >= BULK_MM
     is_not = (sizes["value"] < BULK_MM) | (sizes["high"] <= BULK_MM)
     bulk = reports["bulk"].fillna(pd.Series(np.select([is_bulk, is_not], [1, 0], np.nan), reports.index))
     built_in = system.built_in
     of_glass = [name for name in built_in.properties if built_in.schema[name].holds_in == "glass"]
-    shown = reports.filter(["dmax_mm", "dmax_low_mm", "tg_k", *of_glass]).notna().any(axis=1)
+    shown = reports.filter(["dmax_mm", "dmax_at_least_mm", "tg_k", *of_glass]).notna().any(axis=1)
     glass = reports["glass"].mask((bulk == 1) | shown, 1)
     return reports.assign(glass=glass, bulk=bulk.mask(glass == 0, 0))
 
@@ -80,7 +80,7 @@ def other_columns(table: pd.DataFrame, system: MaterialSystem) -> list[str]:
         *ABOUT_REPORTS,
         *CLASSES,
         *TEXTS,
-        *(name for one in built_in for name in (one.column, *one.interval)),
+        *(name for one in built_in for name in (one.column, *one.bounds)),
     }
     numbers = table.select_dtypes("number").dropna(axis=1, how="all")
     return [name for name in numbers if isinstance(name, str) and name not in own]

@@ -40,7 +40,7 @@ class Ruling:
     def columns(self, system: MaterialSystem) -> list[str]:
         """Of its value, and of its bounds."""
         item = system.schema.items.get(self.property)
-        return [self.property, *(item.interval if item else ())]
+        return [self.property, *(item.bounds if item else ())]
 
     def hits(self, reports: pd.DataFrame, system: MaterialSystem) -> pd.Series:
         """The reports whose value it sets aside."""

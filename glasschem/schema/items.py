@@ -64,6 +64,11 @@ class Item(_Named):
         return self._column("low"), self._column("high")
 
     @property
+    def bounds(self) -> tuple[str, str]:
+        """The columns of what results show it to be: `tg_at_least_k` and `tg_at_most_k` for `tg_k`."""
+        return self._column("at_least"), self._column("at_most")
+
+    @property
     def flag(self) -> str:
         return f"--{self.option or self.name.replace('_', '-')}"
 

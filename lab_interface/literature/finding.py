@@ -60,7 +60,7 @@ def find(library: Library, system: MaterialSystem, query: str, within: float | N
             aside[place].append(f"{ruling.describe(system)} (ruling {ruling.id}, {ruling.who}: {ruling.why})")
     names = dict(enumerate(one.name for one in library.sources))
     rows = rows.assign(**{"in": rows["origin"].map(names).fillna("rulings")}, set_aside=aside)
-    values = [column for name in system.properties for column in (name, *system.schema[name].interval)]
+    values = [column for name in system.properties for column in (name, *system.schema[name].bounds)]
     columns = [
         "formula",
         "distance",
@@ -127,7 +127,7 @@ def said(report: dict[str, Any], system: MaterialSystem) -> str:
     ]
     for item in map(system.schema.__getitem__, (*system.properties, *system.schema.influences)):
         value, low, high = (
-            None if pd.isna(report.get(k)) else report[k] for k in (item.column, *item.interval)
+            None if pd.isna(report.get(k)) else report[k] for k in (item.column, *item.bounds)
         )
         if (value, low, high) != (None, None, None):
             parts.append(item.said(Bound.of(low, high) if value is None else value))

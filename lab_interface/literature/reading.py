@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from agent.evidence import read_evidence
-from db.fields import SHAPE, clean_text
+from db.fields import DMAX_FIELDS, SHAPE, clean_text
 from db.log import Log
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
@@ -43,7 +43,7 @@ from lab_interface.tables.vocabulary import as_word
 # With the system's properties, all that bears on what a row says. A date that is only a year does no harm.
 _FIELDS = {
     *(*IDENTITY, "component", "basis", "melt_method", "outcome", "failed"),
-    *(*SHAPE, "casting_method", "wheel_speed_m_s", "structure", *BOUNDS),
+    *(*SHAPE, "casting_method", "wheel_speed_m_s", "structure", *DMAX_FIELDS),
 }
 _TEXT_HEADERS = {
     "source": ("doi", "reference", "references", "ref", "refs", "citation", "source", "paper"),
@@ -140,7 +140,7 @@ class _Reader:
             unused
             and not is_amount
             and (not column.field or bool(column.item))
-            and column.field not in (*self.system.schema.recorded, *BOUNDS)
+            and column.field not in (*self.system.schema.recorded, *DMAX_FIELDS)
         )
 
     def reports(self, progress: Progress) -> pd.DataFrame:
@@ -200,7 +200,7 @@ class _Reader:
         schema = self.system.schema
         for number, entry in table.entries.items():
             for name, value in entry.filled.items():
-                item = schema.properties.get("dmax_mm" if name in BOUNDS else name)
+                item = schema.properties.get("dmax_mm" if name in DMAX_FIELDS else name)
                 least, most = (item and item.published) or (-math.inf, math.inf)
                 if item and any(side is not None and not least <= side <= most for side in sides(value)):
                     self.problems.add(
@@ -229,7 +229,7 @@ class _Reader:
             rows, results = self._logged(log, table), log.results()
         # Published AM, AC and CR are the classes of ribbons, unless the table speaks of how things were made.
         if not {*SHAPE, "casting_method"} & {column.field for column in table.columns}:
-            results["process"] = results["process"].mask(results["dmax_high_mm"].isna(), self.system.quickest)
+            results["process"] = results["process"].mask(results[DMAX_FIELDS[1]].isna(), self.system.quickest)
         found = reports_of(results, self.system).drop(columns=["sample", "bulk"])
         return {
             rows[n]: {k: v for k, v in row.items() if pd.notna(v)}
@@ -319,7 +319,7 @@ def reports_of(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
     """By entry: a log's results as reports, each with its `sample`."""
     found, schema = findings(read_evidence(results, system), schema=system.schema), system.schema
     found[BOUNDS] = found[BOUNDS].mask(found["dmax_mm"].notna(), axis=0)
-    values = [column for name in system.properties for column in (name, *schema[name].interval)]
+    values = [column for name in system.properties for column in (name, *schema[name].bounds)]
     declared = [
         name for name in schema.influences if name not in system.built_in.schema and schema[name].is_number
     ]

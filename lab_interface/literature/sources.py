@@ -63,7 +63,7 @@ def _is_in_our_columns(table: pd.DataFrame, system: MaterialSystem) -> bool:
     """As `literature()` and `read_literature` give them, so that there is nothing to interpret."""
     built_in = system.built_in.schema
     ours = {"formula", "name", "source", *CLASSES, *ABOUT_REPORTS}
-    ours |= {column for name in built_in.predicted for column in (name, *built_in[name].interval)}
+    ours |= {column for name in built_in.predicted for column in (name, *built_in[name].bounds)}
     others = [name for name in other_columns(table, system) if not read_header(name, system.built_in)]
     numbers = table.drop(columns=["formula", "name", "source", "author"], errors="ignore")
     is_plain = all(map(pd.api.types.is_numeric_dtype, numbers.dtypes))
@@ -90,7 +90,7 @@ def _of_campaign(path: Path, system: MaterialSystem, name: str) -> Source:
     reports = reports_of(results[~wild], other)
     for item in (other.schema[column] for column in other.properties if column not in other.built_in.schema):
         reports = reports.rename(
-            columns={side: item.column + words for side, words in zip(item.interval, SIDES, strict=True)}
+            columns={side: item.column + words for side, words in zip(item.bounds, SIDES, strict=True)}
         )
     cited = reports.assign(source=f"campaign {name}, sample " + reports.pop("sample").astype(str))
     notes = [

@@ -143,7 +143,7 @@ def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
     )
     table, shares = table[near], shares[near]
     own, glass = table["sample"].notna(), (table["glass"] == 1) | (table["bulk"] == 1)
-    failed = ~glass & ((table["glass"] == 0) | table["dmax_high_mm"].notna() | (table["bulk"] == 0))
+    failed = ~glass & ((table["glass"] == 0) | table["dmax_at_most_mm"].notna() | (table["bulk"] == 0))
     cases = [own & glass, own & failed, own, table["bulk"] == 1, glass, failed]
     table = table.assign(kind=np.select(cases, list(_KINDS)[:-1], list(_KINDS)[-1]), shares=list(shares))
     # Markers on one spot hide each other, so each tells of them all.
@@ -159,7 +159,7 @@ def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
 def _known_text(row: Mapping[str, Any], schema: Schema) -> str:
     values = []
     for item in map(schema.__getitem__, schema.predicted):
-        low, high = (row.get(side, np.nan) for side in item.interval)
+        low, high = (row.get(side, np.nan) for side in item.bounds)
         if known(row.get(item.column)):
             low = high = row[item.column]
         if known(low) or known(high):

@@ -74,7 +74,7 @@ def _rounded(value: float | None) -> float | None:
     return None if value is None else float(f"{value:.4g}")
 
 
-def analyse_scan(scan: Scan) -> XrdAnalysis:
+def analyse_scan(scan: Scan, of_alloy: bool = False) -> XrdAnalysis:
     """Fit background, halo and peaks, and suggest `amorphous`, `partial`, `crystalline` or `unknown`."""
     if is_reflectivity(scan) or scan.q[-1] < _LEAST_REACH_Q:
         reason = (
@@ -92,6 +92,11 @@ def analyse_scan(scan: Scan) -> XrdAnalysis:
     if signal.n_spikes:
         notes.append(f"Single-point spikes left out of the fit: {signal.n_spikes}.")
     if structure != "crystalline" and pattern.halo and pattern.halo.q < _LOWEST_ALLOY_HALO_Q:
+        if of_alloy and structure == "amorphous":
+            structure, reason = (
+                "unknown",
+                f"The halo at {scan.place(pattern.halo.q)} is too low for an alloy's.",
+            )
         notes.append("The halo lies where an oxide's or a polymer's does. With an alloy, it is the holder's.")
     return XrdAnalysis(scan, structure, reason, pattern, tuple(notes))
 

@@ -60,8 +60,8 @@ def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[
 def _merged(results: pd.DataFrame, properties: tuple[str, ...]) -> dict[str, Any]:
     """One row for all that is known of a sample, or of a published composition."""
     first = results.iloc[0]
-    exact = results["dmax_low_mm"] == results["dmax_high_mm"]
-    passed_mm, failed_mm = results["dmax_low_mm"][~exact].max(), results["dmax_high_mm"][~exact].min()
+    exact = results["dmax_at_least_mm"] == results["dmax_at_most_mm"]
+    passed_mm, failed_mm = results["dmax_at_least_mm"][~exact].max(), results["dmax_at_most_mm"][~exact].min()
     ours, glass = pd.notna(first["sample"]), results["glass"]
     findings = {
         "bulk glass": results["bulk"].eq(1).any(),

@@ -33,7 +33,7 @@ def literature_model(
         on_disk=on_disk,
     )
     left = (name for name in own_properties(schema) if name not in fitted.priors and name in (only or [name]))
-    names = [name for name in left if table.filter([name, *schema[name].interval]).notna().any(axis=None)]
+    names = [name for name in left if table.filter([name, *schema[name].bounds]).notna().any(axis=None)]
     if not names:
         return fitted
     published = as_evidence(table, schema)

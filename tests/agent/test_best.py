@@ -6,12 +6,12 @@ import pytest
 from agent.workspace import Workspace
 from db.entries import Entry
 from glasschem.errors import GlassloopError
-from tests.db.logs import propose, rod
+from tests.db.logs import add, propose, rod
 
 
 def logging(campaign, *entries):
     with Workspace.open(campaign.folder).log() as log:
-        log.add(entries)
+        add(log, entries)
 
 
 @pytest.mark.parametrize(

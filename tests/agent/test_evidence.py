@@ -69,7 +69,7 @@ def test_the_literature_arrives_in_the_same_form_and_loses_nothing():
 def test_every_rod_is_kept_and_only_a_real_clash_is_flagged(rods):
     evidence = evidence_of(*(rod(mm, "amorphous" if passed else "crystalline") for mm, passed in rods))
     found = findings(evidence)
-    assert list(found["dmax_low_mm"].fillna(found["dmax_high_mm"])) == [mm for mm, _ in rods]
+    assert list(found["dmax_at_least_mm"].fillna(found["dmax_at_most_mm"])) == [mm for mm, _ in rods]
     assert not (found["glass"] == 0).any()
     clash = any(wide >= thin for wide, passed in rods for thin, also in rods if passed and not also)
     assert bool(contradictions(evidence)) == clash

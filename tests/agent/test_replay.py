@@ -69,6 +69,6 @@ def test_found_at_counts_the_alloys_made_up_to_each_of_the_best():
 def test_single_casts_reveal_only_bounds():
     made = pd.DataFrame({"formula": "Zr50Cu50", "dmax_mm": [3, 3, 3, 3], "mould_mm": [2, 3, 5, np.nan]})
     found = findings(single_casts(made, ALLOY.schema))[
-        ["glass", "dmax_low_mm", "dmax_high_mm", "dmax_mm"]
+        ["glass", "dmax_at_least_mm", "dmax_at_most_mm", "dmax_mm"]
     ].fillna(-1)
     assert found.to_numpy().tolist() == [[1, 2, -1, -1], [1, 3, -1, -1], [-1, -1, 5, -1], [1, -1, -1, -1]]

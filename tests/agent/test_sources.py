@@ -117,7 +117,7 @@ def test_a_value_is_struck_out_or_overruled_with_a_reason_and_restored(bundled):
     bundled.overrule(ZR55, "tg", "410C", **SIGNED)
     bundled.overrule(ZR55, "dmax_mm", ">12", **SIGNED)
     bundled.strike(ZR55, "tl", **SIGNED)
-    row = value(bundled, ["tg_k", "dmax_low_mm", "dmax_mm", "tl_k"])
+    row = value(bundled, ["tg_k", "dmax_at_least_mm", "dmax_mm", "tl_k"])
     assert row[:2].tolist() == [683.15, 12] and row[2:].isna().all()
     assert "(AB: See the paper.)" in run(bundled, "literature", "list")
     for number in range(2, 6):
@@ -179,7 +179,10 @@ def test_another_campaign_is_a_source_with_its_bounds_and_its_own_properties(tmp
     ours = campaign_with(tmp_path / "ours", HARDNESS.replace("HV", "GPa") + LOAD)
     ours.add_literature(theirs.folder)
     (report,) = ours.find_literature(ZR55, 0).dropna(axis=1).to_dict("records")
-    assert (report["dmax_low_mm"], report["hardness_low_gpa"]) == (8, pytest.approx(5.884, abs=1e-3))
+    assert (report["dmax_at_least_mm"], report["hardness_at_least_gpa"]) == (
+        8,
+        pytest.approx(5.884, abs=1e-3),
+    )
     assert report["reference"] == "campaign theirs, sample S-013" and "dmax_mm" not in report
     assert ours.predict("Zr55Cu35Al10")["hardness_gpa"][0] == pytest.approx(4.66, rel=0.05)
     with pytest.raises(GlassloopError, match="its own source"):

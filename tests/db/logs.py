@@ -32,3 +32,13 @@ def propose(log, *formulas, needs=(), predictions=None):
     return log.add_round(
         revision=log.revision(), settings="", seed=0, versions={}, summary={}, proposals=proposals
     )
+
+
+def add(log, entries, source=None):
+    """Write entries as they are, with none of the checks that users' input gets."""
+    with log.transaction():
+        placer = log.placer()
+        placer.reserve(entries)
+        for entry in entries:
+            placer.add(entry, source)
+        return log.carry_out(placer.plan)

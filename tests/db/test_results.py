@@ -8,11 +8,11 @@ from db.entries import Entry
 from db.log import Log
 from glasschem.errors import GlassloopError
 from lab_interface.recording import add_sample
-from tests.db.logs import ZR, lab_book, propose, rod
+from tests.db.logs import ZR, add, lab_book, propose, rod
 
 
 def test_the_lab_book_comes_back_row_for_row(log):
-    log.add(lab_book(), "book.csv")
+    add(log, lab_book(), "book.csv")
     results = log.results()
     assert list(results["sample"]) == [row.sample for row in lab_book()]
     assert list(results.specimen[:3]) == ["A-01-a", "A-01-b", "A-02-a"]
@@ -22,17 +22,17 @@ def test_the_lab_book_comes_back_row_for_row(log):
 
 
 def test_a_cast_and_its_later_measurements_are_one_row(log):
-    log.add([rod(structure=None, notes="dull")])
-    log.add([Entry(sample="a", structure="partial", notes="one peak")])
-    log.add([Entry(sample="A-a", tg_k=700)])
+    add(log, [rod(structure=None, notes="dull")])
+    add(log, [Entry(sample="a", structure="partial", notes="one peak")])
+    add(log, [Entry(sample="A-a", tg_k=700)])
     (row,) = log.results().itertuples()
     assert (row.diameter_mm, row.structure, row.tg_k, row.revision) == (3, "partial", 700, 3)
     assert row.notes == "dull; one peak"
 
 
 def test_measurements_that_disagree_both_stand_and_none_counts_twice(log):
-    log.add([rod(tg_k=700), Entry(sample="A", structure="amorphous", tg_k=710)])
-    log.add([Entry(sample="A", structure="partial"), Entry(sample="A", structure="amorphous")])
+    add(log, [rod(tg_k=700), Entry(sample="A", structure="amorphous", tg_k=710)])
+    add(log, [Entry(sample="A", structure="partial"), Entry(sample="A", structure="amorphous")])
     results = log.results()
     assert sorted(results.structure.dropna()) == ["amorphous", "partial"]
     assert sorted(results.tg_k.dropna()) == [700, 710]
@@ -40,45 +40,45 @@ def test_measurements_that_disagree_both_stand_and_none_counts_twice(log):
 
 
 def test_a_sample_with_two_specimens_must_say_which(log):
-    log.add([rod(), rod(diameter_mm=5)])
+    add(log, [rod(), rod(diameter_mm=5)])
     with pytest.raises(GlassloopError, match=r"A-a \(3 mm rod\), A-b \(5 mm rod\)"):
-        log.add([Entry(sample="A", structure="partial")])
+        add(log, [Entry(sample="A", structure="partial")])
 
 
 def test_what_comes_of_a_bad_melt_is_no_evidence_until_a_good_one(log):
-    log.add([Entry(sample="A", formula=ZR, outcome="oxidised"), rod(structure="crystalline")])
-    log.add([Entry(sample="A", outcome="ok"), rod(), rod(diameter_mm=9, outcome="not_filled")])
-    log.add([Entry(sample="A", outcome="failed"), rod(mass_in_g=10)])
+    add(log, [Entry(sample="A", formula=ZR, outcome="oxidised"), rod(structure="crystalline")])
+    add(log, [Entry(sample="A", outcome="ok"), rod(), rod(diameter_mm=9, outcome="not_filled")])
+    add(log, [Entry(sample="A", outcome="failed"), rod(mass_in_g=10)])
     assert list(log.results().failed) == [True, True, False, True, True, False]
 
 
 def test_a_mould_that_did_not_fill_does_not_spoil_the_melt(log):
-    log.add([Entry(sample="A", formula=ZR, outcome="not_filled"), rod()])
+    add(log, [Entry(sample="A", formula=ZR, outcome="not_filled"), rod()])
     assert list(log.results().failed) == [True, False]
     with pytest.raises(GlassloopError, match=r"A-a \(rod, went wrong\), A-b \(3 mm rod\)"):
-        log.add([Entry(sample="A", structure="partial")])
+        add(log, [Entry(sample="A", structure="partial")])
 
 
 def test_an_id_keeps_its_alloy_and_a_refusal_writes_nothing(log):
-    log.add([rod()])
-    log.add([rod(formula="Cu40Al10Zr50")])
+    add(log, [rod()])
+    add(log, [rod(formula="Cu40Al10Zr50")])
     with pytest.raises(GlassloopError, match=f"Sample A is {ZR}, not Cu50Zr50"):
-        log.add([rod("B"), rod(formula="Cu50Zr50")])
+        add(log, [rod("B"), rod(formula="Cu50Zr50")])
     assert (list(log.ledger().recipes), log.revision()) == (["A"], 2)
 
 
 def test_ids_that_the_log_makes_avoid_those_of_users(log):
-    log.add([rod(None), rod("S-001"), rod("A"), rod("A-a"), rod("r1-01")])
+    add(log, [rod(None), rod("S-001"), rod("A"), rod("A-a"), rod("r1-01")])
     assert list(log.results().specimen[:3]) == ["S-002-a", "S-001-a", "A-b"]
     assert propose(log) == ["R1-02"]
 
 
 def test_each_system_takes_only_its_own_processes(log, tmp_path):
     with pytest.raises(GlassloopError, match="film or melt_spin"):
-        log.add([Entry(formula=ZR, process="quench")])
+        add(log, [Entry(formula=ZR, process="quench")])
     with Log.create(tmp_path / "oxide.db", "oxide") as oxide:
         with pytest.raises(GlassloopError, match="no Dmax"):
-            oxide.add([Entry(formula="70SiO2-30Na2O", dmax_low_mm=1)])
+            add(oxide, [Entry(formula="70SiO2-30Na2O", dmax_low_mm=1)])
         assert oxide.system == "oxide"
 
 
@@ -104,29 +104,29 @@ def test_impossible_values_make_no_entry(values):
 
 
 def test_a_read_never_shows_what_was_only_planned_or_rolled_back_and_sees_other_writers(log):
-    log.add([rod()])
+    add(log, [rod()])
     log.placer().add(rod("planned"))
     assert list(log.results().specimen) == ["A-a"]
-    for write in (lambda: log.add([rod()]), lambda: add_sample(log, "B", ZR)):
+    for write in (lambda: add(log, [rod()]), lambda: add_sample(log, "B", ZR)):
         with pytest.raises(KeyboardInterrupt), log.transaction():
             write()
             log.ledger()
             raise KeyboardInterrupt
         assert (list(log.ledger().recipes), len(log.results())) == (["A"], 1)
     with Log.open(log.path) as other:
-        other.add([rod()])
+        add(other, [rod()])
     assert list(log.results().specimen) == ["A-a", "A-b"]
 
 
 def test_users_text_stays_text(log):
     text = "'); DROP TABLE entries; -- 非晶"
-    log.add([rod(text, notes=f"{text}\r\n\x00\ud800", extras={text: text})])
+    add(log, [rod(text, notes=f"{text}\r\n\x00\ud800", extras={text: text})])
     (entry,) = log.entries()
     assert (entry.sample, entry.notes, entry.extras) == (text, f"{text}\n\ufffd\ufffd", {text: text})
 
 
 def test_every_table_is_strict_and_append_only(log):
-    log.add([rod()])
+    add(log, [rod()])
     for table in log.db.tables:
         if table.name != "_sqlite_migrations":
             assert table.strict
@@ -150,12 +150,12 @@ def test_the_order_of_events_is_that_of_their_dates(log, order):
         Entry(sample="A", formula=ZR, outcome="failed", date="2026-03-05"),
         rod(diameter_mm=5, date="2026-03-06"),
     ]
-    log.add([events[index] for index in order])
+    add(log, [events[index] for index in order])
     rods = log.results().dropna(subset="diameter_mm")
     assert dict(zip(rods.diameter_mm, rods.failed, strict=True)) == {3: False, 5: True}
 
 
 def test_a_rod_that_is_scanned_after_a_failed_remelt_still_counts(log):
-    log.add([rod(structure=None, date="2026-03-01"), Entry(sample="A", outcome="failed", date="2026-03-05")])
-    log.add([Entry(sample="A", structure="amorphous", date="2026-03-09")])
+    add(log, [rod(structure=None, date="2026-03-01"), Entry(sample="A", outcome="failed", date="2026-03-05")])
+    add(log, [Entry(sample="A", structure="amorphous", date="2026-03-09")])
     assert list(log.results().failed) == [False, True]

@@ -5,7 +5,7 @@ from db.checking import check_log
 from db.entries import Entry
 from db.rounds import Proposal
 from glasschem.errors import GlassloopError
-from tests.db.logs import ZR, propose
+from tests.db.logs import ZR, add, propose
 
 
 def state(log):
@@ -16,13 +16,13 @@ def test_a_proposal_moves_through_its_states(log):
     (sample,) = propose(log, needs=["tg_k"])
     states = [state(log)]
     for facts in ({"outcome": "failed"}, {"outcome": "ok"}, {"diameter_mm": 3}):
-        log.add([Entry(sample=sample, **facts)])
+        add(log, [Entry(sample=sample, **facts)])
         states.append(state(log))
     waiting = log.add_suggestion("xrd", sample, None, "a.xy", b"1", options={}, suggested={}, summary={})
     states.append(state(log))
     log.reject_suggestion(waiting.id, "AB")
     for facts in ({"structure": "amorphous"}, {"tg_k": 700}):
-        log.add([Entry(sample=sample, **facts)])
+        add(log, [Entry(sample=sample, **facts)])
         states.append(state(log))
     assert states == ["to_melt", "failed", "to_make", "to_xrd", "to_accept", "to_dsc", "done"]
     assert log.open_samples() == []
@@ -48,7 +48,7 @@ def test_a_proposal_moves_through_its_states(log):
 )
 def test_what_closes_a_proposal(log, facts, expected):
     propose(log, needs=["tg_k"])
-    log.add([Entry(formula=ZR, **facts)])
+    add(log, [Entry(formula=ZR, **facts)])
     assert state(log) == expected
 
 
@@ -58,7 +58,7 @@ def test_only_open_proposals_can_be_cancelled_and_a_result_still_counts(log):
     with pytest.raises(GlassloopError, match="already cancelled"):
         log.decide([second, first], "cancelled", "AB")
     assert (log.open_samples(), log.revision()) == ([second], 1)
-    log.add([Entry(sample=first, diameter_mm=3, structure="partial")])
+    add(log, [Entry(sample=first, diameter_mm=3, structure="partial")])
     assert state(log) == "done"
 
 
@@ -99,7 +99,7 @@ def test_a_proposal_says_what_it_waits_for_until_a_person_closes_it(log):
         {"diameter_mm": 2, "structure": "amorphous", "tg_k": 700},
         {"diameter_mm": 3, "structure": "amorphous"},
     ):
-        log.add([Entry(sample=sample, **facts)])
+        add(log, [Entry(sample=sample, **facts)])
         waits.append(log.proposals().waiting_for[0])
     assert waits == ["a 3 mm rod", "DSC (Tl)"]
     log.decide([sample], "closed", "AB")
@@ -108,7 +108,7 @@ def test_a_proposal_says_what_it_waits_for_until_a_person_closes_it(log):
 
 def test_a_contradicted_test_is_open_until_one_result_is_stood_by(log):
     (sample,) = propose(log)
-    log.add([Entry(sample=sample, diameter_mm=3, structure=found) for found in ("amorphous", "crystalline")])
+    add(log, [Entry(sample=sample, diameter_mm=3, structure=found) for found in ("amorphous", "crystalline")])
     assert state(log) == "to_settle"
     log.correct(2, {"confirmed": True}, "AB", "scanned again")
     assert state(log) == "done"

@@ -13,7 +13,7 @@ from agent.workspace import Workspace
 from db.checking import check_log
 from lab_interface import instruments
 from lab_interface.tables.importing import import_table
-from tests.db.logs import DATA, rod
+from tests.db.logs import DATA, add, rod
 
 STORED = DATA / "campaign-format-1"
 MANUAL = (DATA.parent.parent / "docs" / "log-format.md").read_text(encoding="utf-8")
@@ -54,14 +54,14 @@ def test_it_carries_on(workspace):
     with workspace.log() as log:
         (waiting,) = log.suggestions(state="waiting")
         assert instruments.accept(log, waiting.id).tg_k == waiting.suggested["tg_k"]
-        log.add([rod("new")])
+        add(log, [rod("new")])
         assert check_log(log) == []
 
 
 def test_the_manuals_queries_run_on_it(workspace):
     workspace.save_settings(workspace.settings_text() + '\n[properties.hardness]\nunit = "HV"\n')
     with workspace.log() as log:
-        log.add([rod("new", measured={"hardness_hv": 520})])
+        add(log, [rod("new", measured={"hardness_hv": 520})])
     with closing(sqlite3.connect(workspace.log_path)) as plain:
         answers = [plain.execute(sql).fetchall() for sql in re.findall(r"```sql\n(.*?)```", MANUAL, re.S)]
     assert all(answers)

@@ -10,14 +10,14 @@ from db import store
 from db.checking import check_log
 from db.log import Log
 from glasschem.errors import GlassloopError, StorageError
-from tests.db.logs import lab_book, propose, rod
+from tests.db.logs import add, lab_book, propose, rod
 
 
 def test_backups_made_during_writing_are_consistent(log, tmp_path):
     def write():
         with Log.open(log.path) as writer:
             for number in range(15):
-                writer.add([rod(f"{number}-{part}") for part in range(5)])
+                add(writer, [rod(f"{number}-{part}") for part in range(5)])
 
     thread = threading.Thread(target=write)
     thread.start()
@@ -31,7 +31,7 @@ def test_backups_made_during_writing_are_consistent(log, tmp_path):
 
 
 def test_nothing_is_overwritten(log):
-    log.add([rod()])
+    add(log, [rod()])
     for overwrite in (log.backup, lambda path: Log.create(path, "alloy")):
         with pytest.raises(GlassloopError, match="already exists"):
             overwrite(log.path)
@@ -66,10 +66,10 @@ def test_a_newer_file_is_refused_untouched(log):
 
 def test_a_restored_backup_gives_out_no_id_that_its_original_may_have(log, tmp_path):
     def carry_on(one):
-        entries = one.add([rod("A"), rod(None, formula="Cu50Zr50")])
+        entries = add(one, [rod("A"), rod(None, formula="Cu50Zr50")])
         return {*propose(one), *(entry.specimen for entry in entries), entries[1].sample}
 
-    log.add([rod("A")])
+    add(log, [rod("A")])
     log.backup(tmp_path / "march.db")
     given = [carry_on(log)]
     assert given[0] == {"R1-01", "A-b", "S-001", "S-001-a"}
@@ -104,7 +104,7 @@ def test_another_file_is_refused_untouched(log, tmp_path, kind):
     ],
 )
 def test_check_finds_one_changed_letter(log, tmp_path, old, new, message):
-    log.add(lab_book(), "book.csv")
+    add(log, lab_book(), "book.csv")
     log.add_suggestion("xrd", "A-01", None, "a.xy", b"raw counts", options={}, suggested={}, summary={})
     assert check_log(log) == []
     (tmp_path / "rot.db").write_bytes(log.path.read_bytes().replace(old, new))
@@ -122,7 +122,7 @@ def test_check_finds_one_changed_letter(log, tmp_path, old, new, message):
     ],
 )
 def test_check_finds_rows_that_were_taken_out(log, table, where, message):
-    log.add(lab_book(), "book.csv")
+    add(log, lab_book(), "book.csv")
     log.correct(1, {"tg_k": 690}, "AB", "typo")
     propose(log, "Cu50Zr50", "Cu60Zr40")
     with closing(sqlite3.connect(log.path)) as editor:
@@ -133,7 +133,7 @@ def test_check_finds_rows_that_were_taken_out(log, table, where, message):
 
 
 def test_check_reports_a_wrecked_page(log, tmp_path):
-    log.add(lab_book(), "book.csv")
+    add(log, lab_book(), "book.csv")
     start = (log.value("SELECT rootpage FROM sqlite_master WHERE name = 'entries'") - 1) * log.value(
         "PRAGMA page_size"
     )
@@ -153,4 +153,4 @@ def test_a_lock_that_is_never_freed_gives_a_clear_error(log, monkeypatch):
         Log.open(log.path) as second,
         pytest.raises(StorageError, match="keeps it locked"),
     ):
-        second.add([rod()])
+        add(second, [rod()])

@@ -23,14 +23,14 @@ class Draw:
 
 # Without addresses of their own, the dashboards would listen on every interface.
 CLUSTER = """
-import sys
+import time
 from distributed import LocalCluster
 with LocalCluster(
     n_workers=1, threads_per_worker=2, processes=False, protocol="tcp", host="127.0.0.1",
     dashboard_address="127.0.0.1:0", worker_dashboard_address="127.0.0.1:0", local_directory=".",
 ) as cluster:
     print(cluster.scheduler_address, flush=True)
-    sys.stdin.read()
+    time.sleep(3600)  # on Windows, a read of standard input would stall its imports
 """
 
 

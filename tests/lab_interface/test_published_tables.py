@@ -61,7 +61,10 @@ def test_am_ac_and_cr_are_the_classes_of_ribbons(header):
 
 def test_a_crystalline_rod_says_nothing_against_a_ribbon():
     content = "Alloy,Diameter,Structure\nZr60Cu40,1,CR\nZr70Cu30,,CR\nZr80Cu20,3,CR\n"
-    assert read(content) == {"Zr60Cu40": {"bulk": 0, "dmax_high_mm": 1}, "Zr80Cu20": {"dmax_high_mm": 3}}
+    assert read(content) == {
+        "Zr60Cu40": {"bulk": 0, "dmax_at_most_mm": 1},
+        "Zr80Cu20": {"dmax_at_most_mm": 3},
+    }
     assert "nothing to learn from: 3." in notes(content)
 
 
@@ -146,10 +149,10 @@ def test_bounds_stay_bounds():
         formula: {k: v for k, v in row.items() if k not in ("glass", "bulk")}
         for formula, row in found.items()
     } == {
-        "Zr60Cu40": {"dmax_low_mm": 2, "dmax_high_mm": 4, "HV, at least": 500},
-        "Zr80Cu20": {"dmax_low_mm": 5},
+        "Zr60Cu40": {"dmax_at_least_mm": 2, "dmax_at_most_mm": 4, "HV, at least": 500},
+        "Zr80Cu20": {"dmax_at_least_mm": 5},
         "Cu60Zr40": {"dmax_mm": 2},
-        "Zr70Cu30": {"dmax_low_mm": 6},
+        "Zr70Cu30": {"dmax_at_least_mm": 6},
     }
 
 

@@ -12,7 +12,7 @@ from lab_interface import instruments
 from lab_interface.edx import record_edx
 from lab_interface.entry_text import describe, read_fields
 from lab_interface.recording import NeedsConfirmation, add_sample, correct, correct_composition, record
-from tests.db.logs import ZR, propose, rod
+from tests.db.logs import ZR, add, propose, rod
 from tests.lab_interface.dsc.synthetic import glass_file
 from tests.lab_interface.xrd.synthetic import scan_file
 
@@ -254,7 +254,7 @@ def test_a_file_that_was_set_aside_can_be_taken_back(log):
 
 
 def test_a_scan_moves_with_its_measurement(log):
-    log.add([rod(structure=None), rod("B", structure=None)])
+    add(log, [rod(structure=None), rod("B", structure=None)])
     entry = instruments.accept(log, instruments.attach(log, "xrd", "A", scan_file("amorphous"), "a.xy").id)
     correct(log, entry.number, {"sample": "B"}, "AB", "labels swapped")
     assert (log.suggestions("A"), [one.specimen for one in log.suggestions("B")]) == ([], ["B-a"])

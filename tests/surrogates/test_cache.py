@@ -33,9 +33,9 @@ def test_a_damaged_cache_is_rebuilt(fits, tmp_path):
     assert [fits(), fits()] == [True, False]
 
 
-def test_a_cache_that_cannot_be_written_is_done_without(fits, tmp_path):
+def test_a_cache_that_cannot_be_written_has_a_stand_in(fits, tmp_path):
     (tmp_path / "cache").write_text("a file, where the folder should be")
-    assert [fits(), fits()] == [True, True]
+    assert [fits(), fits()] == [True, False]  # a folder of this process stands in
 
 
 @pytest.mark.parametrize(

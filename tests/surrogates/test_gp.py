@@ -48,8 +48,8 @@ def surrogate(small_literature):
     rods = pd.DataFrame(
         {
             "formula": ["Zr50Cu40Al10", "Zr60Cu30Al10"],
-            "dmax_low_mm": [10, np.nan],
-            "dmax_high_mm": [np.nan, 2],
+            "dmax_at_least_mm": [10, np.nan],
+            "dmax_at_most_mm": [np.nan, 2],
         }
     )
     return models_of(ALLOY, small_literature, as_evidence(rods))

@@ -36,7 +36,7 @@ def test_real_diameters_are_predicted_and_shuffled_ones_are_not(small_literature
 def test_a_labs_rods_are_judged_as_passes_and_failures_with_repeats_kept_together(small_literature):
     formulas = np.repeat([f"Zr{zr}Cu{90 - zr}Al10" for zr in range(40, 52, 2)], 2)
     evidence = pd.DataFrame(
-        {"formula": formulas, "dmax_low_mm": [1, np.nan] * 6, "dmax_high_mm": [np.nan, 20] * 6}
+        {"formula": formulas, "dmax_at_least_mm": [1, np.nan] * 6, "dmax_at_most_mm": [np.nan, 20] * 6}
     )
     folds = lab_folds(as_evidence(evidence), small_literature, ALLOY, AlloyDesign(), ["dmax_mm"], "random", 3)
     assert not any(set(fold.evidence["formula"]) & set(fold.held_out["formula"]) for fold in folds)

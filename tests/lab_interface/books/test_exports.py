@@ -11,7 +11,7 @@ from lab_interface.tables.exporting import export_bytes, export_table
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.sheets import Upload
-from tests.db.logs import propose
+from tests.db.logs import add, propose
 from tests.lab_interface.tables.books import LAB_BOOK, logged, results
 
 
@@ -44,7 +44,7 @@ def test_neither_an_old_export_nor_a_new_one_costs_a_correction(campaign):
 def cast_batch(campaign, *formulas, structure="amorphous"):
     with campaign.log() as log:
         *made, _ = propose(log, *formulas, "Cu64Zr36")
-        log.add([Entry(sample=sample, diameter_mm=3, structure=structure) for sample in made])
+        add(log, [Entry(sample=sample, diameter_mm=3, structure=structure) for sample in made])
 
 
 def test_two_campaigns_merge_and_their_two_samples_of_one_id_stay_two(campaign, new_campaign):
@@ -53,7 +53,7 @@ def test_two_campaigns_merge_and_their_two_samples_of_one_id_stay_two(campaign, 
     ours = results(campaign)
     assert "R1-01 is R1-01 (2)" in str(import_table(campaign, export(other)))
     with other.log() as log:
-        log.add([Entry(sample="R1-01", diameter_mm=5, structure="partial")])
+        add(log, [Entry(sample="R1-01", diameter_mm=5, structure="partial")])
         log.correct(2, {"structure": "partial"}, "AB", "slower scan")
     report = import_table(campaign, export(other))
     assert (report.added, report.updated, results(campaign)[:2]) == (1, 1, ours)

@@ -12,6 +12,7 @@ from glasschem.errors import GlassloopError
 from lab_interface.tables.exporting import FORMATS, export_bytes, export_table
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.sheets import Upload
+from tests.db.logs import add
 from tests.lab_interface.tables.books import LAB_BOOK, lab_book, logged, results
 
 RISKY = [
@@ -54,7 +55,7 @@ def fill(campaign):
             Entry(formula="Cu64Zr36", dmax_low_mm=1.5, dmax_high_mm=2),
             *(Entry(sample=note, formula="Cu55Zr45", tg_k=700, notes=note, operator=note) for note in RISKY),
         ]:
-            log.add([entry])
+            add(log, [entry])
         log.correct(1, {"tg_k": 686}, "AB", "misread")
         log.replace_composition("A-04", "Zr41Ti39Nb20", "AB", "EDX")
 
@@ -81,8 +82,8 @@ def test_an_oxide_export_imports_with_nothing_lost(new_campaign):
     campaign = new_campaign("oxide")
     quench = {"process": "quench", "melt_temperature_k": 1700, "hold_time_min": 90, "crucible": "Pt"}
     with campaign.log() as log:
-        log.add([Entry(formula="80SiO2-20Na2O", structure="phase_separated", **quench)])
-        log.add([Entry(formula="70SiO2-30Na2O", structure="amorphous")])
+        add(log, [Entry(formula="80SiO2-20Na2O", structure="phase_separated", **quench)])
+        add(log, [Entry(formula="70SiO2-30Na2O", structure="amorphous")])
     round_trip(campaign, new_campaign("oxide"), "csv")
 
 
@@ -126,11 +127,12 @@ WORDS = st.text(
 def test_any_text_and_number_comes_back(new_campaign, rows):
     campaign = new_campaign()
     with campaign.log() as log:
-        log.add(
+        add(
+            log,
             [
                 Entry(formula="Cu50Zr50", tg_k=k, notes=note, extras={name: cell})
                 for note, name, cell, k in rows
-            ]
+            ],
         )
     round_trip(campaign, new_campaign(), "csv")
 

@@ -8,7 +8,7 @@ import glassloop
 from agent.workspace import Workspace
 from db.entries import Entry
 from lab_interface.inbox import read_inbox
-from tests.db.logs import DATA, rod
+from tests.db.logs import DATA, add, rod
 from tests.flows.campaigns import drop_table
 from tests.lab_interface.dsc.synthetic import glass_file
 from tests.lab_interface.web.browsing import follow, press, submit, tablet
@@ -94,7 +94,7 @@ def test_a_proposal_says_what_it_waits_for_and_is_closed_reopened_and_renamed(pa
 
 def test_a_corrected_composition_reaches_the_batch_the_parity_plot_and_the_search(page, workspace):
     with workspace.log() as log:
-        log.add([Entry(sample="R1-02", diameter_mm=3, structure="amorphous")])
+        add(log, [Entry(sample="R1-02", diameter_mm=3, structure="amorphous")])
     form = open_form(page, "R1-02", "composition")
     for label, text in (("Formula", "Zr48Cu42Al5Cu5"), ("Your name", "AB"), ("Reason", "As weighed")):
         form.get_by_label(label).fill(text)
@@ -116,7 +116,7 @@ def test_a_corrected_composition_reaches_the_batch_the_parity_plot_and_the_searc
 
 def test_an_analysis_is_taken_back_queried_as_celsius_and_shown_as_it_was_edited(page, workspace):
     with workspace.log() as log:
-        log.add([rod("Own")])
+        add(log, [rod("Own")])
     open_form(page, "Own", "dsc")
     choose(page, "DSC file", "run.csv", glass_file(700, 770))
     press(page, "Upload and analyse")
@@ -173,7 +173,7 @@ def test_maps_predictions_and_explanations_say_what_is_so(browser, tmp_path, sma
     ]
     campaign.import_table(pd.DataFrame(own, columns=["sample", "formula", "diameter_mm", "XRD", "tl_k"]))
     with Workspace.open(tmp_path).log() as log:
-        log.add([rod("G", 20), rod("G", 20, "crystalline")])
+        add(log, [rod("G", 20), rod("G", 20, "crystalline")])
     with tablet(browser, campaign) as page:
         expect(page.locator("#best")).to_contain_text("Dmax at least 3 mm")
         expect(page.locator("#flags")).to_contain_text("cannot be the best")

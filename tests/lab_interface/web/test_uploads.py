@@ -1,7 +1,7 @@
 from glasschem.limits import MAX_FILE_BYTES
 from tests.lab_interface.dsc.synthetic import glass_file, glass_run, to_csv
 from tests.lab_interface.web.people import Person, entries
-from tests.lab_interface.xrd.synthetic import scan_file
+from tests.lab_interface.xrd.synthetic import pattern, scan_file, xy
 
 BOOK = b"Alloy;Diameter [mm];Structure;Tg;Shelf\nZr60Cu30Al10;2;AM;400;left\nZr40Cu50Al10;3;CR;;right\n"
 
@@ -19,6 +19,14 @@ def test_a_scan_is_plotted_and_counts_only_once_accepted(person, workspace):
         person.send(form, structure="crystalline", action="accept")
     assert [entry.structure for entry in entries(workspace)] == [None, "crystalline"]
     assert person.client.get("/files/1/raw").content == scan_file("partial")
+
+
+def test_a_glass_slides_halo_is_not_suggested_for_an_alloy(person, oxide_workspace):
+    x, y = pattern()
+    slide = xy(x - 14, y)
+    assert person.upload("R1-01", "xrd", "a.xy", slide).form("/files/1").values["structure"] == ""
+    page = Person(oxide_workspace).upload("R1-01", "xrd", "a.xy", slide)
+    assert page.form("/files/1").values["structure"] == "amorphous"
 
 
 def test_a_file_that_is_set_aside_never_counts(person, workspace):
