@@ -40,7 +40,7 @@ def member(user, server):
     """A user whose only Prefect setting is a profile that names the lab's server."""
     for path in user.files:
         path.unlink()
-    for name in ("PREFECT_API_URL", "http_proxy", "https_proxy"):
+    for name in ("PREFECT_API_URL", "http_proxy", "https_proxy", "all_proxy", "no_proxy"):
         del user.env[name]
     (user.home / ".prefect" / "profiles.toml").write_text(
         f'active = "lab"\n[profiles.lab]\nPREFECT_API_URL = "{server.url}/api"\n'

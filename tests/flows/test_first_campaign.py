@@ -36,7 +36,6 @@ def test_by_commands(user):
     run("record", "cast", "R1-01", "--diameter", 3, "--notes", NOTE)
     run("record", "xrd", "R1-01", "--file", "scan.xy", "--accept")
     run("record", "dsc", "R1-01", "--file", "run.csv", "--accept")
-    run("close", "R1-01")
     assert [row["sample"] for row in json.loads(run("run", "-n", 2, "--json"))["batch"]] == ["R2-01", "R2-02"]
     with workspace.log() as log:
         assert log.entry(1).notes == NOTE

@@ -35,9 +35,15 @@ with LocalCluster(
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    """The address of a cluster in another process, which has none of our Prefect settings."""
+def dask():
+    if os.name == "nt" and "WINEPREFIX" in os.environ:
+        pytest.skip("Dask waits for ever for the coarse clock of Windows, which Wine does not have")
     pytest.importorskip("prefect_dask")
+
+
+@pytest.fixture(scope="module")
+def cluster(dask, tmp_path_factory):
+    """The address of a cluster in another process, which has none of our Prefect settings."""
     home = tmp_path_factory.mktemp("cluster")
     env = guarded_environment(home / "network.jsonl") | {"DO_NOT_TRACK": "1", "PREFECT_HOME": str(home)}
     with subprocess.Popen(
@@ -52,7 +58,7 @@ def cluster(tmp_path_factory):
 
 
 @pytest.fixture
-def no_scheduler():
+def no_scheduler(dask):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         yield f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -54,6 +54,7 @@ def test_a_very_long_scan_is_drawn_with_few_points_and_all_its_peaks():
     assert (drawn == 900).sum() == 2
 
 
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on PATH")
 def test_the_page_draws_offline_and_a_file_name_stays_text(tmp_path):
     name = '</script><a href="x">R1</a> & <b>co'
     scan = read_scan(scan_file("partial"), name)
