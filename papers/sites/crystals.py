@@ -34,7 +34,7 @@ def _from_poscar(text: str) -> Atoms:
         if not re.fullmatch(rf"\s*([A-Z][a-z]?\d*\s*){{{len(lines[5].split())}}}", lines[0]):
             raise GlassloopError("it names no elements. Add a line of their symbols above the counts.")
         lines.insert(5, " ".join(re.findall("[A-Z][a-z]?", lines[0])))
-    lines[5] = lines[5].title()
+    lines[5] = re.sub(r"[_/]\S*", "", lines[5]).title()  # VASP 6 adds the potential, as in Nb_sv/a1b2
     if (sites := sum(map(int, lines[6].split()))) > MAX_SITES:
         raise GlassloopError(f"it lists {sites:,} sites; the limit is {MAX_SITES:,}.")
     return read_vasp_configuration(io.StringIO("\n".join(lines)))

@@ -157,7 +157,9 @@ def test_bounds_stay_bounds():
 
 
 def test_another_column_of_numbers_may_group_its_thousands():
-    assert read("Alloy;Tg (K);HV\nZr60Cu40;650;1 250,5\n") == {"Zr60Cu40": {"tg_k": 650, "HV": 1250.5}}
+    assert read("Alloy;Tg (K);HV\nZr60Cu40;650;1 250,5\n") == {
+        "Zr60Cu40": {"glass": 1, "tg_k": 650, "HV": 1250.5}
+    }
 
 
 def test_bad_rows_are_left_out_and_listed():
