@@ -28,7 +28,7 @@ _COLUMNS = {
     "thermal_conductivity": "conductivity_w_m_k",
     "price": "price_usd_kg",
 }
-# The source's misprints, mended from the CRC Handbook's values as the mendeleev package gives them.
+# The source's misprints, mended from the tables of the mendeleev package.
 # Arsenic sublimes before it melts, and the source has those two temperatures the wrong way round.
 _ERRATA = {
     ("P", "boiling_k"): 553.65,

@@ -69,8 +69,8 @@ def create_app(
             PLOTLY_JS, media_type="text/javascript", headers={"Cache-Control": "max-age=86400"}
         )
 
-    for suffix, kind in _TYPES.items():  # Windows takes these from its registry, where they may be wrong
-        mimetypes.add_type(kind, suffix)
+    for suffix, media in _TYPES.items():  # Windows takes these from its registry, where they may be wrong
+        mimetypes.add_type(media, suffix)
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (GlassloopError, OSError, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _trouble)
