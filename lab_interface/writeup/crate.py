@@ -33,7 +33,8 @@ def packed(folder: str, root: Mapping[str, Any], lab: str, experiments: Sequence
         name: f"#author-{n}"
         for n, name in enumerate(dict.fromkeys(a for one in experiments for a in one.authors), 1)
     }
-    datasets, files = [], []
+    datasets: list[dict[str, Any]] = []
+    files = []
     for path, one in zip(_distinct(one.name for one in experiments), experiments, strict=True):
         places = [f"{path}/{name}" for name in _distinct(name for name, _ in one.files)]
         for place, (name, data) in zip(places, one.files, strict=True):
