@@ -71,11 +71,13 @@ def test_any_glass_is_predicted_with_its_points_in_order_and_alike_in_any_compan
 
 
 def test_the_screen_knows_gaps_refractories_and_common_glasses(start):
-    unlikely = ["90SiO2-10CaO", "90B2O3-10CaO", "MgO", "70ZrO2-30CaO", "85Na2O-15SiO2", "50MgO-50Al2O3"]
+    unlikely = ["90SiO2-10CaO", "90B2O3-10CaO", "MgO", "70ZrO2-30CaO", "85Na2O-15SiO2"]
     likely = [SODA_LIME, "60PbO-40SiO2", "50P2O5-50CaO", "75TeO2-25ZnO", "60SiO2-10B2O3-8Na2O-7K2O-8BaO-7ZnO"]
-    chances = start().predict(unlikely + likely)["p_glass"]
-    assert chances[: len(unlikely)].max() < 0.5 and chances[len(unlikely) :].min() > 0.7
+    campaign = start()
+    chances = campaign.predict(unlikely + likely)["p_glass"]
+    assert chances[: len(unlikely)].max() < 0.25 and chances[len(unlikely) :].min() > 0.7
     assert chances[:2].max() < 0.1
+    assert campaign.predict(["50MgO-50Al2O3"])["p_glass"][0] < 0.5  # of spinel, the screen is far less sure
 
 
 def test_a_prediction_cites_its_published_neighbours(start):
