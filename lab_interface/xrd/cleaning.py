@@ -48,11 +48,11 @@ def prepare(scan: Scan) -> Signal | None:
     if len(q) < MIN_USABLE_POINTS or np.ptp(y) < 1e-30 or np.diff(q).min() <= 0:
         return None
     seams = np.interp(scan.seams, scan.x, scan.q)
-    y, spikes = _without_spikes(y, _noise(y, np.searchsorted(q, seams, "right")))
+    y, spikes = _without_spikes(y, _noise(q, y, seams))
     lone_q = q[spikes & (np.gradient(q) > _FINE_STEP_Q) & (q > STRONG_LINES_Q[0]) & (q < STRONG_LINES_Q[1])]
     group = -(-len(q) // _MAX_POINTS)
     q, y = binned(q, group), binned(y, group)
-    noise = _noise(y, np.searchsorted(q, seams, "right"))
+    noise = _noise(q, y, seams)
     factor = _correlation_factor(q, y, noise)
     return Signal(q, y, noise * factor, factor > 1.7, int(spikes.sum()), lone_q)
 
@@ -111,10 +111,10 @@ def _level(y: np.ndarray) -> np.ndarray:
     return np.interp(index, some, level)
 
 
-def _noise(y: np.ndarray, seams: np.ndarray) -> np.ndarray:
+def _noise(q: np.ndarray, y: np.ndarray, seams: np.ndarray) -> np.ndarray:
     """The noise of each piece of a scan, for they may be counted for different times."""
     cuts = [0]
-    for seam in seams:
+    for seam in np.searchsorted(q, seams, "right"):
         if cuts[-1] + MIN_USABLE_POINTS // 2 <= seam <= len(y) - MIN_USABLE_POINTS // 2:
             cuts.append(seam)
     noise = np.concatenate([_point_noise(piece) for piece in np.split(y, cuts[1:])])
