@@ -10,8 +10,8 @@ from typing import Any
 from agent.settings_template import settings_text
 from benchmarks.over_limit import archive
 from glasschem.systems import ALLOY, OXIDE
-from lab_interface.files import open_archive
-from lab_interface.tables.sheets import ZIP, Upload
+from lab_interface.files import ZIP, open_archive
+from lab_interface.tables.sheets import Upload
 
 TABLES = Path(__file__).parents[1] / "tests" / "data"
 _PIECES = [

@@ -9,6 +9,7 @@ import chardet
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES
 
+# How files begin: archives such as xlsx and ods, and xls.
 ZIP, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 

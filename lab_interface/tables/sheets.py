@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 # How much a row looks like the header that is being sought; 0 for not at all.
 Rank: TypeAlias = Callable[[Sequence[Cell]], int]
 
-# How files begin: xlsx and ods, and xls.
 UNNAMED = "the DataFrame"
 _SEPARATORS = "\t;,| "
 _LINE_END = re.compile(r"[\r\n]")
