@@ -38,6 +38,11 @@ def rulings_in(library: Library) -> list[Ruling]:
     return [Ruling(*each) for each in library.rulings]
 
 
+def class_rulings(library: Library) -> list[tuple[str, str, bool]]:
+    """What people have ruled to be a "glass" or "bulk", or not to be, in order."""
+    return [(each.formula, *verdict) for each in rulings_in(library) if (verdict := each.verdict())]
+
+
 @lru_cache(maxsize=2)
 def _merged(sources: tuple[Source, ...], rulings: tuple[tuple, ...], system: MaterialSystem) -> pd.DataFrame:
     return merged(ruled(_reports(sources, system), [Ruling(*each) for each in rulings], system), system)

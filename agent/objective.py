@@ -9,7 +9,7 @@ import pandas as pd
 
 from agent.settings import Limit, Settings
 from glasschem.estimates import estimate
-from glasschem.evidence import findings, known_range, uncontradicted
+from glasschem.evidence import Outlier, findings, known_range, uncontradicted, without_outliers
 from glasschem.schema.schema import SHARED, Schema
 from glasschem.systems import ALLOY, MaterialSystem
 
@@ -98,16 +98,16 @@ class Objective:
 
         return " and ".join(map(words, self.aims)) or "any glass former"
 
-    def achieved(self, evidence: pd.DataFrame, wild: Collection[int] = ()) -> pd.DataFrame:
+    def achieved(self, evidence: pd.DataFrame, outliers: Collection[Outlier] = ()) -> pd.DataFrame:
         """What each sample has shown, best first: each of the objective's properties, and its `interval`.
 
         A sample counts once it has been a glass and has a value for every aim, and has shown that it
         keeps every limit, all under the same conditions. What is contradicted, or set aside by the models as
-        `wild`, does not count.
+        an outlier, does not count.
         """
         schema = self.system.schema
         table = self._by_setting(
-            findings(uncontradicted(evidence[~evidence["entry"].isin(wild)]), schema=schema)
+            findings(uncontradicted(without_outliers(evidence, outliers)), schema=schema)
         )
         table = table.assign(dmax_mm=table["dmax_at_least_mm"])[table["glass"] == 1]
         for name in self.names:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from agent.choosing import odds, reasons
 from agent.choosing.addition import best_addition
-from agent.choosing.batch import Batch, Chooser, History
+from agent.choosing.batch import Batch, BatchSelection, History
 from agent.settings import Settings, parse_settings
 from agent.space.grid import SearchSpace, too_hot
 from agent.standing.advice import BARREN, LITTLE_ROOM
@@ -105,26 +105,32 @@ def _choose(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """A batch from a space or a pool, and a summary of its prospects."""
     system = surrogate.system
-    chooser = Chooser(surrogate, settings, _history(results, earlier, surrogate.evidence, settings.settable))
+    selection = BatchSelection(
+        surrogate, settings, _history(results, earlier, surrogate.evidence, settings.settable)
+    )
     progress(f"Choosing {count} {system.plural if count > 1 else system.noun}")
-    summary: dict[str, Any] = {"objective": str(chooser.wish), "screen": surrogate.screen_name}
+    summary: dict[str, Any] = {"objective": str(selection.wish), "screen": surrogate.screen_name}
     if isinstance(source, SearchSpace):
-        batch = chooser.from_space(source, count)
+        batch = selection.from_space(source, count)
         formulas = [system.format(composition) for composition in batch.blends.compositions()]
     else:
         source = _meltable(source, surrogate, settings.furnace_max_k)
-        batch, rows = chooser.from_pool(system.blends(source), count)
+        batch, rows = selection.from_pool(system.blends(source), count)
         formulas = [source[row] for row in rows]
 
-    wins = odds.wins(chooser, batch.picks, batch.size_mm, batch.p_pass)
-    if not (chooser.blind or chooser.unknown) and (len(chooser.achieved) or not chooser.objective.aims):
-        summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(chooser, batch)}
+    wins = odds.wins(selection, batch.picks, batch.size_mm)
+    if not (selection.blind or selection.unknown) and (
+        len(selection.achieved) or not selection.objective.aims
+    ):
+        summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(selection, batch)}
     # Advice names an element to add. It can be due only once there are enough results, or little room.
     due = results["sample"].nunique() + count >= BARREN or summary.get("room", 1) < LITTLE_ROOM
-    if due and not chooser.unknown and isinstance(source, SearchSpace):
-        summary["addition"] = best_addition(chooser, source, batch)
-    table = _describe(chooser, batch, wins.mean(0))
-    return table.assign(formula=formulas, needs=[chooser.wish.needs] * len(table)), summary
+    if due and not selection.unknown and isinstance(source, SearchSpace):
+        summary["addition"] = best_addition(selection, source, batch)
+    if settings.moulds_mm:
+        summary["chances"] = surrogate.curves(batch.picks, sorted({*settings.moulds_mm}))
+    table = _describe(selection, batch, wins.mean(0))
+    return table.assign(formula=formulas, needs=[selection.wish.needs] * len(table)), summary
 
 
 def _read_pool(pool: Sequence[str], system: MaterialSystem) -> list[str]:
@@ -167,15 +173,15 @@ def _history(
     )
 
 
-def _describe(chooser: Chooser, batch: Batch, chances_to_beat: np.ndarray) -> pd.DataFrame:
+def _describe(selection: BatchSelection, batch: Batch, chances_to_beat: np.ndarray) -> pd.DataFrame:
     """The batch with its tests, predictions and reasons."""
-    system, objective, blends = chooser.surrogate.system, chooser.objective, batch.blends
+    system, objective, blends = selection.surrogate.system, selection.objective, batch.blends
     # Of the estimates, the first is always given.
     names = dict.fromkeys(
-        ["p_glass", *system.schema.reported, *chooser.wish.names, *system.schema.estimated[:1]]
+        ["p_glass", *system.schema.reported, *selection.wish.names, *system.schema.estimated[:1]]
     )
-    table = chooser.surrogate.predict(blends.compositions(), list(names), batch.picks.codes)
-    contender = (chances_to_beat >= _CONTENDER) & bool(len(chooser.achieved))
+    table = selection.surrogate.predict(blends.compositions(), list(names), batch.picks.codes)
+    contender = (chances_to_beat >= _CONTENDER) & bool(len(selection.achieved))
     for_record = (batch.for_record | contender) & (chances_to_beat > 0) & bool(objective.aims)
     table.insert(1, "mould_mm", batch.mould_mm)
     table.insert(2, "process", np.where(np.isfinite(batch.mould_mm), "cast", system.quickest))
@@ -186,8 +192,10 @@ def _describe(chooser: Chooser, batch: Batch, chances_to_beat: np.ndarray) -> pd
     table.insert(3, "p_pass", batch.p_pass)
     table.insert(4, "purpose", np.where(for_record, "record", "explore"))
     table["reason"] = [
-        reasons.BLIND if chooser.blind else reasons.reason(row, objective, chooser.unknown, passed_mm)
-        for row, passed_mm in zip(table.to_dict("records"), chooser.trials.bracket_mm(blends)[0], strict=True)
+        reasons.BLIND if selection.blind else reasons.reason(row, objective, selection.unknown, passed_mm)
+        for row, passed_mm in zip(
+            table.to_dict("records"), selection.testing.bracket_mm(blends)[0], strict=True
+        )
     ]
     return table
 

@@ -15,8 +15,8 @@ from glasschem.systems import MaterialSystem
 if TYPE_CHECKING:
     import pandas as pd
 
-    from surrogates.literature.fitting import Design
     from surrogates.model import Surrogate
+    from surrogates.priors.fitting import Design
 
 
 def needs_training(workspace: Workspace) -> bool:
@@ -45,14 +45,15 @@ class Knowledge:
     def models(self, settings: Settings, progress: Progress) -> "Surrogate":
         if "surrogates.model" not in sys.modules:
             progress("Loading the models")
-        from agent.literature import literature_of
+        from agent.literature import class_rulings, literature_of
         from surrogates.model import models_of
 
         literature, evidence = (
             literature_of(self.library, self.system),
             read_evidence(self.results, self.system),
         )
-        return models_of(self.system, literature, evidence, design_of(settings), progress)
+        rulings = class_rulings(self.library)
+        return models_of(self.system, literature, evidence, design_of(settings), progress, rulings=rulings)
 
 
 def train(workspace: Workspace, progress: Progress = silent) -> "Surrogate":
@@ -85,14 +86,14 @@ def design_of(settings: Settings) -> "Design":
         from papers.zhou.campaign import PaperDesign
 
         return PaperDesign()
-    from surrogates.literature.fitting import DESIGNS
+    from surrogates.priors.fitting import DESIGNS
 
     return DESIGNS[settings.system.name]
 
 
 def _is_stale(log: Log, revision: int, recipe: str) -> bool:
     last = log.last_training()
-    if last is None or last.revision < revision:
+    if last is None or last.revision < revision or "outliers" not in last.summary:
         return True
     basis = last.summary.get("recipe"), last.summary.get("declared", 0), last.summary.get("change")
     return basis != (recipe, _declared(log), read_library(log).change)
@@ -104,27 +105,12 @@ def _declared(log: Log) -> int:
 
 
 def _summary(surrogate: "Surrogate") -> dict[str, Any]:
-    from surrogates.quantities import FORMING, column_of
+    from surrogates.quantities import FORMING
 
-    flags = [
-        f"The {surrogate.system.schema[column_of(name)].label} of {row.sample} (entry {row.entry}) "
-        "is far from what was expected"
-        + (
-            ": check the number and its unit. The models leave it out until a nearby result agrees, "
-            f"or you stand by it, on its page or with `glassloop correct {row.entry} --confirm`."
-            if row.wild
-            else ": check the number and its unit. The models use it."
-            if row.alone
-            else ", but a nearby result agrees, so the models use it. Check both."
-        )
-        for name, latent in surrogate.latents.items()
-        for row in latent.surprises.itertuples()
-    ]
     return {
         "literature": len(surrogate.literature.found),
         "results": surrogate.evidence["entry"].nunique(),
         "screen": surrogate.screen_name,
-        "trust": surrogate.latents[FORMING].trust if len(surrogate.literature.found) else None,
-        "flags": flags,
-        "wild": surrogate.wild_entries,
+        "trust": surrogate.models[FORMING].trust if len(surrogate.literature.found) else None,
+        "outliers": surrogate.outliers,
     }

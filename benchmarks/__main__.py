@@ -16,6 +16,7 @@ PARTS = (
     "simulation",
     "maps",
     "replay",
+    "forming",
     "prediction",
     "properties",
     "sources",

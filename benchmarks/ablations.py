@@ -16,7 +16,7 @@ from benchmarks.replay import draw_of, families
 from benchmarks.store import Store, Tables
 from glasschem.systems import ALLOY
 from surrogates.features.alloys import DEFAULT_FEATURES
-from surrogates.literature.fitting import AlloyDesign
+from surrogates.priors.fitting import AlloyDesign
 
 REPLAY_DRAWS, SIMULATION_DRAWS = range(100, 105), simulation.DRAWS[:4]
 
@@ -30,10 +30,9 @@ _DESIGNS = {
     "The eight descriptors alone": AlloyDesign(features=("zhou",)),
     "Without the eight descriptors": _without("zhou"),
     "Without the spectra of sizes and size ratios": _without("sizes", "ratios"),
-    "Without compounds and bonding": _without("compounds", "bonding"),
+    "Without thermodynamics": _without("thermodynamics"),
     "Without the fractions": _without("fractions"),
     "With lattice-free Center-Environment features": AlloyDesign(features=(*DEFAULT_FEATURES, "environment")),
-    "The kernels swapped": AlloyDesign(smooth=("ln_dmax",)),
 }
 _ACQUISITIONS = {"**The default**": ""} | {
     f"`{name}`": f'[model]\nacquisition = "{name}"'

@@ -19,10 +19,10 @@ from xgboost import XGBRegressor
 
 from glasschem.blends import Blends
 from glassloop.cli.common import print_table
-from papers.borosilicate.structural_units import structural_units
-from papers.borosilicate.three_step import ThreeStep, papers_forest
 from surrogates.features.points import Points
-from surrogates.literature.oxides.tg import Features, charge_balance, fit_oxide_tg
+from surrogates.priors.oxides.tg import Features, charge_balance, fit_oxide_tg
+from surrogates.structural_units import structural_units
+from surrogates.three_step import ThreeStep, papers_forest
 
 OXIDES = ["SiO2", "B2O3", "Na2O"]
 # A GP's features may not depend on Tg, so its units are worked out at one typical Tg.

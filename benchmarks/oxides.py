@@ -16,8 +16,8 @@ from glasschem.blends import Blends
 from glasschem.evidence import as_evidence
 from glasschem.systems import OXIDE
 from glassloop import Campaign
-from surrogates.literature.oxides.prior import publications_of
 from surrogates.model import Surrogate, models_of
+from surrogates.priors.oxides.prior import publications_of
 from surrogates.validation import judge
 
 SEALING = """[space]

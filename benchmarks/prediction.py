@@ -11,8 +11,8 @@ from glasschem.systems import ALLOY
 from papers.zhou.campaign import PaperDesign
 from papers.zhou.recipe import fit_gp
 from surrogates.features.points import Points
-from surrogates.literature.fitting import AlloyDesign, Design
 from surrogates.model import models_of
+from surrogates.priors.fitting import AlloyDesign, Design
 from surrogates.validation import SCREEN, Split, judge, literature_folds, predict_fold, scores
 
 Scores = dict[str, dict[str, float]]

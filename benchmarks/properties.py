@@ -17,7 +17,7 @@ from glasschem.blends import Blends
 from glasschem.systems import ALLOY
 from glassloop import Campaign
 from surrogates.features import alloy_features
-from surrogates.literature.screen import element_sets
+from surrogates.features.points import element_sets
 
 _DECLARED = '\n[properties.hardness]\nunit = "HV"\n\n[conditions.load]\nunit = "N"\naffects = ["hardness"]\n'
 # The model was chosen on the folds of other seeds.

@@ -14,13 +14,15 @@ import pandas as pd
 
 COMMIT = "28278c9"
 NAME = f"Commit {COMMIT}"
+# The last release before glass forming had one posterior.
+LATEST = "cdb0bf0"
 
 
-def unpack(folder: Path) -> Path:
+def unpack(folder: Path, commit: str = COMMIT) -> Path:
     """The commit's files, from this clone's history."""
-    tree = (folder / COMMIT).resolve()
+    tree = (folder / commit).resolve()
     if not tree.exists():
-        archive = subprocess.check_output(["git", "archive", COMMIT], cwd=Path(__file__).parent.parent)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parent.parent)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(tree, filter="data")
     return tree
@@ -29,17 +31,17 @@ def unpack(folder: Path) -> Path:
 class Release:
     """Calls this module's functions with the commit's packages in place of today's."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, commit: str = COMMIT) -> None:
         spawn = multiprocessing.get_context("spawn")
-        self._process = ProcessPoolExecutor(1, spawn, _prefer, (unpack(folder),))
+        self._process = ProcessPoolExecutor(1, spawn, _prefer, (unpack(folder, commit),))
 
-    def __call__(self, function: Callable[..., Any], *arguments: object) -> Any:
-        return self._process.submit(function, *arguments).result()
+    def __call__(self, function: Callable[..., Any], *arguments: object, **options: object) -> Any:
+        return self._process.submit(function, *arguments, **options).result()
 
 
-def today(function: Callable[..., Any], *arguments: object) -> Any:
+def today(function: Callable[..., Any], *arguments: object, **options: object) -> Any:
     """Stands in for a `Release`, with today's packages."""
-    return function(*arguments)
+    return function(*arguments, **options)
 
 
 def _prefer(tree: Path) -> None:
@@ -58,9 +60,9 @@ def start(folder: Path, shelf: list[str], literature: Any, settings: str) -> Non
     (folder / "campaign.toml").write_text(settings, encoding="utf-8")
 
 
-def ask(folder: Path, method: str, *arguments: object) -> pd.DataFrame | None:
+def ask(folder: Path, method: str, *arguments: object, **options: object) -> pd.DataFrame | None:
     """Call a method of the campaign in this folder, and give its answer if that is a table."""
     from glassloop import Campaign
 
-    answer = getattr(Campaign.open(folder), method)(*arguments)
+    answer = getattr(Campaign.open(folder), method)(*arguments, **options)
     return answer if isinstance(answer, pd.DataFrame) else None

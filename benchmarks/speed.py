@@ -17,7 +17,7 @@ import pandas as pd
 
 import glassloop
 from agent.choosing import shortlist
-from agent.choosing.batch import Chooser, History
+from agent.choosing.batch import BatchSelection, History
 from agent.settings import Settings, parse_settings
 from agent.space.grid import SearchSpace
 from benchmarks import baybe_peer, released
@@ -110,21 +110,21 @@ def search_quality(shelf: str, grid: int) -> dict[str, Any]:
     free = np.array(list(product(range(space.total + 1), repeat=len(space.components) - 1)), np.int16)
     points = np.column_stack([free, space.total - free.sum(1)])
     everything = space.blends(points[space.legal(points)])
-    judge = Chooser(models_of(ALLOY), _settings(shelf), History())
-    acquirer = judge.acquirer(everything[:: len(everything) // 300])
+    judge = BatchSelection(models_of(ALLOY), _settings(shelf), History())
+    acquisition = judge.acquisition(everything[:: len(everything) // 300])
     new = space.makeable(everything, judge.surrogate) & (
         everything.nearest(judge.surrogate.known_blends) > 0.501
     )
-    best = acquirer.alone(everything)[new, 0].max()
+    best = acquisition.alone(everything)[new, 0].max()
     picks = (
         shortlist.from_space(
-            space, judge.surrogate, acquirer.alone, 1, everything[:0], np.random.default_rng(seed)
+            space, judge.surrogate, acquisition.alone, 1, everything[:0], np.random.default_rng(seed)
         )[:1]
         for seed in range(_RUNS)
     )
     return {
         "size": len(everything),
-        "shares": [float(np.exp(acquirer.alone(pick)[0, 0] - best)) for pick in picks],
+        "shares": [float(np.exp(acquisition.alone(pick)[0, 0] - best)) for pick in picks],
     }
 
 

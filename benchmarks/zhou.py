@@ -19,7 +19,7 @@ from papers.zhou.network import OPTIMISERS, fit_network
 from papers.zhou.regressors import REGRESSORS
 from papers.zhou.rule import passes_rule
 from surrogates.features.descriptors import DESCRIPTORS, ElementData, descriptors
-from surrogates.literature.screen import element_sets
+from surrogates.features.points import element_sets
 
 SEED, FOLDS, NETWORK_SPLITS = 0, 10, 10
 # Thinner than this, a "diameter" in the paper's table is mostly the thickness of a ribbon.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from db import corrections, definitions
 from db.entries import IMPORTER, Logged
-from db.fields import clean_text
+from db.fields import DMAX_FIELDS, clean_text
 from db.ledger import Ledger, Recipe, write_entries
 from db.placing import Placer, Plan
 from db.renaming import plan_renaming
@@ -29,6 +29,7 @@ from db.suggestions import Suggestion, read_suggestions, write_suggestion
 from db.undoing import Import, import_to_undo, plan_undoing, read_imports
 from glasschem.errors import GlassloopError, StorageError
 from glasschem.limits import MAX_TEXT_LENGTH
+from glasschem.schema.items import Property
 from glasschem.systems import MaterialSystem, system_named
 
 if TYPE_CHECKING:
@@ -119,6 +120,24 @@ class Log(Store):
     def entry(self, number: int) -> Logged:
         """The standing version of one entry."""
         return corrections.standing_entry(self.ledger(), number)
+
+    def holder(self, row: int, item: Property) -> int:
+        """The entry that gave a property's value to the row of `results` that this entry begins."""
+        ledger, first = self.ledger(), self.entry(row)
+        merged = next(each for each in ledger.results[first.sample] if each["entry"] == row)
+        forms = [
+            name
+            for name, one in self.material.schema.properties.items()
+            if item.name in (one.name, one.counts_as)
+        ]
+        columns = [name for name in (DMAX_FIELDS if item.column == "dmax_mm" else forms) if name in merged]
+        holders = (
+            entry.number
+            for entry in ledger.standing()
+            if entry.number >= row and (entry.sample, entry.specimen) == (first.sample, first.specimen)
+            if any(entry.filled.get(name) == merged[name] for name in columns)
+        )
+        return min(holders, default=row)
 
     def last_operators(self) -> dict[str, str]:
         """For each sample, the operator of its latest standing entry that names one."""

@@ -52,11 +52,3 @@ def mixing_enthalpy() -> "pd.DataFrame":
     import pandas as pd
 
     return pd.read_csv(DATA / "mixing_enthalpy_kj_mol.csv", index_col="symbol")
-
-
-@cache
-def compounds() -> "pd.DataFrame":
-    """The stable binary compounds, with their formation energies in kJ for a mole of atoms."""
-    import pandas as pd
-
-    return pd.read_csv(DATA / "compounds.csv")

@@ -6,6 +6,9 @@ condition that bears on a property has a column of its `Condition.code`. `doubt`
 rod's a bound on ln Dmax is.
 """
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -132,6 +135,34 @@ def contradicted(evidence: pd.DataFrame) -> pd.Series:
 
 def uncontradicted(evidence: pd.DataFrame) -> pd.DataFrame:
     return evidence[~contradicted(evidence)]
+
+
+class Outlier(NamedTuple):
+    """One value of the evidence that is far from what the models expected."""
+
+    entry: int
+    formula: str
+    property: str
+    value: float
+    # What they make of it: "none", "at least", or the value, though it is "alone" or as it is "supported".
+    use: str
+
+    def rows(self, evidence: pd.DataFrame) -> pd.Series:
+        """Where it still stands: nowhere, once it is corrected or a person stands by it."""
+        is_same = (evidence[["entry", "formula", "property", "low", "high"]] == [*self[:4], self.value]).all(
+            axis=1
+        )
+        return is_same & ~evidence["confirmed"]
+
+
+def without_outliers(evidence: pd.DataFrame, outliers: Iterable[Outlier]) -> pd.DataFrame:
+    """The evidence as the models use it. The rest of an outlier's specimen stands."""
+    for outlier in outliers:
+        if outlier.use == "none":
+            evidence = evidence[~outlier.rows(evidence)]
+        elif outlier.use == "at least":
+            evidence = evidence.assign(high=evidence["high"].mask(outlier.rows(evidence)))
+    return evidence
 
 
 NO_EVIDENCE = as_evidence(pd.DataFrame({"formula": pd.Series(dtype=str)}))

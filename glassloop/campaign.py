@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from agent.standing.status import Status
     from lab_interface.books.report import ImportReport
+    from surrogates.model import Surrogate
 
 AnyPath = str | os.PathLike[str]
 
@@ -69,13 +70,27 @@ class Campaign:
 
         `at` states conditions, such as `{"load": 5}`.
         """
-        from agent.training import current_models
-        from lab_interface.entry_text import read_conditions
+        texts, surrogate = self._asked(formulas, at)
+        return surrogate.predict_written(texts)
 
-        texts = [formulas] if isinstance(formulas, str) else list(formulas)
-        self._workspace.system.parse_all(texts)  # before the models, which take a while
-        conditions = read_conditions(at or {}, self._workspace.system.schema)
-        return current_models(self._workspace).at(conditions).predict_written(texts)
+    def chances(
+        self,
+        formulas: str | Iterable[str],
+        diameters_mm: float | Iterable[float] | None = None,
+        at: Mapping[str, float | str] | None = None,
+    ) -> "pd.DataFrame":
+        """The chance of an amorphous rod: a row for each formula, and a column for each diameter.
+
+        The diameters are by default those of the lab's moulds. `at` states conditions, as for `predict`.
+        """
+        from agent.chances import moulds_of, read_diameters
+
+        system = self._workspace.system
+        diameters = read_diameters(
+            moulds_of(self._workspace, system) if diameters_mm is None else diameters_mm, system
+        )
+        texts, surrogate = self._asked(formulas, at)
+        return surrogate.rod_chances(texts, diameters)
 
     def import_table(
         self, table: "AnyPath | pd.DataFrame", dry_run: bool = False, **options: Any
@@ -166,6 +181,17 @@ class Campaign:
         from agent.standing.status import status
 
         return status(self._workspace)
+
+    def _asked(
+        self, formulas: str | Iterable[str], at: Mapping[str, float | str] | None
+    ) -> tuple[list[str], "Surrogate"]:
+        from agent.training import current_models
+        from lab_interface.entry_text import read_conditions
+
+        texts = [formulas] if isinstance(formulas, str) else list(formulas)
+        self._workspace.system.parse_all(texts)  # before the models, which take a while
+        conditions = read_conditions(at or {}, self._workspace.system.schema)
+        return texts, current_models(self._workspace).at(conditions)
 
     def __repr__(self) -> str:
         return f"Campaign.open({str(self.folder)!r})"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from agent.chances import with_chances
 from agent.standing.status import status
 from agent.workspace import Workspace
 from glasschem.systems import MaterialSystem
@@ -45,13 +46,13 @@ def waiting_work(workspace: Workspace) -> dict[str, Any]:
 
 def report_html(workspace: Workspace) -> str:
     with workspace.log() as log:
-        proposals = log.proposals()
+        proposals, summaries = log.proposals(), list(log.rounds()["summary"])
     latest = proposals[proposals["round"] == proposals["round"].max()]
     return render_file(
         "report.html",
         campaign=workspace.folder.name,
         system=workspace.system,
-        proposals=latest.to_dict("records"),
+        proposals=with_chances(latest.to_dict("records"), summaries[-1] if summaries else {}),
         **overview(workspace),
     )
 

@@ -60,6 +60,13 @@ GLASSPY = Release(
     "glasspy-0.4.2-py3-none-any.whl",
     "0b249dfd66153a33549f40d1c7ab75010ff337a432603d14c8e030e895b8a3e7",
 )
-QMPY = Release(
-    "qmpy", "qmpy-1.4.0-py3-none-any.whl", "663eeab0c3563ca07c7e893920f8358f85d246acf686ee78c82f48717291614f"
+CRABNET = Release(
+    "crabnet",
+    "crabnet-2.0.8-py3-none-any.whl",
+    "4901565abaa5b4cd1a7841b9de647a3906df21676b226a7abf972d113f92054a",
+)
+GLIQUID = Release(
+    "gliquid",
+    "gliquid-0.3.1-py3-none-any.whl",
+    "bd9e8a8f68270e4239b4bc46d6b6b3e51fd874abcfcacd24a1c7fbbdc9b68266",
 )

@@ -14,28 +14,26 @@ from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
-from glasschem.evidence import BOUNDS, NO_EVIDENCE, findings
+from glasschem.evidence import BOUNDS, NO_EVIDENCE, Outlier, findings
 from glasschem.progress import Progress, silent
 from glasschem.schema.items import BULK_MM, RIBBON_MM, Property
 from glasschem.systems import MaterialSystem
+from surrogates import marginals, policy
 from surrogates.cache import cached
-from surrogates.campaign.casting import Casting
 from surrogates.campaign.conditioning import condition
 from surrogates.campaign.melting import melting_k
 from surrogates.campaign.ordering import in_order
 from surrogates.explain.neighbours import nearest_published, nearest_rows
-from surrogates.features.dials import usual
+from surrogates.features.conditions import usual
 from surrogates.features.points import Points
-from surrogates.literature.fitting import DESIGNS, Design, LiteratureModel, is_glass
-from surrogates.literature.loading import literature_model
-from surrogates.literature.prior import PropertyPrior
-from surrogates.literature.screen import surest
+from surrogates.priors.fitting import DESIGNS, Design, LiteratureModel, is_glass
+from surrogates.priors.loading import literature_model
 from surrogates.quantities import FORMING, QUANTITIES, Draws, own_properties, quantities_of, value_of
 
 # No known composition within this distance, in percent, and a prediction is called an extrapolation.
 NEAR = 10.0
 _SCREENS_MM = {"p_glass": RIBBON_MM, "p_bulk": BULK_MM}
-_QUANTILES = [0.5, 0.05, 0.95]
+_QUANTILES = [0.05, 0.95]
 
 
 class Surrogate:
@@ -44,7 +42,7 @@ class Surrogate:
     ) -> None:
         """`evidence` is the lab's own."""
         self.system, self.literature, self.evidence = system, literature, evidence.reset_index(drop=True)
-        self.latents = condition(literature, self.evidence, system)
+        self.models = condition(literature, self.evidence, system, self.known_glasses)
         # The `Condition.code` that each influence is predicted at: as declared, or else the usual one.
         self.stated = {name: self._usual(name) for name in system.schema.influences}
         self._asked: list[str] = []
@@ -61,21 +59,18 @@ class Surrogate:
     @property
     def conditions(self) -> list[str]:
         """Those that make a difference to a prediction, because the data varies in them."""
-        return [
-            name for name in self.stated if any(name in each.conditions for each in self.latents.values())
-        ]
+        return [name for name in self.stated if any(name in each.conditions for each in self.models.values())]
 
     @cached_property
     def unknown(self) -> list[str]:
         """The goals that there is nothing to predict from yet."""
         schema = self.system.schema
-        return [name for name in schema.goals if not set(quantities_of(name, schema)) <= self.latents.keys()]
+        return [name for name in schema.goals if not set(quantities_of(name, schema)) <= self.models.keys()]
 
     @cached_property
     def logged(self) -> list[str]:
         """The goals that are modelled as logarithms."""
-        priors, schema = {name: each.prior for name, each in self.latents.items()}, self.system.schema
-        own = {name: prior.logged for name, prior in priors.items() if isinstance(prior, PropertyPrior)}
+        schema, own = self.system.schema, {name: each.prior.logged for name, each in self.models.items()}
         return [name for name in schema.goals if own.get(name, schema[name].scale == "log")]
 
     @property
@@ -105,9 +100,10 @@ class Surrogate:
     def points(self, where: Blends | Points) -> Points:
         """With the `stated` conditions, where they have none of their own."""
         points = where if isinstance(where, Points) else Points(where)
-        return replace(
-            points, codes={k: np.full(len(points), v) for k, v in self.stated.items()} | dict(points.codes)
-        )
+        stated = {
+            name: np.full(len(points), code) for name, code in self.stated.items() if name not in points.codes
+        }
+        return replace(points, codes={**stated, **points.codes}) if stated else points
 
     @property
     def screen_name(self) -> str:
@@ -117,14 +113,13 @@ class Surrogate:
             return f"learnt from this lab's results, on top of {name}"
         return name
 
-    @property
-    def wild_entries(self) -> list[int]:
-        """The log's entries that are set aside, until a result bears them out or a person stands by them."""
+    @cached_property
+    def outliers(self) -> list[Outlier]:
+        """The lab's values that are far from what was expected."""
         return [
-            int(row.entry)
-            for each in self.latents.values()
-            for row in each.surprises.itertuples()
-            if row.wild
+            Outlier(int(row["entry"]), row["formula"], row["property"], row["as recorded"], row["use"])
+            for each in self.models.values()
+            for row in each.outliers.to_dict("records")
         ]
 
     @cached_property
@@ -144,18 +139,44 @@ class Surrogate:
         return ours.join(self.literature.blends) if len(ours) else self.literature.blends
 
     @cached_property
-    def _known_glasses(self) -> Blends:
+    def known_glasses(self) -> Blends:
         return self.known_blends[(self.known["glass"] == 1).to_numpy()]
 
     def melting_k(self, blends: Blends) -> np.ndarray:
         """The furnace temperature that each oxide glass needs."""
-        parts = [melting_k(self.latents, self.points(part)) for part in blends.chunks()]
+        parts = [melting_k(self.models, self.points(part)) for part in blends.chunks()]
         return np.concatenate([[], *parts])
 
+    def meltable(self, blends: Blends) -> np.ndarray:
+        """Whether each alloy is liquid before it boils, or is close to a glass that somebody has melted."""
+        parts = (Points(part).alloys for part in blends.chunks())
+        meltable = np.concatenate(
+            [
+                np.zeros(0, bool),
+                *(each.melts.liquidus_k <= each.boiling_k + policy.LIQUIDUS_OVER_K for each in parts),
+            ]
+        )
+        if not meltable.all():
+            meltable[~meltable] = blends[~meltable].nearest(self.known_glasses) <= policy.MELTED_WITHIN
+        return meltable
+
     def pass_chances(self, where: Blends | Points, sizes_mm: np.ndarray) -> np.ndarray:
-        """As `Casting.chances`. The quickest cooling, a ribbon or a quench, has the size `RIBBON_MM`."""
-        points = self.points(where)
-        return self._chances(self._castings(points), points.blends, sizes_mm)
+        """As `marginals.chances`. The quickest cooling, a ribbon or a quench, has the size `RIBBON_MM`."""
+        quickest, rod = (marginals.chances(each, sizes_mm) for each in self._scores(self.points(where)))
+        return np.where(sizes_mm <= RIBBON_MM, quickest, rod)
+
+    def curves(self, where: Blends | Points, moulds_mm: Sequence[float]) -> list[list[tuple[float, float]]]:
+        """For each composition, pairs of a mould and its chance."""
+        chances = (self.pass_chances(part, np.array(moulds_mm, float)) for part in where.chunks())
+        return [list(zip(moulds_mm, row, strict=True)) for part in chances for row in part.tolist()]
+
+    def rod_chances(self, texts: Sequence[str], diameters_mm: Sequence[float]) -> pd.DataFrame:
+        """The chance of an amorphous rod: a row for each formula, and a column for each diameter."""
+        sizes_mm, blends = np.array(diameters_mm, float), Blends.of(self.system.parse_all(texts))
+        parts = [self.pass_chances(each, sizes_mm) for each in blends.chunks()]
+        return pd.DataFrame(
+            np.vstack(parts) if parts else None, pd.Index(texts, name="formula"), diameters_mm, float
+        )
 
     def estimate(self, where: Blends | Points, names: Sequence[str] | None = None) -> pd.DataFrame:
         """`p_glass` and `p_bulk`, and each property's median and 90% interval for a new measurement.
@@ -187,13 +208,18 @@ class Surrogate:
         nearest = list(self._nearest(blends))
         return table.join(pd.DataFrame(nearest, columns=["nearest", "nearest_distance", "note"]))
 
-    def predict_written(self, texts: Sequence[str]) -> pd.DataFrame:
-        """`predict`, with each `formula` as written, what it was `read_as`, and `published` neighbours."""
+    def predict_written(self, texts: Sequence[str], moulds_mm: Sequence[float] = ()) -> pd.DataFrame:
+        """`predict`, with each `formula` as written, what it was `read_as`, and `published` neighbours.
+
+        With some moulds, `chances` has pairs of each and its chance.
+        """
         compositions, published = self.system.parse_all(texts), self.literature
         table = self.predict(compositions, ["p_glass", *self.system.schema.reported])
         table = table.assign(formula=texts, read_as=table["formula"])
         if self.system.cites:
             table["published"] = nearest_published(Blends.of(compositions), published, self.system.properties)
+        if moulds_mm:
+            table["chances"] = self.curves(Blends.of(compositions), moulds_mm)
         is_idle = not set(self._asked) <= set(self.conditions)
         return table.assign(note=(table["note"] + f" {self.terms}").str.strip()) if is_idle else table
 
@@ -204,41 +230,29 @@ class Surrogate:
         )
         return next(filter(np.isfinite, [item.code(item.at), *known]), np.nan)
 
-    def _castings(self, points: Points) -> tuple[Casting, Casting]:
-        """At the quickest cooling and as a rod, each under its own conditions only."""
-        latent, system = self.latents[FORMING], self.system
-        if not latent.conditions:
-            return (Casting(latent.estimate(points)),) * 2
-        quickest, rod = (
-            Casting(
-                latent.estimate(
-                    points.without([one for one in points.codes if system.schema.is_foreign(one, process)])
-                )
+    def _scores(self, points: Points) -> list[np.ndarray]:
+        """Of glass forming at the quickest cooling and as a rod, each under its own conditions only."""
+        forming, schema = self.models[FORMING], self.system.schema
+        if not forming.conditions:
+            return [points.once(forming.scores)] * 2
+        return [
+            forming.scores(
+                points.without([name for name in points.codes if schema.is_foreign(name, process)])
             )
-            for process in (system.quickest, "cast")
-        )
-        return quickest, rod
-
-    def _chances(self, castings: tuple[Casting, Casting], blends: Blends, sizes_mm: np.ndarray) -> np.ndarray:
-        """However well the lab's results have gone, they make nothing sure that is far from them."""
-        chances = np.where(sizes_mm <= RIBBON_MM, *(each.chances(sizes_mm) for each in castings))
-        return np.minimum(chances, surest(blends.nearest(self._known_glasses)))
+            for process in (self.system.quickest, "cast")
+        ]
 
     def _estimate(self, points: Points, names: Sequence[str]) -> pd.DataFrame:
         schema, columns = self.system.schema, dict[str, np.ndarray]()
-        wanted, screened = [name for name in names if name in schema.goals], _SCREENS_MM.keys() & set(names)
-        if screened or "dmax_mm" in wanted:
-            castings = self._castings(points)
-        if screened:
+        wanted = [name for name in names if name in schema.goals]
+        if _SCREENS_MM.keys() & set(names):
             screens = [f"p_{name}" for name in screens_of(self.system)]
-            chances = self._chances(
-                castings, points.blends, np.array([_SCREENS_MM[name] for name in screens])
-            )
+            chances = self.pass_chances(points, np.array([_SCREENS_MM[name] for name in screens]))
             columns |= dict(zip(screens, chances.T, strict=True))
         needed = {each for name in wanted for each in quantities_of(name, schema)} - {FORMING}
-        rising = [name for name in schema.rising if name in self.latents and needed & {*schema.rising}]
+        rising = [name for name in schema.rising if name in self.models and needed & {*schema.rising}]
         estimates = {
-            name: self.latents[name].estimate(points) for name in {*needed, *rising} & self.latents.keys()
+            name: self.models[name].marginals(points) for name in {*needed, *rising} & self.models.keys()
         }
         if rising:
             estimates |= zip(rising, in_order([estimates[name] for name in rising]), strict=True)
@@ -254,10 +268,10 @@ class Surrogate:
             elif name in self.unknown:
                 quantiles = list(np.full((3, len(points)), np.nan))
             elif name == "dmax_mm":
-                quantiles = list(castings[1].dmax_mm(_QUANTILES).T)
+                quantiles = list(marginals.dmax_if_bulk_mm(self._scores(points)[1]))
             else:
                 drawn = self.value(name, draws).numpy()
-                quantiles = [self.value(name, medians).numpy(), *np.quantile(drawn, _QUANTILES[1:], axis=1)]
+                quantiles = [self.value(name, medians).numpy(), *np.quantile(drawn, _QUANTILES, axis=1)]
             columns |= dict(zip((name, *schema[name].interval), quantiles, strict=False))
         return pd.DataFrame(columns)
 
@@ -280,10 +294,12 @@ def models_of(
     design: Design | None = None,
     progress: Progress = silent,
     only: Sequence[str] | None = None,
+    rulings: Sequence[tuple[str, str, bool]] = (),
 ) -> Surrogate:
     """The models of a literature table, by default the bundled one, given a lab's evidence.
 
     A study's fit of `only` some quantities is kept in memory alone, so that it pushes out no campaign's.
+    Each of the `rulings` is a person's word on whether a formula is a "glass", or "bulk".
     """
     table, chosen = system.literature() if literature is None else literature, design or DESIGNS[system.name]
     table = table.reset_index(drop=True)
@@ -292,9 +308,11 @@ def models_of(
         fitted = literature_model(table, system, chosen, evidence, only, progress)
         if len(evidence):
             progress(f"Learning from this lab's {evidence['sample'].nunique():,} samples")
+        if rulings:
+            fitted = fitted.ruled([(system.blends([text]), name, answer) for text, name, answer in rulings])
         return Surrogate(system, fitted, evidence)
 
-    return cached(learn, system.name, system.schema.key, chosen, only, table, evidence)
+    return cached(learn, system.name, system.schema.key, chosen, only, table, evidence, rulings)
 
 
 @cache

@@ -5,60 +5,79 @@ Dmax and the order of the temperatures are special cases. Any other property is 
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import torch
 
 from glasschem.schema.schema import Schema
-from surrogates.literature.prior import FlatPrior, Leeway
+from surrogates import policy
+from surrogates.priors.base import Discrepancy
 
 Draws = Mapping[str, torch.Tensor]
 # It runs from the widest rods down through ribbons to crystals, so every campaign models it.
 FORMING = "ln_dmax"
-# A published Dmax below this is the thickness of a ribbon.
-_THINNEST_ROD_MM = 0.1
 
 
 @dataclass(frozen=True)
 class Quantity:
+    """How one is modelled. The defaults are those of a declared property. All were chosen on folds."""
+
     # The measured property that it is learnt from.
     column: str
-    # Its values in a table of `findings`.
-    measure: Callable[[pd.DataFrame], pd.Series]
-    leeway: Leeway
-    # What stands for it where there is no literature.
-    flat: FlatPrior
+    logged: bool = True
+    # The Matérn kernels that are added up, and the steps of tuning. More would fit each published series
+    # more closely, and predict other alloys worse.
+    nus: tuple[float, ...] = (1.5, np.inf)
+    steps: int = 6
+    # As shares of its variance: the usual noise, and the least, as a smooth series does not show how far a
+    # new value can stray. And the scatter between reports of one composition, where that is known.
+    noise: float = 0.04
+    least_noise: float = 0.008
+    report_sd: float = 0
+    # Whether its noise has heavy tails.
+    has_misprints: bool = False
+    discrepancy: Discrepancy | None = None
+    # With no literature: its level, and the standard deviations of that, of compositions and of measurements.
+    usual: tuple[float, float, float, float] = (0, 0, 0, 0)
+
+    def bounds(self, evidence: pd.DataFrame) -> pd.DataFrame:
+        """Evidence in the property's unit, on this scale, with infinity on an open side."""
+        sides = evidence[["low", "high"]].astype(float)
+        sides = np.log(sides.where(sides > 0)) if self.logged else sides
+        return evidence.assign(**sides.fillna({"low": -np.inf, "high": np.inf}))
 
 
-def _ln(values: pd.Series) -> pd.Series:
-    return np.log(values.where(values > 0))
-
-
+_RANKED = partial(Quantity, nus=(np.inf,), steps=4, noise=0.03, least_noise=0)
+_TEMPERATURE = partial(Quantity, nus=(1.5,), steps=8, noise=0.004, least_noise=0, has_misprints=True)
 QUANTITIES = {
-    FORMING: Quantity(
+    FORMING: _RANKED(
         "dmax_mm",
-        lambda found: _ln(found["dmax_mm"].where(found["dmax_mm"] >= _THINNEST_ROD_MM)),
-        Leeway(trust_sd=0.2, offset_sd=0.3, local_sd=0.3, pivot=-1, condition_sd=0.25),
-        FlatPrior(np.log(2.5), 0.6, doubt=0.9, noise=0.25**2),
+        report_sd=policy.BETWEEN_LABS,
+        discrepancy=Discrepancy(
+            trust_sd=0.17,
+            offset_sd=0.3,
+            local_sd=0.3,
+            pivot=-1,
+            condition_sd=0.25,
+            global_error=0,
+            reach=policy.FORMING_REACH,
+        ),
+        usual=(np.log(2.5), 0.6, 0.9, 0.25),
     ),
-    "ln_tg": Quantity(
+    "ln_tg": _TEMPERATURE(
         "tg_k",
-        lambda found: _ln(found["tg_k"]),
-        Leeway(trust_sd=0.01, offset_sd=0.008, local_sd=0.008, pivot=np.log(650), condition_sd=0.012),
-        FlatPrior(np.log(650), 0.35, doubt=0.12, noise=0.012**2),
+        discrepancy=Discrepancy(0.01, 0.008, 0.008, np.log(650), 0.012),
+        usual=(np.log(650), 0.35, 0.12, 0.012),
     ),
-    "ln_tx_gap": Quantity(
-        "tx_k",
-        lambda found: _ln(found["tx_k"] - found["tg_k"]),
-        Leeway(trust_sd=0.1, offset_sd=0.08, local_sd=0.1, pivot=np.log(45), condition_sd=0.1),
-        FlatPrior(np.log(45), 0.4, doubt=0.45, noise=0.15**2),
+    "ln_tx_gap": _RANKED(
+        "tx_k", discrepancy=Discrepancy(0.1, 0.08, 0.1, np.log(45), 0.1), usual=(np.log(45), 0.4, 0.45, 0.15)
     ),
-    "ln_tl": Quantity(
+    "ln_tl": _TEMPERATURE(
         "tl_k",
-        lambda found: _ln(found["tl_k"]),
-        Leeway(trust_sd=0.01, offset_sd=0.008, local_sd=0.012, pivot=np.log(1100), condition_sd=0.005),
-        FlatPrior(np.log(1100), 0.3, doubt=0.12, noise=0.02**2),
+        discrepancy=Discrepancy(0.01, 0.008, 0.012, np.log(1100), 0.005),
+        usual=(np.log(1100), 0.3, 0.12, 0.02),
     ),
 }
 
@@ -78,14 +97,14 @@ def _tl_k(draws: Draws) -> torch.Tensor:
     return torch.maximum(draws["ln_tl"].exp(), _tx_k(draws) + 1)
 
 
-_TEMPERATURES = ("ln_tg", "ln_tx_gap", "ln_tl")
+TEMPERATURES = ("ln_tg", "ln_tx_gap", "ln_tl")
 _SPECIAL = {
     "dmax_mm": _Special((FORMING,), lambda draws: draws[FORMING].exp()),
     "tg_k": _Special(("ln_tg",), lambda draws: draws["ln_tg"].exp()),
-    "tx_k": _Special(_TEMPERATURES[:2], _tx_k),
-    "tl_k": _Special(_TEMPERATURES, _tl_k),
+    "tx_k": _Special(TEMPERATURES[:2], _tx_k),
+    "tl_k": _Special(TEMPERATURES, _tl_k),
     "delta_tx_k": _Special(("ln_tx_gap",), lambda draws: draws["ln_tx_gap"].exp()),
-    "trg": _Special(_TEMPERATURES, lambda draws: draws["ln_tg"].exp() / _tl_k(draws)),
+    "trg": _Special(TEMPERATURES, lambda draws: draws["ln_tg"].exp() / _tl_k(draws)),
 }
 
 
@@ -116,3 +135,11 @@ def value_of(name: str, draws: Draws, schema: Schema, logged: Collection[str]) -
 
 def column_of(quantity: str) -> str:
     return QUANTITIES[quantity].column if quantity in QUANTITIES else quantity
+
+
+def declared(name: str, evidence: pd.DataFrame, schema: Schema) -> Quantity:
+    """Unless its scale is stated, it is modelled as a logarithm where every value is above zero."""
+    seen = evidence[evidence["property"] == name]
+    return Quantity(
+        name, schema[name].scale != "linear" and not ((seen["high"] <= 0) | (seen["low"] < 0)).any()
+    )

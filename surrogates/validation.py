@@ -12,11 +12,10 @@ from sklearn.model_selection import GroupKFold, KFold
 from glasschem.evidence import findings
 from glasschem.literature.reports import CLASSES
 from glasschem.systems import MaterialSystem
-from surrogates.features.points import Points
-from surrogates.literature.fitting import Design
-from surrogates.literature.oxides.prior import publications_of
-from surrogates.literature.screen import element_sets
+from surrogates.features.points import Points, element_sets
 from surrogates.model import Surrogate, models_of, screens_of
+from surrogates.priors.fitting import Design
+from surrogates.priors.oxides.prior import publications_of
 from surrogates.quantities import FORMING, quantities_of
 
 Split = Literal["random", "grouped"]

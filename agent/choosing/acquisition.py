@@ -13,7 +13,7 @@ from botorch.acquisition.monte_carlo import qSimpleRegret, qUpperConfidenceBound
 from botorch.acquisition.objective import GenericMCObjective
 
 from agent.choosing.plan import Plan
-from agent.choosing.worth import Worth
+from agent.choosing.utility import Utility
 from glasschem.blends import Blends
 from surrogates.features.points import Points
 
@@ -23,8 +23,8 @@ _SCREENING_SAMPLES = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Acquirer:
-    worth: Worth
+class BatchAcquisition:
+    utility: Utility
     plan: Plan
     # What the samples have shown so far, as `Objective.achieved` gives it.
     achieved: pd.DataFrame
@@ -39,34 +39,34 @@ class Acquirer:
             torch.tensor([self.plan.optimism, self.plan.optimism / 3, self.plan.optimism + 1]),
         )
         for part in where.chunks():
-            X = self.worth.rows(part)[:, None]
-            samples = self.worth.sample(X, _SCREENING_SAMPLES)
+            X = self.utility.rows(part)[:, None]
+            samples = self.utility.sample(X, _SCREENING_SAMPLES)
             utilities = torch.cat(
-                [self.worth.utility(each, samples, X) for each in self.worth.trade_offs], -1
+                [self.utility.under(each, samples, X) for each in self.utility.trade_offs], -1
             )
             parts.append(
                 (utilities.mean(0)[:, None] + utilities.std(0)[:, None] * optimism[:, None]).flatten(1)
             )
-        return torch.cat(parts).numpy() if parts else np.zeros((0, 3 * len(self.worth.trade_offs)))
+        return torch.cat(parts).numpy() if parts else np.zeros((0, 3 * len(self.utility.trade_offs)))
 
     @torch.no_grad()
     def jointly(self, X: torch.Tensor, pending: torch.Tensor, place: int, for_record: bool) -> np.ndarray:
         """The score of each row of X for one place in the batch. Each place has its own trade-off."""
-        worth, weights = self.worth, self.worth.trade_offs[place % len(self.worth.trade_offs)]
-        utility = partial(worth.utility, weights)
+        utility, weights = self.utility, self.utility.trade_offs[place % len(self.utility.trade_offs)]
+        objective = partial(utility.under, weights)
         if self.plan.acquisition == "thompson":
-            return utility(worth.sample(X, _SCREENING_SAMPLES), X)[place % _SCREENING_SAMPLES].numpy()
-        if for_record and worth.objective.is_widest_rod:
-            utility = partial(worth.widening_mm, self.achieved["dmax_mm"].to_numpy().max(initial=0))
+            return objective(utility.sample(X, _SCREENING_SAMPLES), X)[place % _SCREENING_SAMPLES].numpy()
+        if for_record and utility.objective.is_widest_rod:
+            objective = partial(utility.widening, self.achieved["dmax_mm"].to_numpy().max(initial=0))
         shared: dict[str, Any] = {
-            "model": worth.model,
-            "objective": GenericMCObjective(utility),
-            "sampler": worth.sampler(),
+            "model": utility.model,
+            "objective": GenericMCObjective(objective),
+            "sampler": utility.sampler(),
             "X_pending": pending[-_PENDING_ROWS:] if len(pending) else None,
         }
         acquisition: AcquisitionFunction
         if self.plan.acquisition == "log_ei":
-            acquisition = qLogExpectedImprovement(best_f=worth.best(weights, self.achieved), **shared)
+            acquisition = qLogExpectedImprovement(best_f=utility.best(weights, self.achieved), **shared)
         elif for_record or self.plan.acquisition == "greedy":
             acquisition = qSimpleRegret(**shared)
         else:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from agent.choosing.batch import Batch, Chooser
+from agent.choosing.batch import Batch, BatchSelection
 from agent.space import search
 from agent.space.grid import SearchSpace
 from glasschem.blends import Blends
@@ -16,9 +16,9 @@ _LEAST_GLASSES, _LEAST_SHARE = 20, 0.003
 _FRACTIONS, _BASES = np.array([0.05, 0.12, 0.22]), 4
 
 
-def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[str, Any] | None:
+def best_addition(selection: BatchSelection, space: SearchSpace, batch: Batch) -> dict[str, Any] | None:
     """Its `component`, and the `formula` that shows it. Empty if none should help; None if none is known."""
-    published, system = chooser.surrogate.literature, chooser.surrogate.system
+    published, system = selection.surrogate.literature, selection.surrogate.system
     having = (published.blends.fractions > 0)[(published.found["glass"] != 0).to_numpy()]
     common = np.array(published.blends.components, str)[
         having.sum(0) >= max(_LEAST_GLASSES, _LEAST_SHARE * len(having))
@@ -26,7 +26,7 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
     newcomers = [str(name) for name in common if name not in space.components]
     if not newcomers:
         return None
-    anywhere = space.blends(space.sample(300, chooser.rng))
+    anywhere = space.blends(space.sample(300, selection.rng))
     corners = search.fill(anywhere.fractions, np.full(len(anywhere), np.inf), 2 * _BASES)
     bases = batch.candidates.blends[:_BASES].join(anywhere[corners]).over(space.components)
     base, newcomer, step = np.indices((len(bases), len(newcomers), len(_FRACTIONS))).reshape(3, -1)
@@ -35,9 +35,9 @@ def best_addition(chooser: Chooser, space: SearchSpace, batch: Batch) -> dict[st
     added = np.eye(len(newcomers))[newcomer] * (1 - kept.sum(1, keepdims=True)).clip(0)
     probes = Blends((*space.components, *newcomers), np.hstack([kept, added]))
 
-    acquirer = chooser.acquirer(anywhere)
-    expected = replace(acquirer, plan=replace(acquirer.plan, acquisition="greedy")).alone
-    scores = np.where(space.makeable(probes, chooser.surrogate), expected(probes)[:, 0], -np.inf)
+    acquisition = selection.acquisition(anywhere)
+    expected = replace(acquisition, plan=replace(acquisition.plan, acquisition="greedy")).alone
+    scores = np.where(space.makeable(probes, selection.surrogate), expected(probes)[:, 0], -np.inf)
     best = int(np.argmax(scores))
     if scores[best] <= expected(batch.candidates.blends)[:, 0].max():
         return {}

@@ -2,9 +2,8 @@
 
 import numpy as np
 import torch
-from scipy.special import ndtri
 
-from agent.choosing.batch import Batch, Chooser
+from agent.choosing.batch import Batch, BatchSelection
 from glasschem.schema.items import RIBBON_MM
 from surrogates.features.points import Points
 
@@ -13,41 +12,38 @@ _DRAWS = 2048
 _ATTEMPTS = 6
 
 
-def wins(chooser: Chooser, points: Points, size_mm: np.ndarray, p_pass: np.ndarray) -> np.ndarray:
+def wins(selection: BatchSelection, points: Points, size_mm: np.ndarray) -> np.ndarray:
     """(draws, tests): whether each passes, keeps the limits, and measures better than all so far.
 
     With several aims, better means that no sample so far matches it on every aim.
     """
-    objective, worth = chooser.objective, chooser.acquirer(points).worth
-    X = worth.rows(points, size_mm)
-    samples = worth.sample(X, _DRAWS)
-    noises = [latent.noise**0.5 for latent in worth.latents.values()]
-    samples += torch.from_numpy(chooser.rng.normal(0, noises, samples.shape))
-    forming = samples[..., 0]
-    won = ((forming - forming.mean(0)) / forming.std(0)).numpy() > -ndtri(p_pass)
+    objective, utility = selection.objective, selection.acquisition(points).utility
+    X = utility.rows(points, size_mm)
+    samples = utility.sample(X, _DRAWS, observation_noise=True)
+    won = samples[..., 0].numpy() >= np.log(size_mm)
     # A ribbon shows no diameter.
     shown = torch.cat([torch.from_numpy(np.log(size_mm)).expand(_DRAWS, -1)[..., None], samples[..., 1:]], -1)
     won &= (size_mm > RIBBON_MM) | (not objective.needs_rods)
     for name, limit in objective.limits.items():
-        values = worth.values(name, shown, X).numpy()
+        values = utility.values(name, shown, X).numpy()
         won &= limit.admits(values + 1e-9 * abs(values), values - 1e-9 * abs(values))
-    if objective.aims and len(chooser.achieved):
-        merits, so_far = worth.merits(shown, X).numpy(), objective.merits(chooser.achieved)
-        for rival in so_far[objective.on_front(chooser.achieved)]:
+    if objective.aims and len(selection.achieved):
+        merits, so_far = utility.merits(shown, X).numpy(), objective.merits(selection.achieved)
+        for rival in so_far[objective.on_front(selection.achieved)]:
             won &= (merits > rival + 1e-9).any(-1)
     return won
 
 
-def room_left(chooser: Chooser, batch: Batch) -> float:
+def room_left(selection: BatchSelection, batch: Batch) -> float:
     """The chance that a batch spent wholly on beating the best would do so."""
-    trials, candidates = chooser.trials, batch.candidates[:300]
-    usable, chances = trials.open_to(candidates.blends), batch.chances[:300]
+    testing, candidates = selection.testing, batch.candidates[:300]
+    usable, chances = testing.open_to(candidates.blends), batch.chances[:300]
     tests = (
-        np.argmax(usable & trials.prizes, 1)
-        if chooser.objective.is_widest_rod
-        else trials.choose(chances, usable)
+        np.argmax(usable & testing.prizes, 1)
+        if selection.objective.is_widest_rod
+        else testing.choose(chances, usable)
     )
-    won = wins(chooser, candidates, trials.sizes_mm[tests], chances[np.arange(len(tests)), tests])
+    won = wins(selection, candidates, testing.sizes_mm[tests])
     beaten = np.zeros(_DRAWS, bool)
     for _ in range(_ATTEMPTS):
         beaten |= won[:, np.argmax(won[~beaten].sum(0))]

@@ -8,7 +8,7 @@ from agent.settings import Acquisition
 
 # Optimism is how many standard deviations a candidate is given the benefit of. While tests pass there is
 # little need to look elsewhere. It rises by this much if they all fail, less as the budget is spent.
-_LEAST_OPTIMISM, _WHEN_FAILING = 0.25, 1.7
+_LEAST_OPTIMISM, _WHEN_FAILING = 0.25, 0.7
 # Places that explore keep this far apart, in percent, less as the budget is spent: in a search for the widest
 # rod, and for anything else, which is measured more finely.
 _APART, _APART_OTHERWISE = 8, 5

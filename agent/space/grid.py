@@ -18,7 +18,6 @@ from agent.workspace import SpaceUsedUp
 from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.estimates import terms
-from surrogates.features.physics import Alloys
 
 if TYPE_CHECKING:
     from surrogates.model import Surrogate
@@ -76,11 +75,7 @@ class SearchSpace:
         """Which compositions can be melted. No linear rule says that, so it is asked of each in turn."""
         if self._furnace_max_k:
             return surrogate.melting_k(blends) <= self._furnace_max_k
-        return (
-            Alloys(blends.fractions, blends.components).meltable
-            if self._melts
-            else np.ones(len(blends), bool)
-        )
+        return surrogate.meltable(blends) if self._melts else np.ones(len(blends), bool)
 
     def used_up(self, surrogate: "Surrogate") -> SpaceUsedUp:
         system, sample = self._system, self.blends(self.sample(500, np.random.default_rng(0)))

@@ -12,6 +12,7 @@ from agent.settings import parse_settings
 from agent.settings_checks import impossible_settings
 from agent.standing import checks
 from agent.standing.advice import LITTLE_ROOM, Adviser
+from agent.standing.flags import outlier_flags, outliers_in
 from agent.workspace import Workspace
 from db.library import read_library
 from glasschem.evidence import findings, uncontradicted
@@ -87,8 +88,9 @@ def status(workspace: Workspace) -> Status:
     with workspace.log() as log, log.snapshot():
         revision, results, proposals = log.revision(), results_of(log), log.proposals()
         rounds, training, library = log.rounds(), log.last_training(), read_library(log)
+        evidence, outliers = read_evidence(results, system), outliers_in(log)
+        unexpected = outlier_flags(log, evidence)
     learnt = training.summary if training else {}
-    evidence = read_evidence(results, system)
 
     def with_rounds(table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(
@@ -97,7 +99,7 @@ def status(workspace: Workspace) -> Status:
 
     found = findings(uncontradicted(evidence), "sample", system.schema)
     samples = with_rounds(found.reset_index())
-    achieved = with_rounds(objective.achieved(evidence, learnt.get("wild", ())))
+    achieved = with_rounds(objective.achieved(evidence, outliers))
     space = tomllib.loads(text)["space"]
     elsewhere = rounds["round"][[tomllib.loads(each).get("space") != space for each in rounds["settings"]]]
     latest = rounds["summary"].iloc[-1] if len(rounds) else {}
@@ -143,12 +145,13 @@ def status(workspace: Workspace) -> Status:
         trained_at=training.trained_at if training else None,
         stale=training is None
         or training.revision < revision
+        or "outliers" not in learnt
         or learnt.get("change", library.change) != library.change,
         screen=learnt.get("screen"),
         trust=learnt.get("trust"),
         flags=[
             *(f"campaign.toml: {each}" for each in impossible_settings(settings)),
-            *learnt.get("flags", []),
+            *unexpected,
             *contradictions(evidence),
             *unusable(results, system),
         ],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from agent.choosing.batch import Chooser, History
+from agent.choosing.batch import BatchSelection, History
 from agent.evidence import evidence_of_tests
 from agent.objective import Aim, Objective, with_derived
 from agent.settings import Settings
@@ -72,7 +72,7 @@ def replay(draw: Draw) -> Replayed:
             system, literature, draw.lab(pool.loc[made], system.schema) if made else NO_EVIDENCE
         )
         left = np.setdiff1d(pool.index, made)
-        batch, rows = Chooser(surrogate, settings, History(len(made) // BATCH, len(made))).from_pool(
+        batch, rows = BatchSelection(surrogate, settings, History(len(made) // BATCH, len(made))).from_pool(
             blends[left], BATCH
         )
         pool.loc[left[rows], "mould_mm"] = batch.mould_mm

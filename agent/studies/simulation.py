@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from agent.choosing.batch import Chooser, History
+from agent.choosing.batch import BatchSelection, History
 from agent.evidence import evidence_of_tests
 from agent.settings import Settings
 from agent.space.grid import SearchSpace
@@ -33,19 +33,21 @@ def simulate(simulation: Simulation) -> pd.DataFrame:
     lab, settings = simulation.lab, simulation.settings
     hidden = lab.hide(simulation.literature)
     literature = models_of(ALLOY, hidden, design=design_of(settings), only=[FORMING]).literature
-    space, luck, budget = SearchSpace(settings), lab.luck(settings.seed), settings.objective.budget
+    space, rng, budget = SearchSpace(settings), lab.luck(settings.seed), settings.objective.budget
     made, evidence = list[pd.DataFrame](), NO_EVIDENCE
     while (spent := sum(map(len, made))) < budget:
-        chooser = Chooser(Surrogate(ALLOY, literature, evidence), settings, History(len(made), spent))
+        selection = BatchSelection(
+            Surrogate(ALLOY, literature, evidence), settings, History(len(made), spent)
+        )
         count = min(settings.batch_size, budget - spent)
         if simulation.at_random:
-            batch = chooser.from_pool(space.blends(space.sample(count, chooser.rng)), count)[0]
+            batch = selection.from_pool(space.blends(space.sample(count, selection.rng)), count)[0]
         else:
-            batch = chooser.from_space(space, count)
+            batch = selection.from_space(space, count)
         tests = pd.DataFrame(
             {"round": len(made) + 1, "formula": _formulas(batch.blends), "mould_mm": batch.mould_mm}
         )
-        made.append(tests.assign(p_pass=batch.p_pass, passed=lab.passes(tests, luck)))
+        made.append(tests.assign(p_pass=batch.p_pass, passed=lab.passes(tests, rng)))
         evidence = evidence_of_tests(pd.concat(made))
     return scored(pd.concat(made), lab).assign(
         draw=settings.seed, method="Random choice" if simulation.at_random else "glassloop"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from glasschem.literature.reports import CLASSES, with_classes
+from glasschem.schema.items import BULK_MM
 from glasschem.schema.numbers import Bound
 from glasschem.systems import MaterialSystem
 
@@ -37,10 +38,22 @@ class Ruling:
             return f"{label} of {self.formula} is {shown}"
         return f"{f'every {label}' if value is None else f'{label} {shown}'} of {self.formula} is struck out"
 
+    def verdict(self) -> tuple[str, bool] | None:
+        """The class that it settles, if any, and whether the composition is of that class."""
+        if self.action == "overrule" and self.property in CLASSES:
+            return self.property, bool(self.low)
+        if self.action == "overrule" and self.property == "dmax_mm":
+            if (self.low or 0) >= BULK_MM:
+                return "bulk", True
+            if (self.high or np.inf) <= BULK_MM:
+                return "bulk", False
+        return None
+
     def columns(self, system: MaterialSystem) -> list[str]:
-        """Of its value, and of its bounds."""
-        item = system.schema.items.get(self.property)
-        return [self.property, *(item.bounds if item else ())]
+        """Of its value, and of its bounds. Then of what would contradict it: a rod, where it is not bulk."""
+        item, verdict = system.schema.items.get(self.property), self.verdict()
+        against = ["bulk", "dmax_mm", "dmax_at_least_mm"] if verdict and not verdict[1] else []
+        return list(dict.fromkeys([self.property, *(item.bounds if item else ()), *against]))
 
     def hits(self, reports: pd.DataFrame, system: MaterialSystem) -> pd.Series:
         """The reports whose value it sets aside."""
@@ -85,7 +98,7 @@ def ruled(reports: pd.DataFrame, rulings: Sequence[Ruling], system: MaterialSyst
             cells = (
                 {ruling.property: ruling.low}
                 if ruling.low == ruling.high
-                else dict(zip(columns[1:], (ruling.low, ruling.high), strict=True))
+                else dict(zip(columns[1:3], (ruling.low, ruling.high), strict=True))
             )
             known = reports["formula"][is_of(reports, ruling.formula, system)]
             own = pd.DataFrame([cells], dtype=float).reindex(columns=list(dict.fromkeys([*CLASSES, *cells])))

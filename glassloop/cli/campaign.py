@@ -120,13 +120,14 @@ def predict(
     system.parse_all(texts)  # before the models, which take a while
     conditions = read_conditions(at, system.schema)
     with progress() as say:
+        from agent.chances import moulds_of
         from agent.training import current_models
         from glassloop.cli.showing import show_predictions
         from surrogates.model import models_of
 
         surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)
         surrogate = surrogate.at(conditions)
-        predictions = surrogate.predict_written(texts)
+        predictions = surrogate.predict_written(texts, () if as_json else moulds_of(workspace, system))
     if as_json:
         print_json(predictions)
     else:

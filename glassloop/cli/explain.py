@@ -44,6 +44,7 @@ def explain(
     conditions = read_conditions(at, system.schema)
     aims = [aim.name for aim in Objective.of(workspace.settings).aims] if workspace and not name else []
     with progress() as say:
+        from agent.chances import moulds_of
         from agent.training import current_models
         from lab_interface.plots.explain import explanation_panels
         from lab_interface.report import explanation_html
@@ -54,7 +55,7 @@ def explain(
         name = name or next(
             (one for one in aims if one not in (*system.schema.estimated, *surrogate.unknown)), None
         )
-        explanation = explain(surrogate.at(conditions), composition, name)
+        explanation = explain(surrogate.at(conditions), composition, name, moulds_of(workspace, system))
         summary = explanation.summary()
     if as_json:
         print_json(summary)
@@ -84,6 +85,15 @@ def _show(explanation: "Explanation") -> None:
                 [row["component"], f"{row['amount']:.3g}", "{peers_least:.0f}-{peers_most:.0f}".format(**row)]
                 + [effect_text(row[name], name, explanation.item) for name in outputs]
                 for row in effects.to_dict("records")
+            ],
+        )
+    if len(explanation.crystals):
+        click.echo("\nThe crystals most likely to form, as calculated:\n")
+        print_table(
+            ["Crystal", "Driving force (kJ/mol)", "Away (at%)", "Share at equilibrium (%)"],
+            [
+                [row.crystal, f"{row.driving_force_kj_mol:.1f}", f"{row.distance:.0f}", f"{row.share:.0f}"]
+                for row in explanation.crystals.itertuples()
             ],
         )
     if len(explanation.nearest):

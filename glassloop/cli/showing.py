@@ -48,6 +48,9 @@ def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
         for name in (name for name in schema.reported if name not in unknown):
             given = ", if it is bulk" if name == "dmax_mm" else ""
             click.echo(f"  {schema[name].label:{width}} {schema[name].with_interval(row)}{given}")
+        if "chances" in row:
+            rods = ", ".join(f"{mould_mm:g} mm {percent(chance)}" for mould_mm, chance in row["chances"])
+            click.echo(f"  {'Rods':{width}} {rods}")
         if row["nearest"] not in ("", ", ".join(one["formula"] for one in row.get("published", ()))):
             first, *others = row["nearest"].split(", ")
             away = f"{first} ({round(row['nearest_distance'], 1):g} {system.unit} away)"

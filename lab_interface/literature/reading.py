@@ -230,7 +230,7 @@ class _Reader:
         # Published AM, AC and CR are the classes of ribbons, unless the table speaks of how things were made.
         if not {*SHAPE, "casting_method"} & {column.field for column in table.columns}:
             results["process"] = results["process"].mask(results[DMAX_FIELDS[1]].isna(), self.system.quickest)
-        found = reports_of(results, self.system).drop(columns=["sample", "bulk"])
+        found = reports_of(read_evidence(results, self.system), self.system).drop(columns=["sample", "bulk"])
         return {
             rows[n]: {k: v for k, v in row.items() if pd.notna(v)}
             for n, row in found.to_dict("index").items()
@@ -315,9 +315,9 @@ class _Reader:
         return False
 
 
-def reports_of(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
-    """By entry: a log's results as reports, each with its `sample`."""
-    found, schema = findings(read_evidence(results, system), schema=system.schema), system.schema
+def reports_of(evidence: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
+    """By entry: a log's evidence as reports, each with its `sample`."""
+    found, schema = findings(evidence, schema=system.schema), system.schema
     found[BOUNDS] = found[BOUNDS].mask(found["dmax_mm"].notna(), axis=0)
     values = [column for name in system.properties for column in (name, *schema[name].bounds)]
     declared = [

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from agent.evidence import results_of
+from agent.evidence import read_evidence, results_of
 from agent.literature import reports_in, rulings_in, source_of
+from agent.standing.flags import outliers_in
 from agent.workspace import Workspace
 from db import library
 from db.log import Log
 from db.sources import BUNDLED, OWN, Source
 from glasschem.errors import GlassloopError, shown
+from glasschem.evidence import without_outliers
 from glasschem.literature.reports import ABOUT_REPORTS, CLASSES, SIDES, other_columns
 from glasschem.literature.rulings import Ruling, is_of, ruled
 from glasschem.progress import Progress, silent
@@ -83,19 +85,20 @@ def _of_campaign(path: Path, system: MaterialSystem, name: str) -> Source:
         except sqlite3.Error as error:
             raise GlassloopError(f"Cannot read a campaign from {path.name}: {error}.") from None
         with Log.open(copy) as log:
-            other, results, training = log.material, results_of(log), log.last_training()
+            other, results, outliers = log.material, results_of(log), outliers_in(log)
     if other.name != system.name:
         raise GlassloopError(f"That campaign is of {other.name}s, and this one is not.")
-    wild = results["entry"].isin(training.summary.get("wild", ()) if training else ())
-    reports = reports_of(results[~wild], other)
+    evidence = read_evidence(results, other)
+    used = without_outliers(evidence, outliers)
+    reports, left_out = reports_of(used, other), evidence["entry"].drop(used.index)
     for item in (other.schema[column] for column in other.properties if column not in other.built_in.schema):
         reports = reports.rename(
             columns={side: item.column + words for side, words in zip(item.bounds, SIDES, strict=True)}
         )
     cited = reports.assign(source=f"campaign {name}, sample " + reports.pop("sample").astype(str))
-    notes = [
-        f"Entries that its models set aside are left out: {listed(results['entry'][wild].tolist())}."
-    ] * bool(wild.any())
+    notes = [f"Outliers are left out, from the entries {listed(left_out.unique().tolist())}."] * bool(
+        len(left_out)
+    )
     source = source_of(cited, system, name, f"the campaign {name}", notes)
     if not source.about["reports"]:
         raise GlassloopError(f"The campaign {name} has no result that a literature can use.")

@@ -16,6 +16,7 @@ from glasschem.systems import MaterialSystem
 from lab_interface.plots.labels import chance_text, known, measured_text, prediction_text
 from lab_interface.plots.style import AMBER, GREY, INK, Panel, label
 from lab_interface.plots.ternary import add_points, ternary_map, triangle_grid
+from surrogates.features.points import Points
 
 if TYPE_CHECKING:
     from surrogates.model import Surrogate
@@ -109,6 +110,20 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
             draw(spread, spread_title, colours="Purples"),
         ),
     ]
+    if name == "tl_k":
+        liquidus_k = pd.Series(Points(grid).alloys.melts.liquidus_k)
+        texts = [
+            text and label(system.format(one), f"{value:.0f} K, calculated")
+            for text, one, value in zip(hover, grid.compositions(), liquidus_k, strict=True)
+        ]
+        panels.append(
+            Panel(
+                "Calculated liquidus",
+                "From a model of the liquid and the Materials Project's compounds. It shows "
+                "where eutectics and compounds lie, but is often 150 K out, and far more with P, Pd or Pt.",
+                ternary_map(names, shares, liquidus_k.to_numpy(), item.title(), hover=texts),
+            )
+        )
     for kind, (symbol, colour) in reversed(_KINDS.items()):
         rows = points[points["kind"] == kind]
         for panel in panels if len(rows) else ():

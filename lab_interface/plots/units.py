@@ -9,8 +9,8 @@ from glasschem.composition import Composition
 from lab_interface.plots.maps import corner_name
 from lab_interface.plots.style import Panel, label
 from lab_interface.plots.ternary import ternary_map, triangle_grid
-from papers.borosilicate.structural_units import UNITS, has_units, structural_units
 from surrogates.model import Surrogate
+from surrogates.structural_units import UNITS, has_units, structural_units
 
 NO_UNITS = (
     "There are no maps of structural units: their model covers only SiO2 and B2O3 with Na2O or K2O, "

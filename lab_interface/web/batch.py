@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
+from agent.chances import with_chances
 from db.log import Log
 from glasschem.composition import components_of
 from glasschem.errors import GlassloopError
@@ -29,11 +30,12 @@ def show_batch(visit: ThisVisit, round: int | None = None) -> Response:
     numbers = rounds["round"].tolist()
     number = _round_number(round, numbers)
     ours = proposals["round"] == number
+    stored = rounds.iloc[numbers.index(number)].to_dict() if numbers else {}
     return visit.page(
         "batch.html",
         numbers=numbers,
-        round=rounds.iloc[numbers.index(number)].to_dict() if numbers else None,
-        proposals=proposals[ours].to_dict("records"),
+        round=stored,
+        proposals=with_chances(proposals[ours].to_dict("records"), stored.get("summary", {})),
         has_files=proposals[ours]["sample"].isin(measured).any(),
         open_elsewhere=proposals[~ours & proposals["open"]].groupby("round").size().to_dict(),
     )

@@ -73,7 +73,7 @@ def restore(visit: ThisVisit, number: int) -> Response:
 
 @router.get("/misprints")
 def distrusted(visit: ThisVisit) -> Response:
-    from surrogates.literature.misprints import misprints
+    from surrogates.priors.misprints import misprints
 
     table = misprints(models_for(visit).literature)
     return visit.part("misprints.html", rows=table[:PAGE_ROWS].to_dict("records"), count=len(table))

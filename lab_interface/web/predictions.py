@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter, Response
 
+from agent.chances import moulds_of
 from agent.training import current_models
 from agent.workspace import Workspace
 from db.library import read_library
@@ -39,7 +40,8 @@ def predict(visit: ThisVisit) -> Response:
 @router.get("/predict/part")
 def predictions(visit: ThisVisit) -> Response:
     texts, surrogate = _formulas(visit), models_for(visit)
-    rows = surrogate.predict_written(texts).to_dict("records") if texts else []
+    moulds_mm = moulds_of(visit.workspace, surrogate.system)
+    rows = surrogate.predict_written(texts, moulds_mm).to_dict("records") if texts else []
     for row in rows:
         row |= {
             "formula": row["read_as"],
@@ -94,7 +96,9 @@ def explanation(visit: ThisVisit, formula: str) -> Response:
     from surrogates.explain.explanation import explain
 
     composition, name = visit.workspace.system.parse(formula), _shown(visit)
-    explained = explain(models_for(visit), composition, name)
+    explained = explain(
+        models_for(visit), composition, name, moulds_of(visit.workspace, visit.workspace.system)
+    )
     return visit.part("explanation.html", explanation=explained, panels=explanation_panels(explained))
 
 

@@ -1,17 +1,21 @@
 """The pair of models of Zhou et al. (2021), in the form that a campaign can be driven by."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from glasschem.systems import ALLOY
 from papers.zhou import recipe
 from papers.zhou.gp import StatedGP
 from surrogates.features.points import Points
-from surrogates.literature.fitting import AlloyDesign
-from surrogates.literature.prior import Belief, Prior
-from surrogates.literature.screen import Screen
+from surrogates.priors.base import Prior
+from surrogates.priors.fitting import AlloyDesign
+from surrogates.priors.gp_prior import GPPrior
+from surrogates.priors.screen import Screen
+from surrogates.quantities import FORMING, QUANTITIES
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,18 +26,6 @@ class PaperScreen:
 
     def chances(self, points: Points) -> np.ndarray:
         return self.classifier.predict_proba(points.features("zhou"))[:, [1, 1]]
-
-
-@dataclass(frozen=True, eq=False)
-class PaperPrior:
-    stated: StatedGP
-    noise: float
-
-    def at(self, points: Points) -> Belief:
-        return Belief(*self.stated.at(points.features("zhou")))
-
-    def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return self.stated.gp.covariance(left, right)
 
 
 @dataclass(frozen=True)
@@ -48,8 +40,15 @@ class PaperDesign(AlloyDesign):
             recipe.fit_screen(points[rows].features("zhou"), found["glass"].to_numpy()[rows], 0)
         )
 
-    def prior(self, name: str, points: Points, values: np.ndarray) -> Prior:
-        if name != "ln_dmax":
-            return super().prior(name, points, values)
-        stated = recipe.fit_gp(points.features("zhou"), values)
-        return PaperPrior(stated, stated.noise)
+    def prior(self, name: str, seen: pd.DataFrame) -> Prior:
+        if name != FORMING:
+            return super().prior(name, seen)
+        rods, discrepancy = seen.query("low == high"), QUANTITIES[name].discrepancy
+        assert discrepancy
+        stated = recipe.fit_gp(Points(ALLOY.blends(rods["formula"])).features("zhou"), rods["low"].to_numpy())
+        inputs = partial(_inputs, stated)
+        return GPPrior(inputs, stated.gp, stated.constant, noise=stated.noise, discrepancy=discrepancy)
+
+
+def _inputs(stated: StatedGP, points: Points) -> np.ndarray:
+    return stated.scaler.transform(points.features("zhou"))

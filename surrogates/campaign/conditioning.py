@@ -1,86 +1,111 @@
 """Teach the literature's models the lab's results, each as bounds on one quantity."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from glasschem.blends import Blends
 from glasschem.schema.items import RIBBON_MM
 from glasschem.systems import MaterialSystem
-from surrogates.campaign.latent import Latent
 from surrogates.features.points import Points
-from surrogates.literature.fitting import LiteratureModel
-from surrogates.literature.own_prior import fit_own_prior, is_logged
-from surrogates.literature.prior import Prior, PropertyPrior
-from surrogates.quantities import FORMING, QUANTITIES, column_of, own_properties
+from surrogates.posterior import DSC_SDS, EXTRA_SD, QuantityModel
+from surrogates.priors.base import Prior
+from surrogates.priors.dsc import gamma
+from surrogates.priors.fitting import LiteratureModel
+from surrogates.priors.gp_prior import fit_gp_prior
+from surrogates.priors.loading import OWN_FEATURES
+from surrogates.quantities import FORMING, TEMPERATURES, Quantity, column_of, declared, own_properties
 
 # A Tx that is not above its Tg says that the supercooled range is narrower than this.
 _UNSEEN_GAP_K = 10
-# A screen that is only a rule of thumb is soon overruled.
-_RULE_OF_THUMB_TRUST_SD = 0.7
 
 
 def condition(
-    literature: LiteratureModel, evidence: pd.DataFrame, system: MaterialSystem
-) -> dict[str, Latent]:
+    literature: LiteratureModel, evidence: pd.DataFrame, system: MaterialSystem, glasses: Blends
+) -> dict[str, QuantityModel]:
     """Each quantity that has a prior or any evidence, given the lab's evidence."""
-    priors, latents = dict(literature.priors), dict[str, Latent]()
-    leeways = {name: quantity.leeway for name, quantity in QUANTITIES.items()}
-    if literature.screen and not literature.screen.calibrated:
-        leeways[FORMING] = replace(leeways[FORMING], trust_sd=_RULE_OF_THUMB_TRUST_SD)
+    priors, models, used = dict(literature.priors), dict[str, QuantityModel](), dict[str, pd.DataFrame]()
+    # An outlier is reported as it was recorded.
+    evidence = evidence.assign(**{"as recorded": evidence["low"]})
 
-    def learn(name: str, *parts: pd.DataFrame, logged: bool = True) -> None:
+    def learn(name: str, *parts: pd.DataFrame, readings: pd.DataFrame | None = None, **more: Blends) -> None:
         """Each part bounds the quantity's property by `low` and `high`, in the property's own unit."""
         if name in priors:
-            seen = pd.concat(parts).sort_index(kind="stable").reindex(columns=[*evidence, "extra"])
-            sides = seen[["low", "high"]].astype(float)
-            seen[["low", "high"]] = np.log(sides.where(sides > 0)) if logged else sides
-            seen = seen.fillna({"low": -np.inf, "high": np.inf, "extra": 0})
-            prior = priors[name]
-            leeway = prior.leeway if isinstance(prior, PropertyPrior) else leeways[name]
-            latents[name] = Latent(prior, leeway, system, column_of(name), seen)
+            seen = Quantity(name, priors[name].logged).bounds(pd.concat(parts).sort_index(kind="stable"))
+            models[name] = QuantityModel(
+                priors[name], system, column_of(name), pd.concat([readings, seen]), **more
+            )
+            outliers = models[name].outliers.query("use == 'none'")
+            used[name] = seen[~seen["entry"].isin(outliers["entry"])]
 
     glass, rods, tg, tx, tl = (
         evidence[evidence["property"] == name] for name in ("glass", "dmax_mm", "tg_k", "tx_k", "tl_k")
     )
-    # The quickest cooling is the thinnest rod. One that a wider rod of the same entry implies counts once.
-    ribbons = glass[~glass["entry"].isin(rods["entry"][rods["low"].notna()])]
-    size_mm, passed = pd.Series(RIBBON_MM, ribbons.index), ribbons["low"] == 1
-    learn(
-        FORMING,
-        rods.assign(extra=rods["doubt"] ** 2),
-        ribbons.assign(low=size_mm.where(passed), high=size_mm.mask(passed)),
-    )
-
     paired = tx["entry"].isin(tg["entry"])
     learn("ln_tg", tg, _tg_from_tx(tx[~paired], priors.get("ln_tx_gap"), system))
-    if "ln_tg" in latents:
-        paired &= ~tx["entry"].isin(latents["ln_tg"].surprises.query("wild")["entry"])
+    if "ln_tg" in used and not (kept := tx["entry"].isin(used["ln_tg"]["entry"]) & paired).equals(paired):
+        # A Tx stands though the Tg beside it is an outlier, so its gap is taken from the Tg that is expected.
+        lone = tx[paired & ~kept]
+        expected_k = np.exp(models["ln_tg"].marginals(Points.of(lone, system)).mean)
+        tg = pd.concat([lone.assign(low=expected_k), tg])
     gap_k = (tx["low"] - tx["entry"].map(tg.groupby("entry")["low"].first()))[paired]
     learn(
         "ln_tx_gap", tx[paired].assign(low=gap_k.where(gap_k > 0), high=gap_k.where(gap_k > 0, _UNSEEN_GAP_K))
     )
     learn("ln_tl", tl)
 
+    # The quickest cooling is the thinnest rod. One that a wider rod of the same entry implies counts once.
+    ribbons = glass[~glass["entry"].isin(rods["entry"][rods["low"].notna()])]
+    size_mm, passed = pd.Series(RIBBON_MM, ribbons.index), ribbons["low"] == 1
+    learn(
+        FORMING,
+        rods.assign(**{EXTRA_SD: rods["doubt"]}),
+        ribbons.assign(low=size_mm.where(passed), high=size_mm.mask(passed)),
+        readings=_dsc_readings(literature, used, system),
+        glasses=glasses,
+    )
+
     for name in own_properties(system.schema):
-        seen, prior = evidence[evidence["property"] == name], priors.get(name)
-        if not isinstance(prior, PropertyPrior):
+        seen = evidence[evidence["property"] == name]
+        if name not in priors:
             # A few published values count as the lab's do, but are not the lab's to check.
             few = literature.own[literature.own["property"] == name].assign(confirmed=True)
             seen = pd.concat([few, seen], ignore_index=True) if len(few) else seen
-            if seen.empty:
-                continue
-            prior = fit_own_prior(seen, name, system, is_logged(system.schema[name], seen), published=False)
-        priors[name] = prior
-        learn(name, seen, logged=prior.logged)
-    return latents
+            if len(seen):
+                quantity, sets = declared(name, seen, system.schema), OWN_FEATURES[system.name]
+                priors[name] = fit_gp_prior(quantity.bounds(seen), quantity, sets, system, published=False)
+        learn(name, seen)
+    return models
 
 
 def _tg_from_tx(tx: pd.DataFrame, gap: Prior | None, system: MaterialSystem) -> pd.DataFrame:
     """A Tx with no Tg beside it counts as a less certain Tg, through the gap that the literature expects."""
     if gap is None or tx.empty:
         return tx[:0]
-    belief = gap.at(Points(system.blends(tx["formula"])))
-    tg_k = tx["low"] - np.exp(belief.mean)
-    extra = (np.exp(belief.mean) / tg_k) ** 2 * (belief.variance + belief.doubt**2 + gap.noise)
-    return tx.assign(low=tg_k, high=tg_k, extra=extra)[tg_k > 0]
+    moments = gap.at(Points(system.blends(tx["formula"])))
+    tg_k = tx["low"] - np.exp(moments.mean)
+    sd = np.exp(moments.mean) / tg_k * np.sqrt(moments.variance + moments.local_sd**2 + gap.noise)
+    return tx.assign(low=tg_k, high=tg_k, **{EXTRA_SD: sd})[tg_k > 0]
+
+
+def _dsc_readings(
+    literature: LiteratureModel, used: Mapping[str, pd.DataFrame], system: MaterialSystem
+) -> pd.DataFrame | None:
+    """One for each alloy that has a supercooled range or a liquidus. What it lacks is taken as expected."""
+    if not (link := literature.dsc):
+        return None
+    measured = pd.DataFrame(
+        {name: used[name].query("low == high").groupby("formula")["low"].median() for name in TEMPERATURES}
+    ).dropna(subset=TEMPERATURES[1:], how="all")
+    if measured.empty:
+        return None
+    points = Points(system.blends(measured.index))
+    expected = pd.DataFrame(
+        {name: literature.priors[name].at(points).mean for name in measured}, measured.index
+    )
+    readings = link.readings(gamma(measured.fillna(expected)) - gamma(expected))
+    errors = dict(zip(DSC_SDS, (link.family_sd, link.local_sd), strict=True))
+    return pd.DataFrame({"low": readings, "high": readings, "confirmed": True, **errors}).reset_index(
+        names="formula"
+    )

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from surrogates.campaign.latent import Latent
 from surrogates.features.points import Points
-from surrogates.literature.prior import FlatPrior
+from surrogates.posterior import QuantityModel
 
 # A melt is held this far above its liquidus, which is also more than the usual error in that.
 _SUPERHEAT_K = 100
@@ -16,15 +15,15 @@ _POURING = 1.14
 _LIQUIDUS_OVER_TG = 1.5
 
 
-def melting_k(latents: Mapping[str, Latent], points: Points) -> np.ndarray:
+def melting_k(models: Mapping[str, QuantityModel], points: Points) -> np.ndarray:
     """Zero where there is nothing to go by."""
 
     def median_k(name: str) -> np.ndarray:
-        latent = latents.get(name)
-        known = latent and (latent.train_inputs or not isinstance(latent.prior, FlatPrior))
-        return np.exp(latent.estimate(points).mean) if latent and known else np.zeros(len(points))
+        model = models.get(name)
+        known = model and (model.gp.train_inputs or model.prior.published)
+        return np.exp(model.marginals(points).mean) if model and known else np.zeros(len(points))
 
     liquidus_k = median_k("liquidus_k")
-    if not ("liquidus_k" in latents and getattr(latents["liquidus_k"].prior, "published", False)):
+    if not ("liquidus_k" in models and models["liquidus_k"].prior.published):
         liquidus_k = np.maximum(liquidus_k, _LIQUIDUS_OVER_TG * median_k("ln_tg"))
     return np.maximum(liquidus_k + _SUPERHEAT_K * (liquidus_k > 0), _POURING * median_k("working_point_k"))

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from surrogates.campaign.latent import Estimate
+from surrogates.posterior import Marginals
 
 # In logarithms, each is at least this far above the one before.
 _APART = 0.01
 
 
-def in_order(estimates: Sequence[Estimate]) -> list[Estimate]:
-    """Moved as little as their doubts allow, by isotonic regression: the surer of two moves less."""
+def in_order(estimates: Sequence[Marginals]) -> list[Marginals]:
+    """Moved as little as their errors allow, by isotonic regression: the surer of two moves less."""
     steps = _APART * np.arange(len(estimates))[:, None]
     means = np.array([each.mean for each in estimates]) - steps
     weights = np.array([each.sd for each in estimates]) ** -2

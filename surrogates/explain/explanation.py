@@ -1,5 +1,6 @@
 """Why a campaign's models predict what they do for one composition."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.schema.items import Property
 from surrogates.explain.attribution import partial_dependence, shap_values, with_amounts
+from surrogates.explain.crystals import competing_crystals
 from surrogates.explain.neighbours import nearest_known
 from surrogates.model import Surrogate
 
@@ -27,11 +29,20 @@ class Explanation:
     surrogate: Surrogate
     composition: Composition
     name: str
+    moulds_mm: Sequence[float] = ()
 
     @cached_property
     def prediction(self) -> dict[str, Any]:
         names = list(dict.fromkeys(["p_glass", *self.surrogate.system.schema.reported, self.name]))
-        return self.surrogate.predict([self.composition], names).to_dict("records")[0]
+        row = self.surrogate.predict([self.composition], names).to_dict("records")[0]
+        return row | (
+            {"chances": self.surrogate.curves(self.blend, self.moulds_mm)[0]} if self.moulds_mm else {}
+        )
+
+    @cached_property
+    def crystals(self) -> pd.DataFrame:
+        """The `competing_crystals` of an alloy."""
+        return competing_crystals(self.blend) if self.surrogate.system.name == "alloy" else pd.DataFrame()
 
     @property
     def item(self) -> Property:
@@ -121,6 +132,7 @@ class Explanation:
             "shap": {"peers": self.peers[0], "start": start, "effects": effects},
             "dependence": self.dependence,
             "nearest": self.nearest,
+            "crystals": self.crystals,
         }
 
     @property
@@ -150,8 +162,10 @@ def _amounts(blends: Blends, players: tuple[str, ...]) -> np.ndarray:
     return (100 * np.column_stack([own, 1 - own.sum(1)])).round(6).clip(0)
 
 
-def explain(surrogate: Surrogate, composition: Composition, name: str | None = None) -> Explanation:
+def explain(
+    surrogate: Surrogate, composition: Composition, name: str | None = None, moulds_mm: Sequence[float] = ()
+) -> Explanation:
     """Explain the predicted property `name`: by default, Dmax for an alloy and Tg for an oxide glass."""
     return Explanation(
-        surrogate, composition, surrogate.predictable(name or surrogate.system.goals[0]).column
+        surrogate, composition, surrogate.predictable(name or surrogate.system.goals[0]).column, moulds_mm
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glasschem.blends import Blends
-from surrogates.literature.fitting import LiteratureModel
+from surrogates.priors.fitting import LiteratureModel
 
 _NEAREST, _CITED = 8, 3
 # A sample has a row for each of its entries.

@@ -4,13 +4,20 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
+from scipy.constants import R
+from scipy.special import softmax, xlogy
 
 from glasschem.elements import ALLOY_ELEMENTS
 from surrogates.features.descriptors import DESCRIPTORS, ElementData, descriptors
 from surrogates.features.physics import Alloys, element_properties
 
 Columns = dict[str, np.ndarray]
+# Crystals form fastest near this share of the elements' mean melting point, between Tg and the liquidus.
+NOSE = 0.55
+# In RT. A crystal with less driving force than this does not compete, whatever its exact value.
+_NO_FORCE = -2
+# And two whose driving forces differ by less than this are about as likely to come first.
+_CLOSE_FORCE = 0.1
 
 
 def _zhou(alloys: Alloys) -> Columns:
@@ -51,12 +58,30 @@ def _mixing(alloys: Alloys) -> Columns:
     }
 
 
-def _compounds(alloys: Alloys) -> Columns:
-    """How much the melt has to gain by crystallising."""
+def _thermodynamics(alloys: Alloys) -> Columns:
+    """What the supercooled melt has to gain by crystallising, in RT, and how far its atoms must move."""
+    melts, nose_k = alloys.melts, NOSE * alloys.melting_k
+    rt = R * nose_k
+    forces = (melts.driving_forces(nose_k) / rt[:, None]).clip(_NO_FORCE)
+    ranked, (frozen, _, shares) = -np.sort(-forces), melts.frozen
+    distances, elements = np.where(melts.is_real, melts.distances, 1), (melts.crystals > 0).sum(2)
+    reachable = {cost: forces - cost * distances for cost in (1, 3, 8)}
     return {
-        "compound_kj_mol": alloys.compound_kj_mol,
-        "compound_over_melting": alloys.compound_kj_mol / alloys.melting_k,
-        "compound_less_mixing_kj_mol": alloys.compound_kj_mol - alloys.mixing_kj_mol,
+        "driving_force": ranked[:, 0],
+        "third_driving_force": ranked[:, 2],
+        "distance_to_first_crystals": (softmax(forces / _CLOSE_FORCE, 1) * distances).sum(1),
+        **{f"driving_force_less_{cost}_distances": each.max(1) for cost, each in reachable.items()},
+        **{
+            f"driving_force_of_{kind}": np.where(elements <= most, reachable[3], -np.inf).max(1)
+            for kind, most in (("elements", 1), ("binaries", 2))
+        },
+        "melt_energy": melts.energy(nose_k) / rt,
+        "hull_energy": frozen / rt,
+        "melt_above_hull": (melts.energy(nose_k) - frozen) / rt,
+        "largest_phase_share": shares.max(1),
+        "phase_entropy": -xlogy(shares, shares).sum(1),
+        "ln_liquidus_over_melting": np.log(melts.liquidus_k / alloys.melting_k),
+        "ln_liquidus": np.log(melts.liquidus_k),
     }
 
 
@@ -147,7 +172,7 @@ FEATURE_SETS: dict[str, Callable[[Alloys], Columns]] = {
     "means": _means,
     "spreads": _spreads,
     "mixing": _mixing,
-    "compounds": _compounds,
+    "thermodynamics": _thermodynamics,
     "sizes": _sizes,
     "ratios": _ratios,
     "chemistry": _chemistry,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from glasschem.systems import MaterialSystem
 from surrogates.features.alloys import FEATURE_SETS
 from surrogates.features.oxides import OXIDE_SETS
 from surrogates.features.physics import Alloys
+
+Output = TypeVar("Output")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +65,14 @@ class Points:
     def alloys(self) -> Alloys:
         return Alloys(self.blends.fractions, self.blends.components)
 
-    def once(self, model: Callable[[Blends], np.ndarray]) -> np.ndarray:
+    def once(self, model: Callable[["Points"], Output]) -> Output:
         """What a model that several others rest on gives for these."""
         if model not in self._outputs:
-            self._outputs[model] = model(self.blends)
+            self._outputs[model] = model(self)
         return self._outputs[model]
 
     @cached_property
-    def _outputs(self) -> dict[object, np.ndarray]:
+    def _outputs(self) -> dict[object, Any]:
         return {}
 
     def features(self, *sets: str) -> np.ndarray:
@@ -81,3 +84,8 @@ class Points:
             # Rounded, so that the order of a sum can never send an alloy down another branch of a tree.
             self._known[name] = values.round(6)
         return np.hstack([self._known[name] for name in sets])
+
+
+def element_sets(blends: Blends) -> np.ndarray:
+    """A number for each row, shared by the rows that have the same components."""
+    return np.unique(np.packbits(blends.fractions > 0, axis=1), axis=0, return_inverse=True)[1].ravel()

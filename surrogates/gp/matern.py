@@ -1,32 +1,28 @@
-"""The Matérn kernel, rough or smooth, with a weight for each set of inputs."""
+"""The Matérn kernel with a weight for each set of inputs."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
 from gpytorch.kernels import Kernel, ScaleKernel
 from gpytorch.priors import LogNormalPrior, NormalPrior
-from scipy.spatial.distance import cdist
 
-Shape = Literal["rough", "smooth"]
+# The smoothness ν: 1.5, or infinity for the squared exponential.
+Nu = float
 
 
 class Matern(Kernel):
-    """A function of r = Σ w d, with one distance d and one fitted weight w for each set of inputs.
+    """A function of r² = Σ w d², with one distance d and one fitted weight w for each set of inputs."""
 
-    Rough is Matérn-1/2 on city-block distances. Like a forest, it still sees two alloys as related when a few
-    of their features are far apart. Smooth is Matérn-3/2 on straight-line distances.
-    """
-
-    def __init__(self, edges: Sequence[int], shape: Shape, weight: float, weight_doubt: float = 0.7) -> None:
+    def __init__(self, edges: Sequence[int], nu: Nu, weight: float, weight_sd: float = 0.7) -> None:
         """Set i is columns `edges[i]` to `edges[i + 1]`. Each weight has a log-normal prior."""
         super().__init__()
-        self.edges, self.shape = edges, shape
+        self.edges, self.nu = edges, nu
         start = torch.full((len(edges) - 1,), np.log(weight), dtype=torch.float64)
         self.register_parameter("log_weights", torch.nn.Parameter(start))
-        self.register_prior("weights_prior", NormalPrior(np.log(weight), weight_doubt), Matern._log_weights)
+        self.register_prior("weights_prior", NormalPrior(np.log(weight), weight_sd), Matern._log_weights)
         self._clear_cache()
 
     def _log_weights(self) -> torch.Tensor:
@@ -41,35 +37,29 @@ class Matern(Kernel):
             return torch.ones(len(x1), dtype=x1.dtype)
         weights = self._log_weights().exp()
         if not self.training:
-            stretch = (weights.detach() ** (1 if self.shape == "rough" else 0.5)).repeat_interleave(
-                torch.tensor(self.edges).diff()
-            )
-            return correlation(distances(x1 * stretch, x2 * stretch, self.shape), self.shape)
+            stretch = weights.detach().sqrt().repeat_interleave(torch.tensor(self.edges).diff())
+            return correlation(distances(x1 * stretch, x2 * stretch), self.nu)
         # Tuning asks about the same rows at every step.
         if self._tuning_distances is None:
-            each = [distances(x1[:, a:b], x2[:, a:b], self.shape) for a, b in pairwise(self.edges)]
+            each = [distances(x1[:, a:b], x2[:, a:b]) for a, b in pairwise(self.edges)]
             self._tuning_distances = torch.stack(each)
-        return correlation(torch.tensordot(weights, self._tuning_distances, 1), self.shape)
+        return correlation(torch.tensordot(weights, self._tuning_distances, 1), self.nu)
 
 
-def distances(left: torch.Tensor, right: torch.Tensor, shape: Shape) -> torch.Tensor:
-    """City-block distances for the rough shape, and squared straight-line ones for the smooth."""
-    used = left.any(0) | right.any(0)
-    left, right = left[:, used], right[:, used]
-    if shape == "smooth":
-        return torch.cdist(left, right) ** 2
-    return torch.from_numpy(cdist(left.contiguous(), right.contiguous(), "cityblock"))
+def distances(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    """Squared straight-line distances."""
+    return (left.square().sum(1, keepdim=True) + right.square().sum(1) - 2 * left @ right.T).clamp_min(0)
 
 
-def correlation(distance: torch.Tensor, shape: Shape) -> torch.Tensor:
-    if shape == "rough":
+def correlation(distance: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:
+    if nu == np.inf:
         return torch.exp(-distance)
     reach = torch.sqrt(3 * distance + 1e-12)
     return (1 + reach) * torch.exp(-reach)
 
 
-def scaled(kernel: Kernel, variance: float, doubt: float = 0.6) -> Kernel:
+def scaled(kernel: Kernel, variance: float, ln_sd: float = 0.6) -> Kernel:
     """The kernel times a variance that has a log-normal prior."""
-    outer = ScaleKernel(kernel, outputscale_prior=LogNormalPrior(np.log(variance), doubt)).double()
+    outer = ScaleKernel(kernel, outputscale_prior=LogNormalPrior(np.log(variance), ln_sd)).double()
     outer.outputscale = variance
     return outer

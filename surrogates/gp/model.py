@@ -49,10 +49,10 @@ class GP(ExactGP, GPyTorchModel):
 
     @torch.no_grad()
     def at(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The posterior's mean and variance, and the traits from which `covariance` follows later.
+        """The posterior's mean and variance, and the factors from which `covariance` follows later.
 
         Calling the model would work out every covariance among the inputs, which a search cannot afford. So
-        this reads GPyTorch's caches. The traits are the inputs, then the row e in the covariance k - e·e'.
+        this reads GPyTorch's caches. The factors are the inputs, then the row e in the covariance k - e·e'.
         """
         x = torch.from_numpy(inputs)
         mean, explained = x.new_zeros(len(x)), x[:, :0]
@@ -66,6 +66,10 @@ class GP(ExactGP, GPyTorchModel):
         width = self.train_inputs[0].shape[1] if self.train_inputs else left.shape[1]
         before = evaluate(self.covar_module, left[:, :width], right[:, :width])
         return before - left[:, width:] @ right[:, width:].T
+
+    def weights(self, factors: np.ndarray) -> np.ndarray:
+        """(n, targets): how much each target counts in the posterior mean."""
+        return factors[:, self.train_inputs[0].shape[1] :] @ self.caches.covar_cache.detach().numpy().T
 
     @property
     @torch.no_grad()

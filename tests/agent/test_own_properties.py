@@ -107,7 +107,7 @@ def test_a_crystalline_piece_does_not_teach_the_glass(tmp_path, holds_in, known,
 def test_a_slipped_digit_is_set_aside(tmp_path):
     campaign = campaign_with(tmp_path, HARDNESS + HARDEST)
     campaign.import_table(series(hardness=lambda cu: (400 + 4 * cu) * (10 if cu == 33 else 1)))
-    assert train(campaign._workspace).wild_entries == [4]
+    assert [(one.entry, one.use) for one in train(campaign._workspace).outliers] == [(4, "none")]
     assert campaign.predict(MIDDLE)["hardness_hv"][0] == pytest.approx(540, rel=0.03)
     assert campaign.status().best.shown == "hardness 608 HV"
 

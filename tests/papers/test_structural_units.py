@@ -5,9 +5,9 @@ import pytest
 from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.systems import OXIDE
-from papers.borosilicate import three_step
-from papers.borosilicate.structural_units import UNITS, structural_units
-from papers.borosilicate.three_step import ThreeStep, papers_forest
+from surrogates import three_step
+from surrogates.structural_units import UNITS, structural_units
+from surrogates.three_step import ThreeStep, papers_forest
 
 
 def glasses(*formulas):

@@ -6,7 +6,7 @@ import pytest
 from glasschem.blends import Blends
 from glasschem.systems import OXIDE
 from surrogates.features.points import Points
-from surrogates.literature.oxides.tg import fit_oxide_tg
+from surrogates.priors.oxides.tg import fit_oxide_tg
 
 
 def glasses(*formulas):
@@ -50,7 +50,7 @@ def test_doubt_grows_with_a_new_oxide_and_a_result_removes_it(model):
     assert belief.mean[3] < belief.mean[0] < belief.mean[5]
     assert (np.diff(belief.variance[1:5]) > 0).all()
     assert belief.variance[3] > 0.1**2
-    covariance = model.covariance(belief.traits, belief.traits)
+    covariance = model.covariance(belief.factors, belief.factors)
     assert np.diag(covariance) == pytest.approx(belief.variance)
     assert np.linalg.eigvalsh(covariance).min() > -1e-12
     left = 1 - covariance[3] ** 2 / (belief.variance[3] + model.noise) / belief.variance

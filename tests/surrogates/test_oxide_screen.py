@@ -3,7 +3,7 @@ import pytest
 from glasschem.blends import Blends
 from glasschem.systems import OXIDE
 from surrogates.features.points import Points
-from surrogates.literature.oxides.screen import OxideScreen
+from surrogates.priors.oxides.screen import OxideScreen
 
 
 def glasses(*formulas):

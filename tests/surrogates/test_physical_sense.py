@@ -2,12 +2,10 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from glasschem.systems import ALLOY
-from surrogates.features.points import Points
 from surrogates.model import models_of
 
 
@@ -15,8 +13,8 @@ def predicted(*formulas):
     return models_of(ALLOY).predict([ALLOY.parse(text) for text in formulas])
 
 
-def alloys(formulas):
-    return Points(ALLOY.blends(formulas)).alloys
+def meltable(formulas):
+    return models_of(ALLOY).meltable(ALLOY.blends(formulas))
 
 
 def test_it_does_not_believe_in_solders_borides_or_what_does_not_mix():
@@ -38,18 +36,38 @@ def test_an_extrapolation_is_never_sure():
 
 
 def test_every_published_liquidus_is_learnt():
-    gp = models_of(ALLOY).literature.priors["ln_tl"].published.gp
+    gp = models_of(ALLOY).literature.priors["ln_tl"].gp.gp
     assert len(gp.train_targets) == ALLOY.literature()["tl_k"].count() == 1004
 
 
-def test_a_compounds_energy_is_the_bundled_one_and_dilution_lowers_it():
-    energies = alloys(["HfB2", "B66.7Hf33.3", "Hf20B40Ag40", "Fe50Pb50"]).compound_kj_mol
-    assert energies == pytest.approx(np.array([1, 1, 0.36, 0]) * -1.024 * 96.485, abs=3)
-
-
 def test_every_published_glass_can_be_melted_and_magnesium_with_tantalum_cannot():
-    assert alloys(ALLOY.literature().query("glass == 1")["formula"]).meltable.all()
-    assert alloys(["Fe80P13C7", "Pd40Ni40P20", "Mo45Ni35P20", "Ca65Mg15Zn20"]).meltable.all()
-    assert not alloys(
+    assert meltable(ALLOY.literature().query("glass == 1")["formula"]).all()
+    assert meltable(["Fe80P13C7", "Pd40Ni40P20", "Mo45Ni35P20", "Ca65Mg15Zn20"]).all()
+    assert not meltable(
         ["Mg70Ta30", "Mg94Ta3Cu3", "Ni37Ta35Mg28", "Mg41Ni41Ta18", "Ti57Si38Mg5", "W60Ni30Zn10"]
-    ).meltable.any()
+    ).any()
+
+
+def test_the_best_glass_formers_are_bulk_though_no_rod_of_them_is_listed():
+    table = ALLOY.literature().set_index("formula")
+    assert table["dmax_mm"][["Pd42.5Cu30P20Ni7.5", "Zr44Be25Ti11Cu10Ni10"]].isna().all()
+    assert predicted("Pd42.5Cu30Ni7.5P20", "Vit 1b")["p_bulk"].min() > 0.8
+
+
+def test_classic_ribbons_are_glasses_and_not_bulk():
+    table = predicted("Fe80B20", "Fe78B13Si9", "Al85Ni5Y10", "Ti50Cu40Ni10")
+    assert table["p_glass"].min() > 0.9 and table["p_bulk"].max() < 0.2
+    assert table["dmax_low_mm"].min() >= 1
+
+
+def test_one_report_makes_no_spike_and_no_certainty():
+    table = predicted("Zr55Cu30Al10Ni5", "Zr56Cu29Al10Ni5")
+    assert table["dmax_mm"].max() / table["dmax_mm"].min() < 1.4
+    chances = models_of(ALLOY).estimate(ALLOY.blends(ALLOY.literature()["formula"][::5]), ["p_glass"])
+    assert chances.max(axis=None) < 0.99 and chances["p_glass"].min() > 0.001
+
+
+def test_the_phase_diagram_tells_a_ribbon_from_a_silicide():
+    ribbon, silicide = predicted("Zr70Pd30", "Ti50Si14Ge12Sn11Fe7Pd6").to_dict("records")
+    assert ribbon["p_glass"] > 0.5 and ribbon["tl_k"] < 1650
+    assert silicide["p_bulk"] < 0.2 and silicide["tl_k"] > 1500

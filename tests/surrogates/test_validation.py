@@ -4,7 +4,7 @@ import pytest
 
 from glasschem.evidence import as_evidence
 from glasschem.systems import ALLOY
-from surrogates.literature.fitting import AlloyDesign
+from surrogates.priors.fitting import AlloyDesign
 from surrogates.validation import lab_folds, literature_folds, predict_fold, scores
 
 

@@ -1,1 +1,0 @@
-"""Tg of sodium borosilicates from their structural units."""

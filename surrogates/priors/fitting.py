@@ -1,0 +1,170 @@
+"""Fit the models of a material system to the literature's evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from glasschem.blends import Blends
+from glasschem.evidence import NO_EVIDENCE, as_evidence, findings
+from glasschem.progress import Progress, silent
+from glasschem.schema.items import BULK_MM
+from glasschem.schema.schema import Schema
+from glasschem.systems import ALLOY, OXIDE, MaterialSystem
+from surrogates.features.alloys import DEFAULT_FEATURES
+from surrogates.features.points import Points, element_sets
+from surrogates.priors.base import Prior
+from surrogates.priors.dsc import DscLink, gamma
+from surrogates.priors.forming import forming_prior
+from surrogates.priors.gp_prior import fit_gp_prior, flat_prior
+from surrogates.priors.liquidus import LiquidusPrior
+from surrogates.priors.oxides.prior import JointPrior, fit_joint, publications_of
+from surrogates.priors.oxides.screen import OxideScreen
+from surrogates.priors.oxides.tg import GP_ROWS, fit_oxide_tg
+from surrogates.priors.screen import Screen, fit_screen
+from surrogates.quantities import FORMING, QUANTITIES, TEMPERATURES, quantities_of
+
+# Fewer published values than this cannot set a GP's hyperparameters.
+LEAST_ROWS = 10
+# With fewer than this, too few can be held out to calibrate the networks.
+_LEAST_PUBLICATIONS = 60
+# A published Dmax below this is the thickness of a ribbon.
+_THINNEST_ROD_MM = 0.1
+
+
+class Design(Protocol):
+    """Which models stand for the literature. Its `repr` names it in the cache."""
+
+    def together(
+        self, blends: Blends, found: pd.DataFrame, schema: Schema, progress: Progress
+    ) -> Mapping[str, JointPrior]:
+        """By column: the properties that are learnt all at once."""
+
+    def screen(self, points: Points, found: pd.DataFrame, joint: Mapping[str, JointPrior]) -> Screen: ...
+
+    def prior(self, name: str, seen: pd.DataFrame) -> Prior:
+        """Each row `seen` has a `formula`, and the quantity's `low` and `high`."""
+
+
+@dataclass(frozen=True)
+class AlloyDesign:
+    """Campaigns use the defaults, which the ablations chose."""
+
+    features: tuple[str, ...] = DEFAULT_FEATURES
+
+    def together(self, *_: Any) -> Mapping[str, JointPrior]:
+        return {}
+
+    def screen(self, points: Points, found: pd.DataFrame, *_: Any) -> Screen:
+        return fit_screen(points, found, self.features)
+
+    def prior(self, name: str, seen: pd.DataFrame) -> Prior:
+        return fit_gp_prior(seen, QUANTITIES[name], self.features, ALLOY)
+
+
+@dataclass(frozen=True)
+class OxideDesign:
+    def together(
+        self, blends: Blends, found: pd.DataFrame, schema: Schema, progress: Progress
+    ) -> Mapping[str, JointPrior]:
+        """Where there are more glasses than an exact GP can take."""
+        if len(found) <= GP_ROWS:
+            return {}
+        publications = publications_of(found, blends)
+        items = [
+            schema[name]
+            for name in schema.predicted
+            if len(np.unique(publications[found[name].notna()])) >= _LEAST_PUBLICATIONS
+        ]
+        return fit_joint(blends, found, items, publications, progress) if items else {}
+
+    def screen(self, points: Points, found: pd.DataFrame, joint: Mapping[str, JointPrior]) -> Screen:
+        return OxideScreen(points.blends[is_glass(found)], joint.get("tg_k"), joint.get("liquidus_k"))
+
+    def prior(self, name: str, seen: pd.DataFrame) -> Prior:
+        return fit_oxide_tg(OXIDE.blends(seen["formula"]), np.exp(seen["low"].to_numpy()))
+
+
+DESIGNS: dict[str, Design] = {"alloy": AlloyDesign(), "oxide": OxideDesign()}
+
+
+def is_glass(found: pd.DataFrame) -> np.ndarray:
+    """What was published with a Tg is a glass, though its table may not say so."""
+    return (found["glass"].fillna(found["tg_k"].notna() * 1.0) == 1).to_numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class LiteratureModel:
+    # The literature's `findings`, and their compositions.
+    found: pd.DataFrame
+    blends: Blends
+    priors: dict[str, Prior]
+    screen: Screen | None
+    dsc: DscLink | None = None
+    # Its evidence of the properties that are no special case.
+    own: pd.DataFrame = field(default_factory=NO_EVIDENCE.copy)
+
+    def ruled(self, rulings: Sequence[tuple[Blends, str, bool]]) -> "LiteratureModel":
+        forming: Any = self.priors[FORMING]
+        return replace(self, priors=self.priors | {FORMING: replace(forming, rulings=rulings)})
+
+
+def published_evidence(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """A glass that is listed as a ribbon is at least a ribbon: that does not say that a rod of it failed."""
+    classes = table.reindex(columns=["glass", "bulk"])
+    return as_evidence(table.assign(bulk=classes["bulk"].mask(classes["glass"] > classes["bulk"])), schema)
+
+
+def fit_literature(
+    table: pd.DataFrame,
+    system: MaterialSystem,
+    design: Design,
+    only: Sequence[str] | None = None,
+    progress: Progress = silent,
+) -> LiteratureModel:
+    """Fit each special quantity, or `only` some, and any learnt together, to this table alone."""
+    found = findings(published_evidence(table, system.schema), schema=system.schema).reset_index(drop=True)
+    points, source = Points(system.blends(found["formula"])), f"from {len(found):,} published {system.plural}"
+    every = [FORMING, *(name for name, each in QUANTITIES.items() if each.column in system.properties)]
+    joint = design.together(points.blends, found, system.schema, progress)
+    priors: dict[str, Any] = {quantities_of(name, system.schema)[0]: each for name, each in joint.items()}
+    seen = {name: _seen(name, found) for name in only or every if name in QUANTITIES and name not in priors}
+    for name, rows in seen.items():
+        if enough := (rows["low"] == rows["high"]).sum() >= LEAST_ROWS:
+            progress(f"Learning {system.schema[QUANTITIES[name].column].label} {source}")
+        priors[name] = design.prior(name, rows) if enough else flat_prior(QUANTITIES[name])
+    dsc, screen = _dsc_link(priors, seen, points.blends), None
+    # Published diameters and liquidus temperatures are mostly of glasses, so the screen speaks of the rest.
+    if seen.keys() & {FORMING, "ln_tl"}:
+        progress(f"Learning the screen {source}")
+        screen = design.screen(points, found, joint)
+        if FORMING in seen:
+            priors[FORMING] = forming_prior(priors[FORMING], screen)
+        if gp := priors.get("ln_tl"):
+            priors["ln_tl"] = LiquidusPrior(gp, screen, noise=gp.noise, discrepancy=gp.discrepancy)
+    return LiteratureModel(found, points.blends, priors, screen, dsc)
+
+
+def _seen(name: str, found: pd.DataFrame) -> pd.DataFrame:
+    """A quantity's published values; and the bounds on Dmax that say more than the screen learns."""
+    values = found[QUANTITIES[name].column] - (found["tg_k"] if name == "ln_tx_gap" else 0)
+    rows = found[["formula"]].assign(entry=found.index, confirmed=False, low=values, high=values)
+    if name != FORMING:
+        return QUANTITIES[name].bounds(rows[values > 0])
+    rows = rows.fillna({"low": found["dmax_at_least_mm"], "high": found["dmax_at_most_mm"]})
+    telling = (values >= _THINNEST_ROD_MM) | (rows[["low", "high"]] > BULK_MM).any(axis=1)
+    return QUANTITIES[name].bounds(rows[telling])
+
+
+def _dsc_link(
+    priors: Mapping[str, Prior], seen: Mapping[str, pd.DataFrame], blends: Blends
+) -> DscLink | None:
+    errors = {name: getattr(priors.get(name), "errors", None) for name in (FORMING, *TEMPERATURES)}
+    if any(each is None for each in errors.values()):
+        return None
+    table = pd.DataFrame(errors).dropna()
+    measured = pd.DataFrame({name: seen[name]["low"] for name in table}).loc[table.index]
+    departures = np.asarray(gamma(measured) - gamma(measured - table))
+    return DscLink.fit(departures, table[FORMING].to_numpy(), element_sets(blends)[table.index])

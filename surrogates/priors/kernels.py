@@ -1,0 +1,119 @@
+"""Kernels on features: squared exponential on their ranks, and Matérn 3/2 with a rule of mixtures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import torch
+from gpytorch.kernels import AdditiveKernel, ConstantKernel, Kernel, PolynomialKernel
+
+from glasschem.blends import Blends
+from surrogates import policy
+from surrogates.features.conditions import ConditionEncoding
+from surrogates.features.points import Points
+from surrogates.gp.matern import Matern, Nu, distances, scaled
+from surrogates.marginals import interpolate
+
+Scaler = Callable[[np.ndarray], np.ndarray]
+_LEVELS = np.linspace(0, 1, 101)
+# Equal quantiles are set apart by less than a feature's rounding, so that a tie has one rank.
+_APART = 1e-8 * (_LEVELS - 0.5)
+# The sets in which a temperature is close to a straight line, as in a rule of mixtures.
+_LINEAR_SETS = ("means", "fractions", "mixing", "thermodynamics", "stiffness", "oxides")
+# Sets that the trees use, but that only blur a kernel.
+_UNUSED = {np.inf: ("means", "spreads", "extremes"), 1.5: ("spreads", "extremes", "ratios")}
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """The columns of each Matérn kernel in turn, then the conditions."""
+
+    # By ν and set of features: a scaler, its width, and the typical distance between rows.
+    scalers: dict[Nu, dict[str, tuple[Scaler, int, float]]]
+    conditions: ConditionEncoding
+
+    @classmethod
+    def fit(
+        cls, points: Points, sets: Sequence[str], nus: Sequence[Nu], conditions: ConditionEncoding
+    ) -> Self:
+        around = Points(points.blends.join(_surroundings(points.blends)))
+        scalers = {
+            nu: {one: _scaler(around, one, nu) for one in sets if one not in _UNUSED[nu]} for nu in nus
+        }
+        return cls(scalers, conditions)
+
+    def __call__(self, points: Points) -> np.ndarray:
+        sets = (each for scalers in self.scalers.values() for each in scalers.items())
+        columns = (scaler(points.features(name)) / typical for name, (scaler, _, typical) in sets)
+        return np.hstack([*columns, self.conditions(points)])
+
+    def kernel(self) -> Kernel:
+        """A new kernel, with priors that suit standardised targets."""
+        widths = [[width for _, width, _ in each.values()] for each in self.scalers.values()]
+        starts, terms = np.cumsum([0, *map(sum, widths)]), list[Kernel]()
+        conditions = range(starts[-1], starts[-1] + self.conditions.width)
+        for (nu, sets), start, own in zip(self.scalers.items(), starts, widths, strict=False):
+            reach, variance = (2, 1.4) if nu == np.inf else (0.4, 0.4)
+            edges = np.cumsum([0, *own, *[len(conditions)] * bool(conditions)]).tolist()
+            matern = Matern(edges, nu, reach / len(sets))
+            matern.active_dims = torch.tensor([*range(start, start + sum(own)), *conditions])
+            terms.append(scaled(matern, variance / len(self.scalers)))
+            if nu == np.inf:  # the plain mean leans towards the most studied systems, so the level is learnt
+                terms.append(ConstantKernel().double().requires_grad_(False))
+            # Where the rules of mixtures are known, they explain first: they hold for elements not yet seen.
+            usual = 0.05 if "stiffness" in sets else 0.35
+            for name, (first, end) in zip(sets, pairwise(edges), strict=False):
+                if nu == 1.5 and name in _LINEAR_SETS:
+                    terms.append(
+                        _line(range(start + first, start + end), 1 if name == "stiffness" else usual)
+                    )
+        if conditions:  # one may have a best value that all compositions share
+            curve = Matern(range(len(conditions) + 1), 1.5, 0.5)
+            curve.active_dims = torch.tensor(conditions)
+            terms += [scaled(curve, 0.3, ln_sd=1.5), _line(conditions, 0.05)]
+        return AdditiveKernel(*terms)
+
+
+def _line(columns: range, variance: float) -> Kernel:
+    """LinearKernel would do, but each sum with it costs a singular value decomposition."""
+    return scaled(PolynomialKernel(1, active_dims=tuple(columns)).requires_grad_(False), variance)
+
+
+def _scaler(points: Points, name: str, nu: Nu) -> tuple[Scaler, int, float]:
+    features, is_amounts = points.features(name), name in ("fractions", "oxides")
+    # Fractions share one unit already. To glass forming, the first few percent of an element matter most.
+    scaler: Scaler = np.asarray if is_amounts else standardiser(features)
+    if nu == np.inf:
+        scaler = partial(_cosines, None if is_amounts else np.quantile(features, _LEVELS, axis=0).T + _APART)
+    rows = torch.tensor(scaler(features[:300]))
+    return scaler, rows.shape[1], float(distances(rows, rows).mean()) ** 0.5 or 1
+
+
+def _cosines(quantiles: np.ndarray | None, features: np.ndarray) -> np.ndarray:
+    """The squared distance between these is nearly the city-block one between ranks, but has no cusp at zero.
+
+    So, like a forest, the kernel still sees two alloys as related when a few of their features are far apart.
+    """
+    ranks = np.sqrt(features) if quantiles is None else interpolate(features.T, quantiles, _LEVELS).T
+    return np.hstack([np.cos(k * np.pi * ranks) / k for k in range(1, policy.COSINES + 1)])
+
+
+def standardiser(features: np.ndarray) -> Scaler:
+    """scikit-learn's scalers check their input at each call, which is most of the time of a search's step."""
+    return partial(_standardised, features.mean(0), np.where(features.std(0) > 1e-6, features.std(0), 1))
+
+
+def _standardised(centre: np.ndarray, spread: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return ((features - centre) / spread).clip(-4, 4)
+
+
+def _surroundings(blends: Blends, count: int = 40) -> Blends:
+    """Compositions near these, so that features can be scaled where there are only one or two."""
+    rng, fractions = np.random.default_rng(0), blends.over(blends.present)
+    apart = 0.5 * np.abs(fractions - fractions.mean(0)).sum(1).mean()
+    step = np.clip(apart, 0.01, 0.1) if apart > 1e-6 else 0.1
+    towards = np.eye(fractions.shape[1])[rng.integers(fractions.shape[1], size=count)]
+    return Blends(blends.present, (1 - step) * rng.choice(fractions, count) + step * towards)

@@ -1,0 +1,87 @@
+"""What the published glasses nearest to one add to the networks' word: a GP on the networks' errors there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+
+from glasschem.blends import Blends, Index
+from surrogates.priors.oxides.network import amounts
+
+_NEIGHBOURS = 20
+# In `amounts`: no glass farther than the first is a neighbour; the kernel falls by e over the second.
+_FARTHEST, _REACH = 0.6, 0.9
+# It also falls by e for this many oxides that only one of two glasses has: that is another series.
+_OTHER_OXIDES, _TRACE = 4, amounts(np.array(0.001))
+# As shares of the kernel: what all the neighbours have in common, and each one's noise.
+_COMMON, _NOISE = 0.1, 0.04
+# A value this many typical errors from the networks has twice the noise, as it may be a misprint.
+_OUTLYING = 3.5
+# The worse the networks fit a property, the less their slopes are believed: by this times the typical error.
+_FLATTENING = 2.5
+# The neighbours within about this distance show how much values scatter there.
+_CLOSE = 0.09
+# Of glasses that are equally near, the earlier are taken.
+_TIE = 1e-14
+_AT_ONCE = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    shift: np.ndarray
+    # How far off the neighbours are, and how far their values stray from the networks.
+    distance: np.ndarray
+    strain: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Local:
+    """The glasses with one property: their `amounts`, standardised `values`, and the networks' `fits`."""
+
+    oxides: tuple[str, ...]
+    amounts: csr_array
+    values: np.ndarray
+    fits: np.ndarray
+    typical_error: float
+    _index: Index = field(default_factory=Index, init=False, repr=False)
+
+    def at(self, blends: Blends, expected: np.ndarray) -> Correction:
+        """`expected` is what the networks give for these."""
+        names, tree = self._index.of(blends.present, self._points)
+        asked = np.pad(amounts(blends.over(names)), ((0, 0), (0, 1)))
+        distances, rows = tree.query(asked, _NEIGHBOURS, distance_upper_bound=_FARTHEST, workers=-1)
+        near = np.isfinite(distances)
+        rows = np.where(near, rows, 0)
+        errors = (self.values[rows] - self.fits[rows]) * near
+        targets = errors + min(_FLATTENING * self.typical_error, 0.5) * (self.fits[rows] - expected[:, None])
+        # A neighbour fades out towards the edge, so that no prediction jumps as it is left behind.
+        fading = (1 - (distances / _FARTHEST) ** 4).clip(1e-9)
+        noise = _NOISE * (1 + (targets / self.typical_error / _OUTLYING) ** 2) / fading**2
+        weights = np.vstack(
+            [
+                self._weights(blends[part], rows[part], noise[part])
+                for part in (slice(start, start + _AT_ONCE) for start in range(0, len(blends), _AT_ONCE))
+            ]
+        )
+        closeness = np.exp(-distances / _CLOSE) * fading
+        strain = ((closeness * np.abs(errors)).sum(1) + 0.05 * self.typical_error) / (closeness.sum(1) + 0.05)
+        return Correction((weights * targets).sum(1), distances[:, :4].clip(max=_FARTHEST).mean(1), strain)
+
+    def _points(self, names: Sequence[str]) -> np.ndarray:
+        """All the other oxides count as one more."""
+        chosen = self.amounts @ (np.array(self.oxides)[:, None] == np.array(names)).astype(float)
+        rest = (self.amounts.power(2).sum(1) - (chosen**2).sum(1)).clip(0)
+        return np.column_stack([chosen, np.sqrt(rest + _TIE * np.arange(len(rest)))])
+
+    def _weights(self, blends: Blends, rows: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """(glasses, neighbours): how much each neighbour's target counts in the GP's mean."""
+        theirs, own = self.amounts[rows.ravel()], amounts(blends.over(self.oxides))
+        used = np.union1d(theirs.indices, np.flatnonzero(own.any(0)))
+        points = np.hstack([own[:, None, used], theirs[:, used].toarray().reshape(*rows.shape, -1)])
+        # One distance holds both parts: an oxide's first trace counts as a step of its own.
+        scaled = torch.from_numpy(points / _REACH + np.minimum(points / _TRACE, 1) / _OTHER_OXIDES)
+        kernel = torch.exp(-torch.cdist(scaled, scaled, p=1)).numpy() + _COMMON
+        covariance = kernel[:, 1:, 1:] + noise[:, None] * np.eye(_NEIGHBOURS)
+        return np.linalg.solve(covariance, kernel[:, 1:, :1])[..., 0]

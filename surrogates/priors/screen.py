@@ -1,0 +1,190 @@
+"""The screen: the literature's chance of a glass, and of a bulk glass."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit, ndtr
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
+from sklearn.neural_network import MLPClassifier
+
+from glasschem.blends import Blends
+from glasschem.elements import ALLOY_ELEMENTS
+from surrogates import policy
+from surrogates.features.points import Points, element_sets
+from surrogates.priors.kernels import standardiser
+from surrogates.thermodynamics.phases import crystals
+
+_LEVELS = ("glass", "bulk")
+_FOLDS, _TREES = 5, 40
+
+
+class Screen(Protocol):
+    @property
+    def name(self) -> str:
+        """What the screen goes by, in words for the user."""
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether its chances were measured, and are no mere rule of thumb."""
+
+    def chances(self, points: Points) -> np.ndarray:
+        """(n, 2): of a glass, and of a bulk glass."""
+
+
+class _Classifier:
+    """Extra trees, which interpolate best, and a network, which carries trends into a new family."""
+
+    def __init__(self, features: np.ndarray, grades: np.ndarray, weights: np.ndarray, seed: int) -> None:
+        leaves = {
+            "criterion": "entropy",
+            "max_features": 0.06,
+            "min_samples_leaf": policy.LEAF_ROWS,
+            "random_state": seed,
+        }
+        self.trees = ExtraTreesClassifier(_TREES, **leaves, n_jobs=-1).fit(features, grades, weights)
+        self.scaler = standardiser(features)
+        steps = {"max_iter": 12, "batch_size": max(len(grades) // 32, 1), "learning_rate_init": 0.002}
+        self.network = MLPClassifier((128, 64), alpha=0.3, **steps, random_state=seed)
+        with warnings.catch_warnings(
+            action="ignore", category=ConvergenceWarning
+        ):  # it stops early by design
+            self.network.fit(self.scaler(features), grades, weights.astype(np.float32))
+
+    def log_odds(self, features: np.ndarray) -> np.ndarray:
+        """(n, levels)"""
+        # `predict_proba` checks its input again for every tree: most of its time, in a small step.
+        inputs = np.ascontiguousarray(features, np.float32)
+        trees = np.mean([each.tree_.predict(inputs) for each in self.trees.estimators_], axis=0)
+        votes = trees, self.network.predict_proba(self.scaler(features))
+        reaching = self.trees.classes_[:, None] > np.arange(len(_LEVELS))
+        trees, network = logit(0.01 + 0.98 * np.array(votes) @ reaching)
+        return trees + policy.NETWORK_SHARE * (network - trees)
+
+
+@dataclass(frozen=True, eq=False)
+class AlloyScreen:
+    """Classifiers of crystal, ribbon and bulk, calibrated on the element sets that each lacked.
+
+    The second level is the chance that a glass is bulk. A level with too few reports goes by nearness.
+    """
+
+    sets: tuple[str, ...]
+    members: list[_Classifier]
+    calibrations: dict[str, LogisticRegression]
+    glasses: dict[str, Blends]
+
+    @property
+    def calibrated(self) -> bool:
+        return bool(self.calibrations)
+
+    @property
+    def name(self) -> str:
+        if self.calibrated:
+            return "a classifier trained on published glasses and failures"
+        if not len(self.glasses["glass"]):
+            return "even odds, as there is no literature to go by"
+        return "nearness to known glasses, which is a rule of thumb and not a measured chance"
+
+    def chances(self, points: Points) -> np.ndarray:
+        votes = np.zeros((len(points), len(_LEVELS)))
+        for member in self.members:
+            votes += member.log_odds(points.features(*self.sets)) / len(self.members)
+        chances = []
+        for vote, (level, known) in zip(votes.T, self.glasses.items(), strict=True):
+            distance, calibration = points.blends.nearest(known), self.calibrations.get(level)
+            chances.append(
+                calibration.predict_proba(_terms(vote, distance))[:, 1]
+                if calibration
+                else nearness(distance, known)
+            )
+        return np.cumprod(chances, 0).T
+
+
+def _terms(vote: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """The calibration learns what a vote means, and how rare glasses are, far from the known ones."""
+    far = 1 - np.exp(-((distance / policy.PRESUMED_BEYOND) ** 2))
+    return np.column_stack([vote, far * vote, far])
+
+
+def nearness(distance: np.ndarray, glasses: Blends) -> np.ndarray:
+    """A chance for a literature with no failures in it. It is a rule of thumb, and not calibrated."""
+    if not len(glasses):
+        return np.full(len(distance), 0.5)
+    return 0.02 + 0.93 / (1 + (distance / policy.EVEN_ODDS_DISTANCE) ** 3)
+
+
+def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Screen:
+    """From the literature's `findings`, in which a class that is missing is silence."""
+    classed = np.flatnonzero(found[list(_LEVELS)].notna().any(axis=1))
+    points, found = points[classed], found.iloc[classed].reset_index(drop=True)
+    grades, groups = (found[list(_LEVELS)] == 1).sum(axis=1).to_numpy(), element_sets(points.blends)
+    glasses = {level: points.blends[grades > place] for place, level in enumerate(_LEVELS)}
+    sides = [(grades == place, grades > place) for place in range(len(_LEVELS))]
+    learnable = [
+        at for at, both in enumerate(sides) if min(len(set(groups[one])) for one in both) >= 2 * _FOLDS
+    ]
+    if not learnable:
+        return AlloyScreen((), [], {}, glasses)
+    # Trees and networks would know a system by its fractions, and learn less that holds in another.
+    sets = tuple(name for name in sets if name != "fractions")
+    presumed = Points(_presumed_crystals(points.blends, glasses["glass"]))
+    # A row for each label, with its weight at each level. A glass with no rod of its own has two labels.
+    labels = (
+        found[list(_LEVELS)].notna().astype(float).clip(policy.SILENCE).assign(grade=grades, reported=True)
+    )
+    near_rod = _bulk_by_rods(points.blends, found) * ((grades == 1) & found["bulk"].isna())
+    labels[list(_LEVELS)] = labels[list(_LEVELS)].mul(1 - near_rod, axis=0)
+    inferred = labels.assign(glass=near_rod, bulk=near_rod, grade=2, reported=False)[near_rod > 0.01]
+    unreported = {"glass": policy.PRESUMED_WEIGHT, "bulk": 0, "grade": 0, "reported": False}
+    labels = pd.concat([labels, inferred, pd.DataFrame(unreported, len(found) + np.arange(len(presumed)))])
+    features = np.vstack([each.features(*sets) for each in (points, presumed) if len(each)], dtype=np.float32)
+    features, blends = features[labels.index], points.blends.join(presumed.blends)[labels.index.to_numpy()]
+    grades, weights, reported = (labels[each].to_numpy() for each in ("grade", list(_LEVELS), "reported"))
+
+    members, votes, distances = [], *np.zeros((2, len(blends), len(_LEVELS)))
+    for seed, (train, test) in enumerate(GroupKFold(_FOLDS).split(features, groups=element_sets(blends))):
+        members.append(_Classifier(features[train], grades[train], weights[train, 0], seed))
+        votes[test] = members[-1].log_odds(features[test])
+        for at in learnable:
+            distances[test, at] = blends[test].nearest(blends[train[(reported & (grades > at))[train]]])
+    calibrations = {}
+    for at in learnable:
+        terms, rows = _terms(votes[:, at], distances[:, at]), grades >= at
+        calibrations[_LEVELS[at]] = LogisticRegression().fit(
+            terms[rows], grades[rows] > at, weights[rows, at]
+        )
+    return AlloyScreen(sets, members, calibrations, glasses)
+
+
+def _bulk_by_rods(blends: Blends, found: pd.DataFrame) -> np.ndarray:
+    """The chance that each is bulk, going by the rods that were cast near it."""
+    rods = np.flatnonzero(found["bulk"] == 1)
+    if not len(rods):
+        return np.zeros(len(found))
+    distances, nearest = blends.neighbours(blends[rods], min(len(rods), 8))
+    ln_dmax = np.log(found["dmax_at_least_mm"].to_numpy()[rods])[nearest] - distances / policy.ROD_REACH
+    return ndtr(ln_dmax.max(1) / (2 * policy.BETWEEN_LABS))
+
+
+def _presumed_crystals(published: Blends, glasses: Blends) -> Blends:
+    """The failures that nobody publishes: random alloys and binary compounds of the literature's elements."""
+    rng, elements = np.random.default_rng(0), published.present
+    shape = (round(policy.PRESUMED_RANDOM * len(published)), len(elements))
+    present = rng.random(shape).argsort(1) < rng.choice([2, 2, 3, 3, 4, 5], (shape[0], 1))
+    compounds = Blends(ALLOY_ELEMENTS, crystals().fractions).over(elements)
+    compounds = rng.permutation(compounds[np.isclose(compounds.sum(1), 1) & ((compounds > 0).sum(1) == 2)])
+    amounts = np.vstack(
+        [
+            present * rng.exponential(size=shape),
+            compounds[: round(policy.PRESUMED_COMPOUNDS * len(published))],
+        ]
+    )
+    alloys = Blends(elements, amounts / amounts.sum(1, keepdims=True))
+    return alloys[alloys.nearest(glasses) > policy.PRESUMED_BEYOND]
