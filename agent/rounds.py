@@ -127,7 +127,7 @@ def _choose(
     due = results["sample"].nunique() + count >= BARREN or summary.get("room", 1) < LITTLE_ROOM
     if due and not selection.unknown and isinstance(source, SearchSpace):
         summary["addition"] = best_addition(selection, source, batch)
-    if settings.moulds_mm:
+    if "cast" in system.processes:
         summary["chances"] = surrogate.curves(batch.picks, sorted({*settings.moulds_mm}))
     table = _describe(selection, batch, wins.mean(0))
     return table.assign(formula=formulas, needs=[selection.wish.needs] * len(table)), summary

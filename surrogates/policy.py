@@ -67,6 +67,8 @@ MULTIPLES, MULTIPLES_SD = ((0.5, 1, 2, 4, 12), (0.5, 1, 2), (0.6, 1, 2.5)), (0.5
 # The temperatures of a whole family of alloys are mispredicted together, over this many times REACH.
 FAMILY_REACHES = 3
 # Of the error of a DSC reading within a family, a second run of the same alloy differs by this share.
-DSC_SCATTER = 0.5
+DSC_SCATTER = 2
+# Departures have heavy tails, so a reading levels off at this many standard deviations.
+DSC_FARTHEST_SD = 4
 # A value is an outlier at this many standard deviations, unless another within this many percent agrees.
 OUTLIER_SD, SUPPORT_DISTANCE = 4, 10

@@ -85,7 +85,7 @@ def _described(round: Mapping[str, Any], system: MaterialSystem) -> str:
             f"proposed with glassloop {own} [@glassloop], looking for {_text(', with '.join(sought))}.",
             "They were chosen from a given pool." if "pool" in round["summary"] else _space(settings),
             _literature(round["library"], objective.system),
-            _models(settings, round["summary"].get("screen", "")),
+            _models(settings, round["summary"]),
             chosen,
             f"The seed was {round['seed']}. Libraries: {', '.join(map(' '.join, versions.items()))}.",
         ]
@@ -134,9 +134,17 @@ def _literature(library: Library, system: MaterialSystem) -> str:
     return f"The models started from {'; and '.join(map(named, library.sources))}.{mended}"
 
 
-def _models(settings: Settings, screen: str) -> str:
+def _models(settings: Settings, summary: Mapping[str, Any]) -> str:
+    """Rounds from before glass forming had one posterior have no `chances`, and used other models."""
+    screen = summary.get("screen", "")
     if settings.model.recipe == "zhou2021":
         published = "The screen and the model of Dmax were those of Zhou et al. [@zhou2021]."
+    elif "classifier" in screen and "chances" in summary:
+        published = (
+            f"The screen for glass formation was {screen}: extremely randomised trees [@geurts2006] and "
+            "neural networks, whose features include driving forces for crystallisation, from the formation "
+            "energies of the Materials Project [@jain2013] and the liquid model of gliquid [@gliquid]."
+        )
     elif "classifier" in screen:
         published = (
             f"The screen for glass formation was {screen}: extremely randomised trees [@geurts2006], "

@@ -14,6 +14,7 @@ from surrogates.priors.base import Prior
 from surrogates.priors.dsc import gamma
 from surrogates.priors.fitting import LiteratureModel
 from surrogates.priors.gp_prior import fit_gp_prior
+from surrogates.priors.liquidus import LiquidusPrior
 from surrogates.priors.loading import OWN_FEATURES
 from surrogates.quantities import FORMING, TEMPERATURES, Quantity, column_of, declared, own_properties
 
@@ -100,9 +101,11 @@ def _dsc_readings(
     ).dropna(subset=TEMPERATURES[1:], how="all")
     if measured.empty:
         return None
-    points = Points(system.blends(measured.index))
+    # The link was learnt from the published liquidus alone, without the calculated one.
+    priors, points = literature.priors.items(), Points(system.blends(measured.index))
+    fitted = {name: prior.gp if isinstance(prior, LiquidusPrior) else prior for name, prior in priors}
     expected = pd.DataFrame(
-        {name: literature.priors[name].at(points).mean for name in measured}, measured.index
+        {name: fitted[name].at(points).mean for name in measured}, measured.index
     )
     readings = link.readings(gamma(measured.fillna(expected)) - gamma(expected))
     errors = dict(zip(DSC_SDS, (link.family_sd, link.local_sd), strict=True))

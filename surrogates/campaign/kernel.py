@@ -59,8 +59,8 @@ class CampaignKernel(Kernel):
 
     def forward(self, x1: torch.Tensor, x2: torch.Tensor, diag: bool = False, **_: Any) -> torch.Tensor:
         if diag:
-            own = x1[:, _DSC_FAMILY_SD] ** 2 + x1[:, _DSC_LOCAL_SD] ** 2
-            return self._variance(x1, self.multiples) * self._scale(x1, self.multiples) ** 2 + own
+            variance = self._variance(x1, self.multiples) * self._scale(x1, self.multiples) ** 2
+            return variance * (1 + x1[:, _DSC_LOCAL_SD] ** 2) + x1[:, _DSC_FAMILY_SD] ** 2
         return self._covariances(x1, x2, [self.multiples])[0]
 
     def noise(self, rows: np.ndarray, multiples: Multiples | None = None) -> np.ndarray:
@@ -106,13 +106,11 @@ class CampaignKernel(Kernel):
         shared = self.literature.covariance(*(x[:, self._set.stop :].numpy() for x in (x1, x2)))
         wide = torch.from_numpy(shared) + self._linear(x1) @ self._linear(x2).T
         apart = distances(*(x[:, _FRACTIONS : self._set.stop] / self.discrepancy.reach for x in (x1, x2)))
-        dsc: Any = 0
-        if x1[:, _DSC_LOCAL_SD].any():
-            dsc = outer(_DSC_FAMILY_SD) * correlation(apart / policy.FAMILY_REACHES**2)
-            dsc += outer(_DSC_LOCAL_SD) * correlation(apart)
+        # A DSC run's own error varies as z does, so that no number of runs can tell the two apart.
+        family = outer(_DSC_FAMILY_SD) * correlation(apart / policy.FAMILY_REACHES**2)
         covariances = []
         for each in grid:
             local = (each.size * self.discrepancy.local_sd) ** 2 + outer(_LOCAL_SD)
-            scales = self._scale(x1, each).outer(self._scale(x2, each))
-            covariances.append((wide + local * correlation(apart / each.reach**2)) * scales + dsc)
+            scales = self._scale(x1, each).outer(self._scale(x2, each)) * (1 + outer(_DSC_LOCAL_SD))
+            covariances.append((wide + local * correlation(apart / each.reach**2)) * scales + family)
         return torch.stack(covariances)

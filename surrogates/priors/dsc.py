@@ -47,7 +47,7 @@ class DscLink:
         return cls(slope, family / slope, local / slope) if slope > 0 else None
 
     def readings(self, departures: np.ndarray) -> np.ndarray:
-        farthest = policy.OUTLIER_SD * np.sqrt(1 + self.family_sd**2 + self.local_sd**2)
+        farthest = policy.DSC_FARTHEST_SD * np.sqrt(1 + self.family_sd**2 + self.local_sd**2)
         return farthest * np.tanh(departures / self.slope / farthest)
 
 
