@@ -149,13 +149,8 @@ class Surrogate:
 
     def meltable(self, blends: Blends) -> np.ndarray:
         """Whether each alloy is liquid before it boils, or is close to a glass that somebody has melted."""
-        parts = (Points(part).alloys for part in blends.chunks())
-        meltable = np.concatenate(
-            [
-                np.zeros(0, bool),
-                *(each.melts.liquidus_k <= each.boiling_k + policy.LIQUIDUS_OVER_K for each in parts),
-            ]
-        )
+        parts = (Points(part).alloys.melts_before_boiling for part in blends.chunks())
+        meltable = np.concatenate([np.zeros(0, bool), *parts])
         if not meltable.all():
             meltable[~meltable] = blends[~meltable].nearest(self.known_glasses) <= policy.MELTED_WITHIN
         return meltable

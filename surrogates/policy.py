@@ -8,7 +8,7 @@
 # never have been spun. Such silence weighs this much against a result. It is a judgement.
 SILENCE = 1 / 3
 # Two labs find a Dmax that differs by about this share, so no one report is fitted more closely.
-BETWEEN_LABS = 0.3
+BETWEEN_LABS = 0.32
 # One casting differs from the next in the same lab by about this share.
 BETWEEN_CASTS = 0.18
 # Silence also gives way to a rod nearby, whose Dmax is taken to fall by e over this many percent: twice as
@@ -31,8 +31,6 @@ NETWORK_SHARE = 0.25
 EVEN_ODDS_DISTANCE = 10
 
 # --- The scale of glass forming
-# Each ranked feature enters a kernel as this many terms of a cosine series. More let one report make a spike.
-COSINES = 2
 # Below a ribbon nothing is published. There a normal score is taken to span this much of ln Dmax.
 BELOW_RIBBON = 1.3
 # A crystal that nobody foresaw can spoil an alloy, whatever its neighbours do. That is this likely beside a
@@ -49,9 +47,12 @@ RULE_OF_THUMB_TRUST_SD = 0.7
 # The calculated one misses published ones by about this share. It takes over from the GP around this error.
 CALCULATED_LIQUIDUS_SD, FAR_LIQUIDUS_SD = 0.15, 0.03
 # An alloy within this many percent of a known glass can be melted, whatever is calculated.
-MELTED_WITHIN = 3
+MELTED_WITHIN = 1
 # Any other must be liquid before an element boils. A glass's calculated liquidus is about this far too high.
 LIQUIDUS_OVER_K = 100
+# The liquid model makes some eutectics too deep, and has no unmixing. So no alloy is taken to melt below this
+# share of its elements' mean melting point, as glass formers do, plus this for each kJ/mol of repulsion.
+EUTECTIC_SHARE, UNMIXING_K = 0.72, 35
 
 # --- A lab's difference from the literature
 # Where the literature has a local error, it may also be out everywhere, by this share of that variance.
@@ -66,7 +67,7 @@ FORMING_REACH = 0.22
 MULTIPLES, MULTIPLES_SD = ((0.5, 1, 2, 4, 12), (0.5, 1, 2), (0.6, 1, 2.5)), (0.5, 0.4, 0.4)
 # The temperatures of a whole family of alloys are mispredicted together, over this many times REACH.
 FAMILY_REACHES = 3
-# Of the error of a DSC reading within a family, a second run of the same alloy differs by this share.
+# A DSC reading's scatter from alloy to alloy, as a multiple of its smooth error within a family. On folds.
 DSC_SCATTER = 2
 # Departures have heavy tails, so a reading levels off at this many standard deviations.
 DSC_FARTHEST_SD = 4

@@ -110,11 +110,8 @@ class QuantityModel(Model):
         scores = (points.once(self.prior.at).scores - at.mean[:, None]) / sd[:, None]
         if self._skew:
             scores = self._skew.corrected(scores, sd, self.gp.weights(at.factors))
-        return (
-            with_unforeseen_crystals(scores, points.blends.nearest(self._glasses))
-            if self._glasses
-            else scores
-        )
+        distances = points.blends.nearest(self._glasses) if self._glasses else np.zeros(len(points))
+        return with_unforeseen_crystals(scores, distances)
 
     def points(self, X: torch.Tensor) -> tuple[Points, np.ndarray]:
         """BoTorch repeats compositions. These are the distinct ones, and which of them each row of X is."""

@@ -29,7 +29,7 @@ class Quantity:
     logged: bool = True
     # The Matérn kernels that are added up, and the steps of tuning. More would fit each published series
     # more closely, and predict other alloys worse.
-    nus: tuple[float, ...] = (1.5, np.inf)
+    nus: tuple[float, ...] = (1.5, 0.5)
     steps: int = 6
     # As shares of its variance: the usual noise, and the least, as a smooth series does not show how far a
     # new value can stray. And the scatter between reports of one composition, where that is known.
@@ -49,11 +49,12 @@ class Quantity:
         return evidence.assign(**sides.fillna({"low": -np.inf, "high": np.inf}))
 
 
-_RANKED = partial(Quantity, nus=(np.inf,), steps=4, noise=0.03, least_noise=0)
+_RANKED = partial(Quantity, nus=(0.5,), steps=4, noise=0.03, least_noise=0)
 _TEMPERATURE = partial(Quantity, nus=(1.5,), steps=8, noise=0.004, least_noise=0, has_misprints=True)
 QUANTITIES = {
     FORMING: _RANKED(
         "dmax_mm",
+        nus=(0.5, np.inf),
         report_sd=policy.BETWEEN_LABS,
         discrepancy=Discrepancy(
             trust_sd=0.17,

@@ -104,9 +104,7 @@ def _dsc_readings(
     # The link was learnt from the published liquidus alone, without the calculated one.
     priors, points = literature.priors.items(), Points(system.blends(measured.index))
     fitted = {name: prior.gp if isinstance(prior, LiquidusPrior) else prior for name, prior in priors}
-    expected = pd.DataFrame(
-        {name: fitted[name].at(points).mean for name in measured}, measured.index
-    )
+    expected = pd.DataFrame({name: fitted[name].at(points).mean for name in measured}, measured.index)
     readings = link.readings(gamma(measured.fillna(expected)) - gamma(expected))
     errors = dict(zip(DSC_SDS, (link.family_sd, link.local_sd), strict=True))
     return pd.DataFrame({"low": readings, "high": readings, "confirmed": True, **errors}).reset_index(

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from glasschem.elements import ALLOY_ELEMENTS, element_table, mixing_enthalpy
+from surrogates import policy
 from surrogates.features.descriptors import pack
 from surrogates.thermodynamics.melt import Melts
 
@@ -55,10 +56,11 @@ class Alloys:
         return 2 * (self.c[:, :, None] * self.c[:, None, :] * np.maximum(self.pair_kj_mol, 0)).sum((1, 2))
 
     @property
-    def boiling_k(self) -> np.ndarray:
-        """Of the most volatile element."""
+    def melts_before_boiling(self) -> np.ndarray:
         free = (self.c > 0) & ~np.isin(self.elements, _AS_MASTER_ALLOYS)[self.index]
-        return np.where(free, self.values("boiling_k"), np.inf).min(1)
+        boiling_k = np.where(free, self.values("boiling_k"), np.inf).min(1)
+        eutectic_k = policy.EUTECTIC_SHARE * self.melting_k + policy.UNMIXING_K * self.repulsion_kj_mol
+        return np.maximum(self.melts.liquidus_k, eutectic_k) <= boiling_k + policy.LIQUIDUS_OVER_K
 
     @cached_property
     def melts(self) -> Melts:

@@ -8,13 +8,18 @@ import numpy as np
 import torch
 from gpytorch.kernels import Kernel, ScaleKernel
 from gpytorch.priors import LogNormalPrior, NormalPrior
+from scipy.spatial.distance import cdist
 
-# The smoothness ν: 1.5, or infinity for the squared exponential.
+# The smoothness ν: 0.5, 1.5, or infinity for the squared exponential.
 Nu = float
 
 
 class Matern(Kernel):
-    """A function of r² = Σ w d², with one distance d and one fitted weight w for each set of inputs."""
+    """A function of r = Σ w d, with one distance d and one fitted weight w for each set of inputs.
+
+    Matérn 1/2 takes city-block distances. Like a forest, it still sees two alloys as related when a few of
+    their features are far apart. The others take straight-line distances.
+    """
 
     def __init__(self, edges: Sequence[int], nu: Nu, weight: float, weight_sd: float = 0.7) -> None:
         """Set i is columns `edges[i]` to `edges[i + 1]`. Each weight has a log-normal prior."""
@@ -37,22 +42,28 @@ class Matern(Kernel):
             return torch.ones(len(x1), dtype=x1.dtype)
         weights = self._log_weights().exp()
         if not self.training:
-            stretch = weights.detach().sqrt().repeat_interleave(torch.tensor(self.edges).diff())
-            return correlation(distances(x1 * stretch, x2 * stretch), self.nu)
+            stretch = (weights.detach() ** (1 if self.nu == 0.5 else 0.5)).repeat_interleave(
+                torch.tensor(self.edges).diff()
+            )
+            return correlation(distances(x1 * stretch, x2 * stretch, self.nu), self.nu)
         # Tuning asks about the same rows at every step.
         if self._tuning_distances is None:
-            each = [distances(x1[:, a:b], x2[:, a:b]) for a, b in pairwise(self.edges)]
+            each = [distances(x1[:, a:b], x2[:, a:b], self.nu) for a, b in pairwise(self.edges)]
             self._tuning_distances = torch.stack(each)
         return correlation(torch.tensordot(weights, self._tuning_distances, 1), self.nu)
 
 
-def distances(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
-    """Squared straight-line distances."""
-    return (left.square().sum(1, keepdim=True) + right.square().sum(1) - 2 * left @ right.T).clamp_min(0)
+def distances(left: torch.Tensor, right: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:
+    """City-block distances for ν = 0.5, and squared straight-line ones for the rest."""
+    used = left.any(0) | right.any(0)
+    left, right = left[:, used], right[:, used]
+    if nu > 0.5:
+        return torch.cdist(left, right) ** 2
+    return torch.from_numpy(cdist(left.contiguous(), right.contiguous(), "cityblock"))
 
 
 def correlation(distance: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:
-    if nu == np.inf:
+    if nu != 1.5:
         return torch.exp(-distance)
     reach = torch.sqrt(3 * distance + 1e-12)
     return (1 + reach) * torch.exp(-reach)

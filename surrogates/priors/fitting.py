@@ -141,7 +141,7 @@ def fit_literature(
         progress(f"Learning the screen {source}")
         screen = design.screen(points, found, joint)
         if FORMING in seen:
-            priors[FORMING] = forming_prior(priors[FORMING], screen)
+            priors[FORMING] = forming_prior(priors[FORMING], screen, "cast" in system.processes)
         if gp := priors.get("ln_tl"):
             priors["ln_tl"] = LiquidusPrior(gp, screen, noise=gp.noise, discrepancy=gp.discrepancy)
     return LiteratureModel(found, points.blends, priors, screen, dsc)

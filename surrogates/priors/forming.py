@@ -57,7 +57,10 @@ class FormingPrior(Prior):
         return np.minimum.accumulate(chances, 1).clip([2 * _LEAST, _LEAST], 1 - _LEAST).T[..., None]
 
 
-def forming_prior(dmax: Prior, screen: Screen) -> FormingPrior:
+def forming_prior(dmax: Prior, screen: Screen, has_rods: bool) -> FormingPrior:
     trust_sd = dmax.discrepancy.trust_sd if screen.calibrated else policy.RULE_OF_THUMB_TRUST_SD
-    discrepancy = replace(dmax.discrepancy, trust_sd=trust_sd)
+    # Where no rods are cast, even odds of a glass promise just more than the quickest cooling.
+    discrepancy = replace(
+        dmax.discrepancy, trust_sd=trust_sd, pivot=dmax.discrepancy.pivot if has_rods else KNOTS[2]
+    )
     return FormingPrior(dmax, screen, noise=policy.BETWEEN_CASTS**2, discrepancy=discrepancy)

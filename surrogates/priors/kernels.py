@@ -1,4 +1,4 @@
-"""Kernels on features: squared exponential on their ranks, and Matérn 3/2 with a rule of mixtures."""
+"""Kernels on features: Matérn 3/2 with a rule of mixtures, and two on their ranks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,6 @@ import torch
 from gpytorch.kernels import AdditiveKernel, ConstantKernel, Kernel, PolynomialKernel
 
 from glasschem.blends import Blends
-from surrogates import policy
 from surrogates.features.conditions import ConditionEncoding
 from surrogates.features.points import Points
 from surrogates.gp.matern import Matern, Nu, distances, scaled
@@ -23,8 +22,8 @@ _LEVELS = np.linspace(0, 1, 101)
 _APART = 1e-8 * (_LEVELS - 0.5)
 # The sets in which a temperature is close to a straight line, as in a rule of mixtures.
 _LINEAR_SETS = ("means", "fractions", "mixing", "thermodynamics", "stiffness", "oxides")
-# Sets that the trees use, but that only blur a kernel.
-_UNUSED = {np.inf: ("means", "spreads", "extremes"), 1.5: ("spreads", "extremes", "ratios")}
+# Sets that the trees use, but that only blur a kernel: one on ranks, and Matérn 3/2.
+_UNUSED = {False: ("means", "spreads", "extremes"), True: ("spreads", "extremes", "ratios")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,7 @@ class Inputs:
     ) -> Self:
         around = Points(points.blends.join(_surroundings(points.blends)))
         scalers = {
-            nu: {one: _scaler(around, one, nu) for one in sets if one not in _UNUSED[nu]} for nu in nus
+            nu: {one: _scaler(around, one, nu) for one in sets if one not in _UNUSED[nu == 1.5]} for nu in nus
         }
         return cls(scalers, conditions)
 
@@ -56,12 +55,12 @@ class Inputs:
         starts, terms = np.cumsum([0, *map(sum, widths)]), list[Kernel]()
         conditions = range(starts[-1], starts[-1] + self.conditions.width)
         for (nu, sets), start, own in zip(self.scalers.items(), starts, widths, strict=False):
-            reach, variance = (2, 1.4) if nu == np.inf else (0.4, 0.4)
+            reach, variance = (0.4, 0.4) if nu == 1.5 else (2, 1.4)
             edges = np.cumsum([0, *own, *[len(conditions)] * bool(conditions)]).tolist()
             matern = Matern(edges, nu, reach / len(sets))
             matern.active_dims = torch.tensor([*range(start, start + sum(own)), *conditions])
             terms.append(scaled(matern, variance / len(self.scalers)))
-            if nu == np.inf:  # the plain mean leans towards the most studied systems, so the level is learnt
+            if nu != 1.5:  # the plain mean leans towards the most studied systems, so the level is learnt
                 terms.append(ConstantKernel().double().requires_grad_(False))
             # Where the rules of mixtures are known, they explain first: they hold for elements not yet seen.
             usual = 0.05 if "stiffness" in sets else 0.35
@@ -83,22 +82,28 @@ def _line(columns: range, variance: float) -> Kernel:
 
 
 def _scaler(points: Points, name: str, nu: Nu) -> tuple[Scaler, int, float]:
-    features, is_amounts = points.features(name), name in ("fractions", "oxides")
-    # Fractions share one unit already. To glass forming, the first few percent of an element matter most.
-    scaler: Scaler = np.asarray if is_amounts else standardiser(features)
+    features = points.features(name)
+    scaler = standardiser(features)
+    if name in ("fractions", "oxides"):
+        # These share one unit already. To glass forming, the first few percent of an element matter most.
+        scaler = np.asarray if nu == 1.5 else np.sqrt
+    elif nu != 1.5:
+        scaler = partial(_ranks, np.quantile(features, _LEVELS, axis=0).T + _APART)
     if nu == np.inf:
-        scaler = partial(_cosines, None if is_amounts else np.quantile(features, _LEVELS, axis=0).T + _APART)
+        scaler = partial(_cosines, scaler)
     rows = torch.tensor(scaler(features[:300]))
-    return scaler, rows.shape[1], float(distances(rows, rows).mean()) ** 0.5 or 1
+    typical = float(distances(rows, rows, nu).mean()) or 1
+    return scaler, rows.shape[1], typical if nu == 0.5 else typical**0.5
 
 
-def _cosines(quantiles: np.ndarray | None, features: np.ndarray) -> np.ndarray:
-    """The squared distance between these is nearly the city-block one between ranks, but has no cusp at zero.
+def _ranks(quantiles: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return interpolate(features.T, quantiles, _LEVELS).T
 
-    So, like a forest, the kernel still sees two alloys as related when a few of their features are far apart.
-    """
-    ranks = np.sqrt(features) if quantiles is None else interpolate(features.T, quantiles, _LEVELS).T
-    return np.hstack([np.cos(k * np.pi * ranks) / k for k in range(1, policy.COSINES + 1)])
+
+def _cosines(ranks: Scaler, features: np.ndarray) -> np.ndarray:
+    """Their squared distance is like the city-block one between ranks, without its cusp at zero."""
+    angles = np.pi * ranks(features)
+    return np.hstack([np.cos(angles), np.cos(2 * angles) / 2])
 
 
 def standardiser(features: np.ndarray) -> Scaler:

@@ -65,7 +65,12 @@ def test_each_acquisition_proposes_and_only_greedy_keeps_to_the_best_guess(campa
     names = ["greedy", "log_ei", "ucb", "thompson", "uncertain"]
     batches = {name: campaign_with(f'{COARSE}[model]\nacquisition = "{name}"').propose(3) for name in names}
     expected = {name: (batch["p_bulk"] * batch["dmax_mm"])[0] for name, batch in batches.items()}
-    doubt = {name: (batch["dmax_high_mm"] / batch["dmax_low_mm"]).mean() for name, batch in batches.items()}
+    # The variance of a test's outcome, from a ribbon to a wide rod.
+    curves = {
+        name: campaign_with().chances(batch["formula"], np.geomspace(0.05, 50, 20))
+        for name, batch in batches.items()
+    }
+    doubt = {name: (each * (1 - each)).mean(axis=None) for name, each in curves.items()}
     assert {len(batch) for batch in batches.values()} == {3}
     assert expected["greedy"] >= 0.99 * max(expected.values())
     assert doubt["uncertain"] > doubt["greedy"]

@@ -17,7 +17,7 @@ def test_the_kernel_is_matern_three_halves():
 def test_the_quick_posterior_is_gpytorchs_own():
     rng = np.random.default_rng(0)
     gp, new = (
-        GP(Matern([0, 2, 3], np.inf, 1), rng.random((20, 3)), rng.normal(size=20), 0.1),
+        GP(Matern([0, 2, 3], 0.5, 1), rng.random((20, 3)), rng.normal(size=20), 0.1),
         rng.random((5, 3)),
     )
     mean, variance, factors = gp.at(new)
