@@ -37,9 +37,9 @@ BELOW_RIBBON = 1.3
 # known glass, and this likely far from all, which is about this many percent. A ribbon runs this share of the
 # added risk. They are judgements: failures are too seldom published to measure them.
 UNFORESEEN, UNFORESEEN_REACH, UNFORESEEN_IN_RIBBON = (0.012, 0.13), 15, 0.3
-# As it is shared between element sets, the error of the Dmax model has this share of its variance; as it is
-# shared between nearby compositions, this multiple of its standard deviation. From the simulated lab.
-SHARED_ERROR, LOCAL_ERROR = 0.6, 1.15
+# The model of Dmax also has an error that only nearby compositions share, of this multiple of its own
+# standard deviation. From the simulated lab.
+LOCAL_ERROR = 1.15
 # A screen that is only a rule of thumb is soon overruled: its trust has this standard deviation.
 RULE_OF_THUMB_TRUST_SD = 0.7
 

@@ -120,7 +120,7 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
             Panel(
                 "Calculated liquidus",
                 "From a model of the liquid and the Materials Project's compounds. It shows "
-                "where eutectics and compounds lie, but is often 150 K out, and far more with P, Pd or Pt.",
+                "where eutectics and compounds lie, but is often 170 K out, and far more with P, Pd or Pt.",
                 ternary_map(names, shares, liquidus_k.to_numpy(), item.title(), hover=texts),
             )
         )

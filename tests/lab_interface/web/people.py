@@ -70,6 +70,7 @@ class Page(HTMLParser):
 class Person:
     def __init__(self, workspace, start_round=lambda: None, **options):
         app = create_app(workspace.folder, start_round, **options)
+        self.folder = workspace.folder
         self.client = TestClient(app, base_url=ADDRESS, headers={"Origin": ADDRESS})
 
     def open(self, path, **query):

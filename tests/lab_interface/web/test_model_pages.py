@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from agent.workspace import Workspace
+from glasschem.schema.items import percent
+from glassloop import Campaign
 from lab_interface.recording import add_sample
 from tests.lab_interface.web.people import Person
 
@@ -87,3 +89,23 @@ def test_a_prediction_follows_a_new_result_at_once(person):
     assert "extrapolation" in part(person, "/predict", formula="Zr50Cu40Al10").text
     person.record("R1-02", "spin", structure="amorphous")
     assert "from 0.0 at% away" in part(person, "/predict", formula="Zr50Cu40Al10").text
+
+
+def test_predict_explain_and_the_batch_give_the_chance_in_each_mould(informed):
+    campaign = Campaign.open(informed.folder)
+    formula = campaign.propose(1)["formula"][0]
+    curve = " ".join(
+        f"{percent(chance)} {mould_mm:g}" for mould_mm, chance in campaign.chances(formula).iloc[0].items()
+    )
+    for page in (
+        part(informed, "/predict", formula=formula),
+        part(informed, "/explain", formula=formula),
+        informed.open("/batch"),
+    ):
+        assert curve.replace(" ", "") in page.text.replace(" ", "")
+
+
+def test_explain_names_the_crystals_and_maps_draw_the_calculated_liquidus(informed):
+    assert "Zr2Cu" in part(informed, "/explain", formula="Zr65Cu35").text.partition("most likely to form")[2]
+    page = part(informed, "/maps", left="Zr", right="Cu", top="Al", show="tl_k")
+    assert len(page.plots) == 4 and "Calculated liquidus" in page.text
