@@ -18,7 +18,7 @@ from glasschem.systems import ALLOY
 from surrogates.features.alloys import DEFAULT_FEATURES
 from surrogates.priors.fitting import AlloyDesign
 
-REPLAY_DRAWS, SIMULATION_DRAWS = range(100, 105), simulation.DRAWS[:4]
+REPLAY_DRAWS, SIMULATION_DRAWS = range(100, 105), simulation.DRAWS
 
 
 def _without(*sets: str) -> AlloyDesign:

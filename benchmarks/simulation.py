@@ -17,7 +17,7 @@ from glasschem.composition import Composition
 from glasschem.systems import ALLOY
 from lab_interface.plots.style import AMBER, GREY, TEAL
 
-DRAWS = range(8)
+DRAWS = range(4)
 # No choice was made on these shelves.
 NEW_SHELVES = ("Ni,Nb,Zr,Ti,Co", "Co,Fe,B,Si,Nb", "Nd,Al,Fe,Co,Ni", "Hf,Cu,Ni,Al,Ti")
 PLOT = Path(__file__).parent.parent / "docs" / "images" / "simulation.png"
@@ -109,14 +109,15 @@ def tables(store: Store) -> Tables:
     )
     methods: dict[str, tuple[str, Method, range]] = {
         "**glassloop**": ("ours", ours, DRAWS),
-        released.NAME: ("released", partial(theirs, release), DRAWS[:4]),
-        "Random alloys, with glassloop's moulds": ("random", partial(ours, at_random=True), DRAWS[:4]),
+        released.NAME: ("released", partial(theirs, release), DRAWS),
+        "Random alloys, with glassloop's moulds": ("random", partial(ours, at_random=True), DRAWS),
     }
     runs = {
         label: measured(store, name, method, usual, draws) for label, (name, method, draws) in methods.items()
     }
     others = {
-        label: measured(store, name, method, new, DRAWS[:2]) for label, (name, method, _) in methods.items()
+        label: measured(store, name, method, new, draws if name == "ours" else draws[:2])
+        for label, (name, method, draws) in methods.items()
     }
     _draw(runs)
     tests = runs["**glassloop**"]

@@ -56,6 +56,7 @@ EUTECTIC_SHARE, UNMIXING_K = 0.72, 35
 
 # --- A lab's difference from the literature
 # Where the literature has a local error, it may also be out everywhere, by this share of that variance.
+# Glass forming has none, as its trust does that job.
 GLOBAL_ERROR = 0.45
 # The usual reach of a result, as a straight-line distance between fractions. Published series lose their
 # likeness over about 20 at%. One standard deviation of a condition is as far as the second distance.

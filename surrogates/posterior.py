@@ -72,10 +72,8 @@ class QuantityModel(Model):
         """Each row `seen` of the evidence puts it from `low` to `high`. `glasses` are the known ones."""
         super().__init__()
         seen, schema = seen[-MAX_LAB_ROWS:].reset_index(drop=True), system.schema
-        points, bearing = (
-            Points.of(seen, system),
-            schema.bearing_on(column) if prior.discrepancy.condition_sd else (),
-        )
+        points = Points.of(seen, system)
+        bearing = schema.bearing_on(column) if prior.discrepancy.condition_sd else ()
         encoding = ConditionEncoding.fit(points, [schema[name] for name in bearing])
         self.prior, self._glasses, self._inputs = prior, glasses, (system.components, schema.influences)
         self.kernel = CampaignKernel(prior, system.components, encoding, isinstance(prior, FormingPrior))
@@ -91,11 +89,8 @@ class QuantityModel(Model):
     @property
     def trust(self) -> float:
         """How much of the literature's promise holds in this lab: 1 before any result."""
-        return (
-            self.kernel.trust(self.gp.train_inputs[0], self.gp.caches.mean_cache)
-            if self.gp.train_inputs
-            else 1
-        )
+        gp = self.gp
+        return self.kernel.trust(gp.train_inputs[0], gp.caches.mean_cache) if gp.train_inputs else 1
 
     def marginals(self, points: Points) -> Marginals:
         moments, rows = self.kernel.rows(points)
@@ -147,15 +142,10 @@ class QuantityModel(Model):
         else:
             sd = np.sqrt(covariance.diagonal(0, -2, -1))
             normals = _gaussian(0 * mean, covariance / sd[..., None] / sd[..., None, :])
-            scores = torch.from_numpy(
-                (points.once(self.scores) if observation_noise else self.scores(points, False))[index]
-            )
-            if isinstance(
-                posterior_transform, ScalarizedPosteriorTransform
-            ):  # BoTorch's takes Gaussians only
-                return CopulaPosterior(
-                    normals, scores, posterior_transform.weights, posterior_transform.offset
-                )
+            table = points.once(self.scores) if observation_noise else self.scores(points, False)
+            scores, linear = torch.from_numpy(table[index]), posterior_transform
+            if isinstance(linear, ScalarizedPosteriorTransform):  # BoTorch's own takes Gaussians only
+                return CopulaPosterior(normals, scores, linear.weights, linear.offset)
             posterior = CopulaPosterior(normals, scores)
         return posterior_transform(posterior=posterior, X=X) if posterior_transform else posterior
 
@@ -166,18 +156,17 @@ class QuantityModel(Model):
         if moments.scores is None:
             low, high = sides.T - moments.mean
         else:
-            low, high = np.where(
-                np.isinf(sides) | is_dsc[:, None], sides, interpolate(sides, KNOTS, moments.scores)
-            ).T
+            # A bound on ln Dmax is one on the score. A DSC reading is a score already.
+            scores = interpolate(sides, KNOTS, moments.scores)
+            low, high = np.where(np.isinf(sides) | is_dsc[:, None], sides, scores).T
+            # A row's own error, such as a film's, is as wide as the scores that it spans.
             near = np.where(np.isinf(sides[:, :1]), sides[:, 1:], sides[:, :1]) + errors[:, :1] * [-0.5, 0.5]
             extra = np.diff(interpolate(near, KNOTS, moments.scores))[:, 0] ** 2
 
         use, exact = np.full(len(seen), "", object), np.flatnonzero((low == high) & ~is_dsc)
         if len(exact):
-            covariance, noise = (
-                evaluate(kernel, rows[exact], rows[exact]),
-                (kernel.noise(rows) + extra)[exact],
-            )
+            covariance = evaluate(kernel, rows[exact], rows[exact])
+            noise = (kernel.noise(rows) + extra)[exact]
             surprising, alone, beyond = judge_values(covariance, low[exact], noise, points.blends[exact])
             # With no literature to go by, a value may just mark a cliff, unless it is unlike all the others.
             outlier = alone & (beyond | self.prior.published)
