@@ -72,13 +72,13 @@ def test_the_known_misprints_are_listed(bundled):
 
 
 def test_a_source_changes_predictions_and_its_removal_restores_them_exactly(bundled, shared_data):
-    irons = ["Fe71Nb6B17Y3Zr3", "Fe66Co10Mo4P9C4B4Si3", "Fe80P11C9"]
+    irons = ["Fe73.5B17Nb6Y3.5", "Fe66Co10Mo4P9C4B4Si3", "Fe80P11C9"]
     bundled.import_table(series(3, tg_k=lambda copper: 620 + 2 * copper))
     before = bundled.predict(irons)
     said = run(bundled, "literature", "add", shared_data / "alloys" / "bobadilla-fe.xlsx")
     assert "has bobadilla-fe, with 521 reports" in said and "Left out: Row 86" in said
     assert (bundled.predict(irons)["dmax_mm"] / before["dmax_mm"] - 1).abs().min() > 0.01
-    assert "J. Mater. Res. 21" in bundled.find_literature(irons[0], 0)["reference"].iloc[-1]
+    assert "J. Mater. Res. 21" in bundled.find_literature("Fe71Nb6B17Y3Zr3", 0)["reference"].iloc[-1]
     run(bundled, "literature", "remove", "BOBADILLA-FE")
     pd.testing.assert_frame_equal(bundled.predict(irons), before, check_exact=True)
 

@@ -43,7 +43,7 @@ def test_it_retrains_only_on_news_and_proposes_only_when_the_batch_is_closed(wor
     idle = run_round(workspace.folder)
     assert (idle.retrained, idle.batch, idle.waiting) == (False, None, [first, second])
 
-    drop_table(workspace, f"sample,process,diameter_mm,structure\n{first},cast,2,crystalline\n")
+    drop_table(workspace, f"sample,process,structure\n{first},melt_spin,crystalline\n")
     partly = run_round(workspace.folder)
     assert (partly.retrained, partly.batch, partly.waiting) == (True, None, [second])
     assert f"{second} (waiting for melting)" in partly.message
