@@ -167,11 +167,9 @@ class Surrogate:
 
     def rod_chances(self, texts: Sequence[str], diameters_mm: Sequence[float]) -> pd.DataFrame:
         """The chance of an amorphous rod: a row for each formula, and a column for each diameter."""
-        sizes_mm, blends = np.array(diameters_mm, float), Blends.of(self.system.parse_all(texts))
-        parts = [self.pass_chances(each, sizes_mm) for each in blends.chunks()]
-        return pd.DataFrame(
-            np.vstack(parts) if parts else None, pd.Index(texts, name="formula"), diameters_mm, float
-        )
+        curves = self.curves(Blends.of(self.system.parse_all(texts)), diameters_mm)
+        rows = [[chance for _, chance in curve] for curve in curves]
+        return pd.DataFrame(rows, pd.Index(texts, name="formula"), diameters_mm, float)
 
     def estimate(self, where: Blends | Points, names: Sequence[str] | None = None) -> pd.DataFrame:
         """`p_glass` and `p_bulk`, and each property's median and 90% interval for a new measurement.
