@@ -17,7 +17,7 @@ def moulds_of(workspace: Workspace | None, system: MaterialSystem) -> list[float
     """The lab's, from the narrowest; outside a campaign, the default ones."""
     if "cast" not in system.processes:
         return []
-    return sorted({*(workspace.settings.lab if workspace else LabSettings()).moulds_mm})
+    return workspace.settings.moulds_mm if workspace else LabSettings().moulds_mm
 
 
 def read_diameters(diameters_mm: Any, system: MaterialSystem) -> list[float]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from agent.declared_expressions import with_checked_expressions
 from db.results import COLUMNS
 from glasschem.errors import GlassloopError, did_you_mean, shown
 from glasschem.limits import MAX_DECLARED
@@ -20,16 +21,16 @@ from glasschem.systems import MaterialSystem
 Tables = Mapping[str, Mapping[str, Any]]
 _COMMON = ("unit", "label", "also_called", "scale", "possible", "usual", "hint")
 KEYS = {
-    "properties": (*_COMMON, "digits", "holds_in", "difference", "ratio"),
+    "properties": (*_COMMON, "digits", "holds_in", "difference", "ratio", "formula", "guess"),
     "conditions": (*_COMMON, "affects", "at", "choices", "text"),
 }
 # What tables, forms and commands have a use for already, besides the log's own columns.
 _TAKEN = """
-    action amount amounts as_json at bulk campaign component confirm distance doubt dsc extra file folder
+    action amount amounts as_json at bulk campaign component confirm distance dsc extra file folder
     form glass held help high id kind low measured measurement melt mould mould_mm nearest nearest_distance
     needs needs_dsc note number objective on_front open p_bulk p_glass p_pass property proposed purpose
-    read_as reason result round show source spin state target token value version void waiting_for who why
-    wild xrd
+    read_as reason result round shape_sd show source spin state target token value version void waiting_for who why
+    wedge_thick_mm wedge_thin_mm wild xrd
 """
 
 
@@ -67,7 +68,8 @@ def declared(
             added.append(item.model_copy(update={"affects": [] if item.text else affects}))
     _check_names([*own, *added], system)
     schema = system.schema.with_items([*own, *added, *extended])
-    return [_linked(item, schema) for item in (*own, *added, *extended)]
+    linked = [_linked(item, schema) for item in (*own, *added, *extended)]
+    return with_checked_expressions(linked, system)
 
 
 def _read(section: str, name: str, keys: Mapping[str, Any]) -> Any:
@@ -91,8 +93,11 @@ def _read(section: str, name: str, keys: Mapping[str, Any]) -> Any:
         raise GlassloopError(
             f"{where}.{problem['loc'][0]} is {shown(problem['input'])}. {message.replace('Input', 'It')}."
         ) from None
-    if len(keys.keys() & {"difference", "ratio", "scale"}) > 1:
-        raise GlassloopError(f"[{where}] takes only one of `difference`, `ratio` and `scale`.")
+    for other in ("scale", "guess"):
+        if len(keys.keys() & {"difference", "ratio", "formula", other}) > 1:
+            raise GlassloopError(
+                f"[{where}] takes only one of `difference`, `ratio`, `formula` and `{other}`."
+            )
     for key in ("possible", "usual"):
         if (pair := getattr(item, key)) and pair[0] > pair[1]:
             raise GlassloopError(f"{where}.{key} runs from {pair[0]:g} down to {pair[1]:g}.")

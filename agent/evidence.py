@@ -7,7 +7,7 @@ from db.fields import DMAX_FIELDS
 from db.log import Log
 from glasschem.evidence import BOUNDS, as_evidence, contradicted, findings
 from glasschem.literature.declared import in_declared_units
-from glasschem.systems import MaterialSystem
+from glasschem.systems import ALLOY, MaterialSystem
 
 _UNSETTLED = (
     " Entry {} cannot be the best until you correct or void the wrong result, or stand by the right one."
@@ -50,7 +50,7 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     named = named.assign(formula=formulas, source="this lab")
     observed = named.assign(
         glass=np.select([had_glass & from_melt, not_glassy & quickest], [1, 0], np.nan),
-        **pieces[[*BOUNDS, "doubt"]],
+        **pieces[[*BOUNDS, "shape_sd"]],
         **{
             name: results[name].mask(is_of_another[schema[name].holds_in])
             for name in schema.predicted
@@ -63,9 +63,11 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
 
 
 def _pieces(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
-    """What each row's piece says of Dmax, with its `doubt`, and whether it was cooled `from_melt`."""
+    """What each row's piece says of Dmax, with its `shape_sd`, and whether it was cooled `from_melt`."""
     schema = system.schema
-    pieces = pd.DataFrame({**dict.fromkeys(BOUNDS, np.nan), "doubt": 0.0, "from_melt": True}, results.index)
+    pieces = pd.DataFrame(
+        {**dict.fromkeys(BOUNDS, np.nan), "shape_sd": 0.0, "from_melt": True}, results.index
+    )
     for name, rows in results.groupby("process"):
         process = schema.processes[str(name)]
         shapes = rows.reindex(columns=["structure", schema.size_of(process.name) or ""])
@@ -73,7 +75,7 @@ def _pieces(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
         if process.tapers:  # a further row of the same wedge says nothing new
             known[rows["specimen"].duplicated() & rows["structure"].isna()] = None
         pieces.loc[rows.index, BOUNDS] = np.array([process.dmax_bounds(*each) for each in known], float)
-        pieces.loc[rows.index, ["doubt", "from_melt"]] = process.doubt, not process.rod_mm
+        pieces.loc[rows.index, ["shape_sd", "from_melt"]] = process.shape_sd, not process.rod_mm
     return pieces
 
 
@@ -82,13 +84,13 @@ def _of_specimens(flags: pd.Series, results: pd.DataFrame) -> pd.Series:
     return flags | results["specimen"].isin(results["specimen"][flags].dropna())
 
 
-def evidence_of_tests(tests: pd.DataFrame) -> pd.DataFrame:
-    """From a stand-in lab: whether each `formula` has `passed`, in its `mould_mm` or as a ribbon."""
-    tests = tests.reset_index(drop=True)
-    mould_mm, passed = tests["mould_mm"], tests["passed"]
-    glass = np.select([passed, mould_mm.isna()], [1, 0], np.nan)
-    bounds = dict(zip(BOUNDS, (mould_mm.where(passed), mould_mm.mask(passed)), strict=True))
-    return as_evidence(tests[["formula"]].assign(sample=tests.index, glass=glass, **bounds))
+def evidence_of_tests(tests: pd.DataFrame, system: MaterialSystem = ALLOY) -> pd.DataFrame:
+    """From a stand-in lab, which reports one piece of each `formula`, and nothing but its `structure`."""
+    numbers, absent = np.arange(len(tests)), [*DMAX_FIELDS, "tg_k"]
+    results = tests.reset_index(drop=True).assign(
+        entry=numbers, sample=numbers, specimen=numbers, failed=False
+    )
+    return read_evidence(results.assign(**dict.fromkeys(absent, np.nan)), system)
 
 
 def contradictions(evidence: pd.DataFrame) -> list[str]:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from agent.settings import Limit, Settings
-from glasschem.estimates import estimate
+from glasschem.derived import derive
 from glasschem.evidence import Outlier, findings, known_range, uncontradicted, without_outliers
-from glasschem.schema.schema import SHARED, Schema
+from glasschem.schema.schema import SHARED
 from glasschem.systems import ALLOY, MaterialSystem
 
 
@@ -68,6 +68,11 @@ class Objective:
         limits = {name: limit for name, limit in self.limits.items() if name not in unknown}
         return replace(self, aims=tuple(aim for aim in aims if aim.name not in unknown), limits=limits)
 
+    def beyond(self, most_mm: float) -> Self:
+        """Where no wider Dmax can be shown: to reach it, with the other aims or the widest supercooled range."""
+        aims = tuple(aim for aim in self.aims if aim.name != "dmax_mm") or (Aim("delta_tx_k"),)
+        return replace(self, aims=aims, limits=self.limits | {"dmax_mm": Limit(min=most_mm)})
+
     @property
     def names(self) -> list[str]:
         """Every property that is aimed at or limited."""
@@ -77,6 +82,15 @@ class Objective:
     def needs_rods(self) -> bool:
         """Whether a proposal is of use only as a bulk glass."""
         return "dmax_mm" in self.names
+
+    @property
+    def aims_at_dmax(self) -> bool:
+        return any(aim.name == "dmax_mm" for aim in self.aims)
+
+    @property
+    def least_mm(self) -> float:
+        """The limit on Dmax, or 0."""
+        return max(self.limits.get("dmax_mm", Limit()).min or 0, 0)
 
     @property
     def is_widest_rod(self) -> bool:
@@ -98,6 +112,18 @@ class Objective:
 
         return " and ".join(map(words, self.aims)) or "any glass former"
 
+    @property
+    def limits_said(self) -> list[str]:
+        """Such as "Tg from 650 K to 800 K"."""
+
+        def words(name: str, limit: Limit) -> str:
+            item = self.system.schema[name]
+            edges = [item.show(edge) for edge in (limit.min, limit.max) if edge is not None]
+            side = "from" if len(edges) > 1 else "at most" if limit.min is None else "at least"
+            return f"{item.label} {side} {' to '.join(edges)}"
+
+        return [words(name, limit) for name, limit in self.limits.items() if limit != Limit()]
+
     def achieved(self, evidence: pd.DataFrame, outliers: Collection[Outlier] = ()) -> pd.DataFrame:
         """What each sample has shown, best first: each of the objective's properties, and its `interval`.
 
@@ -111,8 +137,6 @@ class Objective:
         )
         table = table.assign(dmax_mm=table["dmax_at_least_mm"])[table["glass"] == 1]
         for name in self.names:
-            if kind := schema[name].estimate:
-                table[name] = estimate(kind, self.system.blends(table["formula"]))
             table[list(schema[name].bounds)] = np.column_stack(known_range(table, name, schema))
         for name, limit in self.limits.items():
             table = table[
@@ -134,7 +158,7 @@ class Objective:
     def _by_setting(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The `findings` of entries, pooled for each sample under each set of `conditions`."""
         schema, conditions = self.system.schema, self.conditions
-        rows = with_derived(rows, schema).reset_index(drop=True)
+        rows = with_derived(rows, self.system).reset_index(drop=True)
         hows = {"glass": "max", "dmax_at_least_mm": "max", "dmax_at_most_mm": "min"}
         pooled = {column: rows.groupby("sample")[column].transform(how) for column, how in hows.items()}
         for name in rows.columns.intersection(list(schema.goals)):
@@ -148,7 +172,7 @@ class Objective:
             rows[["sample", "formula", *conditions]].assign(**pooled).drop_duplicates(["sample", *conditions])
         )
         # Tg and Tl may come from two specimens.
-        return table.fillna(with_derived(table, schema))
+        return table.fillna(with_derived(table, self.system))
 
     def on_front(self, achieved: pd.DataFrame) -> np.ndarray:
         """Which samples no other beats on one aim while matching it on the rest."""
@@ -163,17 +187,17 @@ class Objective:
         return np.array([aim.merit(achieved[aim.name].to_numpy(float)) for aim in self.aims]).T
 
 
-def with_derived(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """A table of measurements, with the properties that follow from two of them.
+def with_derived(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
+    """A table of measurements, with the properties that follow from those and from each `formula`.
 
     On a log scale, one that is not above zero measures nothing: a Tx at its Tg is no supercooled range.
     """
-    for column, item in schema.properties.items():
-        if item.parts and not item.retired:
-            values = item.derive(
-                *(table.reindex(columns=[part])[part].astype(float) for part in schema.parts_of(column))
-            )
-            table = table.assign(
-                **{column: values.where(np.isfinite(values) & ((values > 0) | (item.scale != "log")))}
-            )
-    return table
+    schema, blends = system.schema, system.blends(table["formula"])
+
+    def known(column: str) -> np.ndarray:
+        if schema[column].is_measured:
+            return table.reindex(columns=[column])[column].to_numpy(float)
+        values = derive(column, schema, blends, known)
+        return np.where((values > 0) | (schema[column].scale != "log"), values, np.nan)
+
+    return table.assign(**{name: known(name) for name in schema.goals if name not in schema.predicted})

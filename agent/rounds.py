@@ -1,7 +1,7 @@
 """One round: retrain, choose a batch, give each member its odds and its reason, and log it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import compress
 from typing import Any
@@ -9,18 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from agent.choosing import odds, reasons
+from agent import policy
+from agent.choosing import moulds, odds
 from agent.choosing.addition import best_addition
-from agent.choosing.batch import Batch, BatchSelection, History
+from agent.choosing.batch import Batch, BatchSelection
+from agent.choosing.history import History
+from agent.choosing.reasons import Reasons
 from agent.settings import Settings, parse_settings
+from agent.settings_checks import hopeless_settings
 from agent.space.grid import SearchSpace, too_hot
-from agent.standing.advice import BARREN, LITTLE_ROOM
 from agent.training import Knowledge, train_on
 from agent.workspace import Workspace
 from db.library import literature_change, read_text
 from db.past import before_round
 from db.rounds import Proposal, predicted_for
 from db.sources import keep_text
+from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_BATCH_SIZE, MAX_TABLE_ROWS
 from glasschem.progress import Progress, silent
@@ -28,8 +32,6 @@ from glasschem.systems import MaterialSystem
 from surrogates.model import Surrogate
 
 _LIBRARIES = ("glassloop", "botorch", "gpytorch", "torch", "scikit-learn", "numpy", "scipy")
-# A place that explores is said to go for the record too, if it has this chance of taking it.
-_CONTENDER = 0.2
 
 
 def propose(
@@ -41,6 +43,8 @@ def propose(
     count = settings.batch_size if n is None else n
     if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_BATCH_SIZE:
         raise GlassloopError(f"A batch of {count} was asked for; it must be from 1 to {MAX_BATCH_SIZE}.")
+    if problems := list(hopeless_settings(settings)):
+        raise GlassloopError("campaign.toml: " + "\n".join(problems))
     source = SearchSpace(settings) if pool is None else _read_pool(pool, system)
 
     with workspace.round_lock():
@@ -87,9 +91,8 @@ def reproduce(workspace: Workspace, number: int, progress: Progress = silent) ->
         known.models(settings, progress), settings, known.results, earlier, source, count, progress
     )
     made = proposals[proposals["round"] == number].reset_index(drop=True).reindex(table.index)
-    same = (table["formula"] == made["proposed"]) & (
-        table["mould_mm"].fillna(0) == made["mould_mm"].fillna(0)
-    )
+    same = (table["formula"] == made["proposed"]) & (table["process"] == made["process"])
+    same &= table["mould_mm"].fillna(0) == made["mould_mm"].fillna(0)
     table.insert(0, "sample", made["sample"])
     return table.assign(same=same)
 
@@ -105,32 +108,48 @@ def _choose(
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """A batch from a space or a pool, and a summary of its prospects."""
     system = surrogate.system
-    selection = BatchSelection(
-        surrogate, settings, _history(results, earlier, surrogate.evidence, settings.settable)
-    )
+    history = History.of(results, earlier, surrogate.evidence, settings.settable)
     progress(f"Choosing {count} {system.plural if count > 1 else system.noun}")
-    summary: dict[str, Any] = {"objective": str(selection.wish), "screen": surrogate.screen_name}
-    if isinstance(source, SearchSpace):
-        batch = selection.from_space(source, count)
-        formulas = [system.format(composition) for composition in batch.blends.compositions()]
-    else:
+    if not isinstance(source, SearchSpace):
         source = _meltable(source, surrogate, settings.furnace_max_k)
-        batch, rows = selection.from_pool(system.blends(source), count)
-        formulas = [source[row] for row in rows]
+    # The odds are always those of the settings' own objective, whatever the batch is `ranked` by.
+    selection = ranked = BatchSelection(surrogate, settings, history)
+    batch, formulas = _batch(ranked, source, count, settings)
+    summary: dict[str, Any] = {"objective": str(selection.wish), "screen": surrogate.screen_name}
+    if outgrown := moulds.outgrown(selection, batch):
+        ranked = BatchSelection(surrogate, settings, history, selection.wish.beyond(outgrown["mm"]))
+        batch, formulas = _batch(ranked, source, count, settings)
+        summary["outgrown"] = outgrown | {"ranked_by": str(ranked.wish)}
+    elif out_of_reach := moulds.out_of_reach(selection, batch):
+        summary["out_of_reach"] = out_of_reach
 
-    wins = odds.wins(selection, batch.picks, batch.size_mm)
-    if not (selection.blind or selection.unknown) and (
-        len(selection.achieved) or not selection.objective.aims
-    ):
+    wins = odds.wins(selection, batch.picks, batch.tests)
+    if not selection.spreads and (len(selection.achieved) or not selection.objective.aims):
         summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(selection, batch)}
-    # Advice names an element to add. It can be due only once there are enough results, or little room.
-    due = results["sample"].nunique() + count >= BARREN or summary.get("room", 1) < LITTLE_ROOM
-    if due and not selection.unknown and isinstance(source, SearchSpace):
-        summary["addition"] = best_addition(selection, source, batch)
+    # Advice names an element to add. It can be due only once there are enough results, or little hope.
+    due = results["sample"].nunique() + count >= policy.BARREN or summary.get("room", 1) < policy.LITTLE_ROOM
+    if (
+        (due or "out_of_reach" in summary)
+        and not (outgrown or selection.unknown)
+        and isinstance(source, SearchSpace)
+    ):
+        summary["addition"] = best_addition(selection, source, batch, settings.components)
     if "cast" in system.processes:
-        summary["chances"] = surrogate.curves(batch.picks, sorted({*settings.moulds_mm}))
-    table = _describe(selection, batch, wins.mean(0))
-    return table.assign(formula=formulas, needs=[selection.wish.needs] * len(table)), summary
+        summary["chances"] = surrogate.curves(batch.picks, settings.moulds_mm)
+    table = _describe(ranked, batch, wins.mean(0))
+    return table.assign(formula=formulas, needs=[ranked.wish.needs] * len(table)), summary
+
+
+def _batch(
+    selection: BatchSelection, source: SearchSpace | list[str], count: int, settings: Settings
+) -> tuple[Batch, list[str]]:
+    """With its formulas: those of a pool as they were written."""
+    system = selection.surrogate.system
+    if isinstance(source, SearchSpace):
+        batch = selection.from_space(source, count, Blends.of([*filter(None, [settings.reference])]))
+        return batch, [system.format(composition) for composition in batch.blends.compositions()]
+    batch, rows = selection.from_pool(system.blends(source), count)
+    return batch, [source[row] for row in rows]
 
 
 def _read_pool(pool: Sequence[str], system: MaterialSystem) -> list[str]:
@@ -153,26 +172,6 @@ def _meltable(pool: list[str], surrogate: Surrogate, furnace_max_k: float | None
     return list(compress(pool, needed_k <= furnace_max_k))
 
 
-def _history(
-    results: pd.DataFrame, earlier: pd.DataFrame, evidence: pd.DataFrame, conditions: Iterable[str]
-) -> History:
-    # A cast whose diameter was not written down was in the mould that was proposed.
-    proposed_mm = results["sample"].map(earlier.set_index("sample")["mould_mm"])
-    made = results.assign(mould_mm=results["diameter_mm"].fillna(proposed_mm))
-    # Made but not yet measured counts as pending, whether or not it was proposed.
-    unmeasured = made[~made["failed"] & ~made["sample"].isin(evidence["sample"])]
-    columns = ["sample", "formula", "mould_mm", *conditions]
-    pending = pd.concat([each.filter(columns) for each in (unmeasured, earlier[earlier["open"]])])
-    cancelled = earlier["state"] == "cancelled"
-    return History(
-        rounds=earlier["round"].nunique(),
-        spent=int((~cancelled).sum()),
-        pending=pending.drop_duplicates("sample"),
-        unfilled=made[made["outcome"] == "not_filled"],
-        cancelled=list(earlier["formula"][cancelled]),
-    )
-
-
 def _describe(selection: BatchSelection, batch: Batch, chances_to_beat: np.ndarray) -> pd.DataFrame:
     """The batch with its tests, predictions and reasons."""
     system, objective, blends = selection.surrogate.system, selection.objective, batch.blends
@@ -181,23 +180,18 @@ def _describe(selection: BatchSelection, batch: Batch, chances_to_beat: np.ndarr
         ["p_glass", *system.schema.reported, *selection.wish.names, *system.schema.estimated[:1]]
     )
     table = selection.surrogate.predict(blends.compositions(), list(names), batch.picks.codes)
-    contender = (chances_to_beat >= _CONTENDER) & bool(len(selection.achieved))
-    for_record = (batch.for_record | contender) & (chances_to_beat > 0) & bool(objective.aims)
-    table.insert(1, "mould_mm", batch.mould_mm)
-    table.insert(2, "process", np.where(np.isfinite(batch.mould_mm), "cast", system.quickest))
+    contender = (chances_to_beat >= policy.CONTENDER) & bool(len(selection.achieved) and objective.aims)
+    tests = pd.DataFrame([test.columns for test in batch.tests])
+    table = pd.concat([table[["formula"]], tests, table.drop(columns="formula")], axis=1)
     for name in table.columns.intersection(list(system.schema.conditions)):
         table[name] = table[name].mask([system.schema.is_foreign(name, each) for each in table["process"]])
         # What was only predicted for is no instruction, and must not be taken for what the lab did.
         table = table.rename(columns={name: name if name in batch.picks.codes else predicted_for(name)})
     table.insert(3, "p_pass", batch.p_pass)
-    table.insert(4, "purpose", np.where(for_record, "record", "explore"))
-    table["reason"] = [
-        reasons.BLIND if selection.blind else reasons.reason(row, objective, selection.unknown, passed_mm)
-        for row, passed_mm in zip(
-            table.to_dict("records"), selection.testing.bracket_mm(blends)[0], strict=True
-        )
-    ]
-    return table
+    table.insert(
+        4, "purpose", np.where(contender & np.equal(batch.purposes, "explore"), "record", batch.purposes)
+    )
+    return table.assign(reason=list(Reasons(selection, batch, table)))
 
 
 def _proposal(row: dict) -> Proposal:

@@ -19,6 +19,7 @@ from pydantic_core import ErrorDetails
 from agent.declarations import declared
 from agent.space.constraints import Constraint, parse_constraint
 from db.fields import SHAPE
+from glasschem.composition import Composition
 from glasschem.errors import GlassloopError, did_you_mean
 from glasschem.limits import MAX_BATCH_SIZE, MAX_COMPONENTS, MAX_TEXT_LENGTH
 from glasschem.schema.items import Condition, Property
@@ -64,6 +65,10 @@ def _kelvin(value: Any) -> Any:
 
 class LabSettings(_Section):
     moulds_mm: list[Annotated[float, Field(ge=0.1, le=200)]] = [1, 2, 3, 5, 8, 10, 15, 20]
+    wedge_mm: list[Annotated[float, Field(ge=0.05, le=200)]] = []
+    spinner: bool = True
+    max_ingot_g: Annotated[float, Field(ge=0.1, le=100_000)] | None = None
+    reference: str = ""
     furnace_max_k: Annotated[float, BeforeValidator(_kelvin), Field(ge=500, le=5000)] = 1873
 
 
@@ -142,7 +147,12 @@ class Settings(_Section):
 
     @property
     def moulds_mm(self) -> list[float]:
-        return self.lab.moulds_mm if "cast" in self.system.processes else []
+        """From the narrowest."""
+        return sorted({*self.lab.moulds_mm}) if "cast" in self.system.processes else []
+
+    @property
+    def reference(self) -> Composition | None:
+        return self.system.parse(self.lab.reference) if self.lab.reference.strip() else None
 
     @property
     def furnace_max_k(self) -> float | None:
@@ -218,6 +228,23 @@ class Settings(_Section):
         return self
 
     @model_validator(mode="after")
+    def _check_lab(self) -> Self:
+        lab = self.lab
+        if "furnace_max_k" in lab.model_fields_set and not self.furnace_max_k:
+            raise GlassloopError("lab.furnace_max_k is for oxides. For alloys, use tl_k in [limits].")
+        if self.space.oxides and (foreign := lab.model_fields_set - {"furnace_max_k", "moulds_mm"}):
+            raise GlassloopError(f"lab.{min(foreign)} is for alloys. An oxide glass is melted and quenched.")
+        if lab.wedge_mm and not len(lab.wedge_mm) == len({*lab.wedge_mm}) == 2:
+            raise GlassloopError("lab.wedge_mm takes the wedge's thickness at each end, as in [0.5, 8].")
+        try:
+            reference = self.reference
+        except GlassloopError as error:
+            raise GlassloopError(f"lab.reference: {error}") from None
+        if reference and (lacking := [name for name in reference.components if name not in self.components]):
+            raise GlassloopError(f"lab.reference holds {', '.join(lacking)}, which the shelf does not.")
+        return self
+
+    @model_validator(mode="after")
     def _check_aims(self) -> Self:
         objective, goals = self.objective, self.system.goals
         aims = [*objective.maximise, *objective.minimise, *objective.target]
@@ -239,8 +266,6 @@ class Settings(_Section):
         for name, limit in self.limits.items():
             if limit.min is not None and limit.max is not None and limit.min >= limit.max:
                 raise GlassloopError(f"limits.{name} has a min of {limit.min:g}, not below its max.")
-        if "furnace_max_k" in self.lab.model_fields_set and not self.furnace_max_k:
-            raise GlassloopError("lab.furnace_max_k is for oxides. For alloys, use tl_k in [limits].")
         if self.model.recipe == "zhou2021" and "dmax_mm" not in goals:
             raise GlassloopError("model.recipe 'zhou2021' predicts Dmax, which this campaign does not have.")
         if self.schedule.cron and not re.fullmatch(r"@\w+|\S+(\s+\S+){4,5}", self.schedule.cron.strip()):

@@ -14,6 +14,11 @@ _AIMS = {
     "trg": ['maximise = ["dmax_mm", "trg"]          # several at once'],
     "dmax_mm": ["any_glass = true                       # any glass former, by melt spinning"],
 }
+_LAB = """\
+# wedge_mm = [0.5, 8]   # a wedge mould's thickness at each end. A wedge gives Dmax in one cast
+# spinner = false       # if you cannot spin ribbons
+# max_ingot_g = 30      # the most that you can melt at once
+# reference = ""        # a well-known glass, made first to measure your lab. The overview suggests one"""
 _DECLARED = {"alloy": ("hardness", "HV"), "oxide": ("leach_loss", "mg/cm2")}
 _LIMITS = {
     "cte_ppm_k": "{ min = 9.5, max = 10.5 }",
@@ -31,7 +36,7 @@ def settings_text(system: MaterialSystem, components: Sequence[str], seed: int) 
     aims = "".join(f"# {line}\n" for goal, lines in _AIMS.items() if goal in system.goals for line in lines)
     limits = "".join(f"# {goal} = {limit}\n" for goal, limit in _LIMITS.items() if goal in system.goals)
     lab = (
-        f"moulds_mm = {json.dumps(LabSettings().moulds_mm)}   # your rod moulds; [] if you only spin ribbons"
+        f"moulds_mm = {json.dumps(LabSettings().moulds_mm)}   # your rod moulds; [] if you have none\n{_LAB}"
         if "cast" in system.processes
         else f'furnace_max_k = {LabSettings().furnace_max_k}   # its highest; or like "1600C"'
     )

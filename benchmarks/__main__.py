@@ -19,6 +19,7 @@ PARTS = (
     "forming",
     "prediction",
     "properties",
+    "guesses",
     "sources",
     "oxides",
     "windows",

@@ -90,7 +90,7 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
         return [
             weight
             for one in parse_constraint(text, ["Zr", "Cu", "Al"], ALLOY.molar_mass)
-            for weight in one.weights
+            for weight in one.weights.values()
         ]
     return list((ALLOY if parser == "alloy formula" else OXIDE).parse(text).as_dict().values())
 

@@ -17,7 +17,8 @@ import pandas as pd
 
 import glassloop
 from agent.choosing import shortlist
-from agent.choosing.batch import BatchSelection, History
+from agent.choosing.batch import BatchSelection
+from agent.choosing.history import History
 from agent.settings import Settings, parse_settings
 from agent.space.grid import SearchSpace
 from benchmarks import baybe_peer, released
@@ -117,8 +118,8 @@ def search_quality(shelf: str, grid: int) -> dict[str, Any]:
     )
     best = acquisition.alone(everything)[new, 0].max()
     picks = (
-        shortlist.from_space(
-            space, judge.surrogate, acquisition.alone, 1, everything[:0], np.random.default_rng(seed)
+        shortlist.Free(space, judge.surrogate, everything[:0], judge.eligible).best(
+            acquisition.alone, 1, np.random.default_rng(seed)
         )[:1]
         for seed in range(_RUNS)
     )

@@ -288,6 +288,12 @@ class Log(Store):
             rows = read_proposals(self, self.ledger(), self.material.schema)
         return proposals_table(rows)
 
+    def verdicts(self) -> dict[str, bool]:
+        """By sample: whether its proposed test was passed, where the results settle that."""
+        with self.snapshot():
+            rows = read_proposals(self, self.ledger(), self.material.schema)
+        return {row["sample"]: row["passed"] for row in rows if row["passed"] is not None}
+
     def predicted(self) -> dict[str, dict[str, Any]]:
         """By sample: what was predicted for it when it was proposed."""
         with self.snapshot():

@@ -7,6 +7,7 @@ from typing import Any
 from db.entries import Logged
 from db.fields import TEMPERATURES
 from db.results import Row, in_order
+from glasschem.lab_tests import LabTest
 from glasschem.schema.items import RIBBON_MM
 from glasschem.schema.schema import SHARED, Schema
 
@@ -24,10 +25,9 @@ def state_of(
 ) -> str:
     """By its results alone. `rows` are its `entries`, merged."""
     sound = [row for row in rows if not row["failed"]]
-    passed, failed = _outcomes(proposal["mould_mm"], sound)
-    if passed and failed and _stood_by(passed) == _stood_by(failed):
-        return "to_settle"
-    if passed or failed:
+    if any(_outcomes(proposal, sound)):
+        if verdict(proposal, sound) is None:
+            return "to_settle"
         glassy = any(map(_shows_glass, sound))
         lacking = missing(proposal, rows, schema) if glassy else []
         return "done" if not lacking else "to_dsc" if set(lacking) <= set(TEMPERATURES) else "to_measure"
@@ -39,6 +39,13 @@ def state_of(
     if attempts and (attempts[-1].went_wrong or attempts[-1].number in spoilt):
         return "failed"
     return "to_make" if attempts or sound else "to_melt"
+
+
+def verdict(proposal: Mapping[str, Any], rows: Sequence[Row]) -> bool | None:
+    """Whether its test was passed, if that is settled. Of two that disagree, one that a person stands by does."""
+    passed, failed = _outcomes(proposal, [row for row in rows if not row["failed"]])
+    claims = [(_stood_by(each), bool(each)) for each in (passed, failed)]
+    return None if claims[0] == claims[1] else claims[0] > claims[1]
 
 
 def missing(proposal: Mapping[str, Any], rows: Sequence[Row], schema: Schema) -> list[str]:
@@ -60,12 +67,8 @@ def waiting_for(proposal: Mapping[str, Any], rows: Sequence[Row], schema: Schema
         labels = ", ".join(schema[name].label for name in missing(proposal, rows, schema))
         return f"DSC ({labels})" if proposal["state"] == "to_dsc" else f"a measurement of {labels}"
     if proposal["state"] == "to_make":
-        return f"a {piece_of(proposal['process'], proposal['mould_mm'])}"
+        return f"a {LabTest.of(proposal).piece}"
     return _WAITS.get(proposal["state"], "")
-
-
-def piece_of(process: str, mould_mm: float | None) -> str:
-    return (f"{mould_mm:g} mm " if mould_mm and mould_mm > 0 else "") + SHARED.processes[process].piece
 
 
 def dmax_bounds(row: Row) -> tuple[float | None, float | None]:
@@ -76,15 +79,22 @@ def dmax_bounds(row: Row) -> tuple[float | None, float | None]:
     return SHARED.processes[row["process"]].dmax_bounds(row.get("structure"), size)
 
 
-def _outcomes(mould_mm: float | None, rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+def _outcomes(proposal: Mapping[str, Any], rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     """The results which show that the test would be passed, and those which show that it would not."""
-    passed, failed = [], []
+    passed, failed, mould_mm = [], [], proposal["mould_mm"]
     for row in (row for row in rows if not _is_film(row)):
         process = SHARED.processes.get(row.get("process", ""))
-        quickest = not process.size if process else mould_mm is None
+        quickest = not (process or SHARED.processes[proposal["process"]]).size
         no_glass = quickest and row.get("structure", "amorphous") != "amorphous"
         spans = [dmax_bounds(row), (row.get("dmax_low_mm"), row.get("dmax_high_mm"))]
-        if mould_mm is None:
+        if SHARED.processes[
+            proposal["process"]
+        ].tapers:  # only another wedge, or a value, answers as it would
+            low, high = (
+                spans[0] if process and process.tapers else spans[1] if all(spans[1]) else (None, None)
+            )
+            passes, fails = bool(low), no_glass or bool(high and not low)
+        elif mould_mm is None:
             passes, fails = _shows_glass(row), no_glass
         else:
             passes = any((low or 0) >= mould_mm for low, _ in spans)

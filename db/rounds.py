@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from db.fields import TEMPERATURES
 from db.ids import proposal_ids
 from db.ledger import Ledger, Recipe
-from db.progress import CLOSED, state_of, waiting_for
+from db.progress import CLOSED, state_of, verdict, waiting_for
 from db.store import Store, as_json
 from db.suggestions import read_suggestions
 from glasschem.errors import GlassloopError
@@ -71,7 +71,8 @@ def write_proposals(
 def read_proposals(store: Store, ledger: Ledger, schema: Schema) -> list[dict[str, Any]]:
     """Every proposal under its id and formula of today, with its `state` and what it is `waiting_for`.
 
-    `given` is the id that it was given, `proposed` the formula, and `decision` a person's latest.
+    `given` is the id that it was given, `proposed` the formula, `decision` a person's latest, and `passed` the
+    verdict of its test.
     """
     rows = store.query(
         "SELECT proposals.*, sample AS given, formula AS proposed "
@@ -88,6 +89,7 @@ def read_proposals(store: Store, ledger: Ledger, schema: Schema) -> list[dict[st
         sample = ledger.current("sample", row["given"]) or row["given"]
         decision, results = decisions.get(row["given"]), ledger.results.get(sample, [])
         row |= {"sample": sample, "formula": ledger.formula(sample), "needs": needs[row["given"]]}
+        row["passed"] = verdict(row, results)
         state = state_of(row, ledger.by_sample[sample], results, schema)
         if decision and state != "done":
             state = _DECIDED.get(decision["decision"], state)

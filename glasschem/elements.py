@@ -1,6 +1,7 @@
 """The bundled element data."""
 
 import csv
+import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,3 +53,8 @@ def mixing_enthalpy() -> "pd.DataFrame":
     import pandas as pd
 
     return pd.read_csv(DATA / "mixing_enthalpy_kj_mol.csv", index_col="symbol")
+
+
+def is_toxic(component: str) -> bool:
+    """Whether an element, or one in an oxide, is very toxic or radioactive."""
+    return bool(re.search(r"(Be|As|Cd|Hg|Tl|Pb|Tc|Pm|Th|U|Pu)(?![a-z])", component))

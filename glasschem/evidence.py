@@ -2,7 +2,7 @@
 
 Each row says that a `property` of a `formula` lies from `low` to `high`. They are equal for a value, and
 empty on the open side of a bound. The property `glass` is 1 or 0. Rows of one report share an `entry`. Each
-condition that bears on a property has a column of its `Condition.code`. `doubt` is how much less sure than a
+condition that bears on a property has a column of its `Condition.code`. `shape_sd` is how much less sure than a
 rod's a bound on ln Dmax is.
 """
 
@@ -18,7 +18,7 @@ from glasschem.schema.schema import Schema
 from glasschem.systems import ALLOY
 
 BOUNDS = ["dmax_at_least_mm", "dmax_at_most_mm"]
-_REPORT = ["entry", "sample", "formula", "confirmed", "source", "doubt"]
+_REPORT = ["entry", "sample", "formula", "confirmed", "source", "shape_sd"]
 
 
 def as_evidence(table: pd.DataFrame, schema: Schema = ALLOY.schema) -> pd.DataFrame:
@@ -30,7 +30,7 @@ def as_evidence(table: pd.DataFrame, schema: Schema = ALLOY.schema) -> pd.DataFr
     table = table.reset_index(drop=True)
     reports = table.reindex(columns=_REPORT).assign(entry=table.get("entry", table.index))
     reports = reports.assign(
-        confirmed=reports["confirmed"].eq(True), doubt=reports["doubt"].astype(float).fillna(0)
+        confirmed=reports["confirmed"].eq(True), shape_sd=reports["shape_sd"].astype(float).fillna(0)
     )
     for name in schema.influences:
         reports[name] = table[name].map(schema[name].code).astype(float) if name in table else np.nan
@@ -70,7 +70,7 @@ def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.s
     """
     low, high, exact = evidence["low"], evidence["high"], evidence["low"] == evidence["high"]
     kind = evidence["property"].to_numpy(object)
-    film = (kind == "dmax_mm") & (evidence["doubt"] > 0) & ~exact & (low.fillna(high) < RIBBON_MM)
+    film = (kind == "dmax_mm") & (evidence["shape_sd"] > 0) & ~exact & (low.fillna(high) < RIBBON_MM)
     rod, glass = (kind == "dmax_mm") & ~film, low.where(kind == "glass")
     kept = ("sample", "formula", "source", *schema.influences)
     columns = {

@@ -60,21 +60,22 @@ class Simulated:
     real_shelf: tuple[str, ...] = ("Zr", "Cu", "Al", "Ni", "Ti", "Co", "Hf", "Fe")
     real_objective = ""
 
-    def __init__(self, rounds: int) -> None:
+    def __init__(self, rounds: int, wedge: bool = False) -> None:
         self._lab = lab = SimulatedLab.of(("Mg", "Cu", "Ag", "Gd", "Y"), "cones", ALLOY.literature(0))
         self.story = (
             f"This is a simulation. The lab's truth is built from the published glasses of {lab.name},\n"
             f"whose record is {lab.record_mm:g} mm. The models start with every alloy of {lab.shelf[0]} "
-            "hidden, may propose any\ncomposition, and learn only whether each rod or ribbon was amorphous."
+            "hidden, may propose any\ncomposition, and learn only whether each rod or ribbon was amorphous"
+            f"{', and where the glass ends in each wedge' * wedge}."
         )
-        self.settings_text = lab.settings_text(0) + f"\n[objective]\nbudget = {6 * rounds}\n"
-        self.literature, self._luck = lab.hide(ALLOY.literature(0)), lab.luck(0)
+        self.settings_text = lab.settings_text(0, wedge) + f"\n[objective]\nbudget = {6 * rounds}\n"
+        self.literature, self._rng = lab.hide(ALLOY.literature(0)), lab.rng(0)
 
     def pool(self, made: list[str]) -> None:
         return None
 
     def results(self, batch: pd.DataFrame) -> pd.DataFrame:
-        return self._lab.report(batch, self._luck)
+        return self._lab.report(batch, self._rng)
 
     def at_random(self, made: int) -> float:
         return float(self._random_mm[made])
@@ -83,7 +84,7 @@ class Simulated:
     def _random_mm(self) -> pd.Series:
         draws = (parse_settings(self.settings_text).model_copy(update={"seed": seed}) for seed in range(3))
         runs = [simulate(Simulation(self._lab, self.literature, each, at_random=True)) for each in draws]
-        return pd.concat(runs).groupby("made")["widest_mm"].median()
+        return pd.concat(runs).groupby("made")["shown_mm"].median()
 
 
 class Replayed:

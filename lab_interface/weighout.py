@@ -12,6 +12,7 @@ from glasschem.composition import Composition
 from glasschem.elements import element_table
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
+from glasschem.lab_tests import LENGTH_MM, LabTest
 from glasschem.raw_materials import RawMaterial
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 from lab_interface.glass_batch import batched, strangers
@@ -20,8 +21,6 @@ USUAL_INGOT_G = 10
 USUAL_GLASS_G = 50
 # A starting value for the extra, in percent of the element's own mass. Each furnace has its own.
 USUAL_ALLOWANCE_PERCENT = 2.0
-# Metal that stays in the hearth and the gate, as a share of the rod's mass.
-SPRUE_SHARE = 0.25
 
 # A master alloy is used if no more of it than this is of elements that the alloy should not have.
 _TRACE_SHARE = 0.02
@@ -41,10 +40,12 @@ _HAZARDS = {
 
 @dataclass(frozen=True)
 class Choices:
-    """The lab's side of a weigh-out. With no `mass_g`, it is the usual mass or enough for the mould."""
+    """The lab's side of a weigh-out. With no `mass_g`, it is the usual mass or enough for the mould,
+    up to `max_ingot_g`."""
 
     mass_g: float | None = None
-    rod_length_mm: float = 50
+    rod_length_mm: float = LENGTH_MM
+    max_ingot_g: float | None = None
     master_alloys: Sequence[Composition] = ()
     raw_materials: Sequence[RawMaterial] = ()
     allowance_percent: Mapping[str, float] = field(default_factory=dict)
@@ -91,11 +92,9 @@ class Charge:
 
 
 def weigh_out(
-    system: MaterialSystem, composition: Composition, choices: Choices, mould_mm: float | None = None
+    system: MaterialSystem, composition: Composition, choices: Choices, test: LabTest | None = None
 ) -> Charge:
-    return (
-        _alloy(composition, choices, mould_mm) if system.name == ALLOY.name else _glass(composition, choices)
-    )
+    return _alloy(composition, choices, test) if system.name == ALLOY.name else _glass(composition, choices)
 
 
 def usual_allowances(system: MaterialSystem, components: Sequence[str]) -> dict[str, float]:
@@ -106,12 +105,11 @@ def usual_allowances(system: MaterialSystem, components: Sequence[str]) -> dict[
     return {name: USUAL_ALLOWANCE_PERCENT for name in components if boiling_k[name] < _VOLATILE_BELOW_K}
 
 
-def _alloy(alloy: Composition, choices: Choices, mould_mm: float | None) -> Charge:
-    needs_g = None
-    if mould_mm:
-        rod_cm3 = math.pi / 4 * mould_mm**2 * choices.rod_length_mm / 1000
-        needs_g = rod_cm3 * float(estimate("density", Blends.of([alloy]))[0]) * (1 + SPRUE_SHARE)
-    mass_g = choices.mass_g or max(USUAL_INGOT_G, 5 * math.ceil((needs_g or 0) / 5))
+def _alloy(alloy: Composition, choices: Choices, test: LabTest | None) -> Charge:
+    melt_cm3 = test.melt_cm3(choices.rod_length_mm) if test else 0
+    needs_g = melt_cm3 * float(estimate("density", Blends.of([alloy]))[0]) if melt_cm3 else None
+    usual_g = max(USUAL_INGOT_G, 5 * math.ceil((needs_g or 0) / 5))
+    mass_g = choices.mass_g or min(usual_g, choices.max_ingot_g or usual_g)
     names = alloy.components
     extras = usual_allowances(ALLOY, names) | dict(choices.allowance_percent)
     extra = np.array([extras.get(name, 0) for name in names]) / 100

@@ -12,8 +12,8 @@ from scipy.special import ndtri
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
+from glasschem.derived import exact
 from glasschem.errors import GlassloopError
-from glasschem.estimates import estimate
 from glasschem.evidence import BOUNDS, NO_EVIDENCE, Outlier, findings
 from glasschem.progress import Progress, silent
 from glasschem.schema.items import BULK_MM, RIBBON_MM, Property
@@ -68,6 +68,16 @@ class Surrogate:
         return [name for name in schema.goals if not set(quantities_of(name, schema)) <= self.models.keys()]
 
     @cached_property
+    def guessed(self) -> list[str]:
+        """The properties that are predicted from their first guess, with no value to correct it."""
+        measured = {*self.evidence["property"], *self.literature.own["property"]}
+        return [
+            name
+            for name in self.models
+            if name in self.system.schema and name not in measured and self.system.schema[name].guess
+        ]
+
+    @cached_property
     def logged(self) -> list[str]:
         """The goals that are modelled as logarithms."""
         schema, own = self.system.schema, {name: each.prior.logged for name, each in self.models.items()}
@@ -94,8 +104,8 @@ class Surrogate:
             raise GlassloopError(f"No {schema[name].label} has been measured yet, so it cannot be predicted.")
         return schema[name]
 
-    def value(self, name: str, draws: Draws) -> torch.Tensor:
-        return value_of(name, draws, self.system.schema, self.logged)
+    def value(self, name: str, draws: Draws, blends: Blends) -> torch.Tensor:
+        return value_of(name, draws, blends, self.system.schema, self.logged)
 
     def points(self, where: Blends | Points) -> Points:
         """With the `stated` conditions, where they have none of their own."""
@@ -256,15 +266,16 @@ class Surrogate:
             for name, each in estimates.items()
         }
         for name in wanted:
-            if kind := schema[name].estimate:
-                quantiles = [estimate(kind, points.blends)]
+            if name in schema.estimated:
+                quantiles = [exact(name, schema, points.blends)]
             elif name in self.unknown:
                 quantiles = list(np.full((3, len(points)), np.nan))
             elif name == "dmax_mm":
                 quantiles = list(marginals.dmax_if_bulk_mm(self._scores(points)[1]))
             else:
-                drawn = self.value(name, draws).numpy()
-                quantiles = [self.value(name, medians).numpy(), *np.quantile(drawn, _QUANTILES, axis=1)]
+                drawn = self.value(name, draws, points.blends[np.arange(len(points))[:, None]]).numpy()
+                median = self.value(name, medians, points.blends).numpy()
+                quantiles = [median, *np.quantile(drawn, _QUANTILES, axis=1)]
             columns |= dict(zip((name, *schema[name].interval), quantiles, strict=False))
         return pd.DataFrame(columns)
 

@@ -54,6 +54,16 @@ LIQUIDUS_OVER_K = 100
 # share of its elements' mean melting point, as glass formers do, plus this for each kJ/mol of repulsion.
 EUTECTIC_SHARE, UNMIXING_K = 0.72, 35
 
+# --- A first guess at a declared property. These are judgements.
+# A person's own expression is taken to be out by this share. A built-in rule has its measured error.
+GUESS_SD = 0.35
+# That variance is shared between all compositions, nearby ones, and one measurement in these proportions.
+GUESS_SHARES = (0.35, 0.6, 0.05)
+# A few results that happen to agree with it do not settle its error: it counts as this many times as large.
+GUESS_CAUTION = 2.5
+# The differences that it foresees hold to within this share, until the results say more.
+GUESS_TRUST_SD = 0.4
+
 # --- A lab's difference from the literature
 # Where the literature has a local error, it may also be out everywhere, by this share of that variance.
 # Glass forming has none, as its trust does that job.

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 import torch
 
+from glasschem.blends import Blends
+from glasschem.derived import derive
 from glasschem.schema.schema import Schema
 from surrogates import policy
 from surrogates.priors.base import Discrepancy
@@ -125,22 +127,17 @@ def quantities_of(name: str, schema: Schema) -> tuple[str, ...]:
     )
 
 
-def value_of(name: str, draws: Draws, schema: Schema, logged: Collection[str]) -> torch.Tensor:
-    """A goal, from draws of its quantities. Those that are `logged` are logarithms."""
+def value_of(
+    name: str, draws: Draws, blends: Blends, schema: Schema, logged: Collection[str]
+) -> torch.Tensor:
+    """A goal, from draws of its quantities, which broadcast with the blends. The `logged` are logarithms."""
     if name in _SPECIAL:
         return _SPECIAL[name].of(draws)
     if schema[name].is_measured:
         return draws[name].exp() if name in logged else draws[name]
-    return schema[name].derive(*(value_of(part, draws, schema, logged) for part in schema.parts_of(name)))
+    known = partial(value_of, draws=draws, blends=blends, schema=schema, logged=logged)
+    return torch.from_numpy(derive(name, schema, blends, lambda column: known(column).numpy()))
 
 
 def column_of(quantity: str) -> str:
     return QUANTITIES[quantity].column if quantity in QUANTITIES else quantity
-
-
-def declared(name: str, evidence: pd.DataFrame, schema: Schema) -> Quantity:
-    """Unless its scale is stated, it is modelled as a logarithm where every value is above zero."""
-    seen = evidence[evidence["property"] == name]
-    return Quantity(
-        name, schema[name].scale != "linear" and not ((seen["high"] <= 0) | (seen["low"] < 0)).any()
-    )

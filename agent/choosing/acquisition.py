@@ -12,63 +12,68 @@ from botorch.acquisition.logei import qLogExpectedImprovement
 from botorch.acquisition.monte_carlo import qSimpleRegret, qUpperConfidenceBound
 from botorch.acquisition.objective import GenericMCObjective
 
-from agent.choosing.plan import Plan
+from agent import policy
 from agent.choosing.utility import Utility
+from agent.settings import Acquisition
 from glasschem.blends import Blends
 from surrogates.features.points import Points
-
-# A joint draw costs the cube of its size, so only the latest of very many pending samples are counted.
-_PENDING_ROWS = 40
-_SCREENING_SAMPLES = 64
 
 
 @dataclass(frozen=True, eq=False)
 class BatchAcquisition:
     utility: Utility
-    plan: Plan
+    name: Acquisition | None
     # What the samples have shown so far, as `Objective.achieved` gives it.
     achieved: pd.DataFrame
+    # (trade-offs, aims) weights, which the slots take in turn.
+    trade_offs: torch.Tensor
 
     def alone(self, where: Blends | Points) -> np.ndarray:
-        """(candidates, rankings) scores for a search, each candidate taken by itself.
-
-        Under each trade-off, one ranking is as bold as the plan, one more cautious and one bolder.
-        """
-        parts, optimism = (
-            [],
-            torch.tensor([self.plan.optimism, self.plan.optimism / 3, self.plan.optimism + 1]),
-        )
+        """Scores for a search, each candidate taken by itself: under each trade-off, and then again more boldly."""
+        parts, exploration = [torch.zeros(0, 2 * len(self.trade_offs))], policy.EXPLORATION[self.name]
         for part in where.chunks():
             X = self.utility.rows(part)[:, None]
-            samples = self.utility.sample(X, _SCREENING_SAMPLES)
-            utilities = torch.cat(
-                [self.utility.under(each, samples, X) for each in self.utility.trade_offs], -1
-            )
-            parts.append(
-                (utilities.mean(0)[:, None] + utilities.std(0)[:, None] * optimism[:, None]).flatten(1)
-            )
-        return torch.cat(parts).numpy() if parts else np.zeros((0, 3 * len(self.utility.trade_offs)))
+            samples = self.utility.sample(X, policy.SEARCH_DRAWS)
+            utilities = torch.cat([self.utility.under(each, samples, X) for each in self.trade_offs], -1)
+            mean, sd = utilities.mean(0), utilities.std(0)
+            parts.append(torch.cat([mean + exploration * sd, mean + (exploration + 1) * sd], -1))
+        return torch.cat(parts).numpy()
 
     @torch.no_grad()
-    def jointly(self, X: torch.Tensor, pending: torch.Tensor, place: int, for_record: bool) -> np.ndarray:
-        """The score of each row of X for one place in the batch. Each place has its own trade-off."""
-        utility, weights = self.utility, self.utility.trade_offs[place % len(self.utility.trade_offs)]
+    def jointly(self, X: torch.Tensor, pending: torch.Tensor, slot: int) -> np.ndarray:
+        """The score of each row of X for one slot in the batch."""
+        utility, weights = self.utility, self.trade_offs[slot % len(self.trade_offs)]
         objective = partial(utility.under, weights)
-        if self.plan.acquisition == "thompson":
-            return objective(utility.sample(X, _SCREENING_SAMPLES), X)[place % _SCREENING_SAMPLES].numpy()
-        if for_record and utility.objective.is_widest_rod:
-            objective = partial(utility.widening, self.achieved["dmax_mm"].to_numpy().max(initial=0))
+        if self.name == "thompson":
+            return objective(utility.sample(X, policy.SEARCH_DRAWS), X)[slot % policy.SEARCH_DRAWS].numpy()
         shared: dict[str, Any] = {
             "model": utility.model,
             "objective": GenericMCObjective(objective),
             "sampler": utility.sampler(),
-            "X_pending": pending[-_PENDING_ROWS:] if len(pending) else None,
+            "X_pending": pending[-policy.PENDING :] if len(pending) else None,
         }
         acquisition: AcquisitionFunction
-        if self.plan.acquisition == "log_ei":
+        if self.name == "log_ei":
             acquisition = qLogExpectedImprovement(best_f=utility.best(weights, self.achieved), **shared)
-        elif for_record or self.plan.acquisition == "greedy":
+        elif self.name == "greedy":
             acquisition = qSimpleRegret(**shared)
         else:
-            acquisition = qUpperConfidenceBound(beta=self.plan.optimism**2, **shared)
+            acquisition = qUpperConfidenceBound(beta=policy.EXPLORATION[self.name] ** 2, **shared)
         return acquisition(X[:, None]).numpy()
+
+
+class AcquisitionSlots:
+    """Each slot takes the candidate that adds most, with the test that is best for that candidate."""
+
+    def __init__(self, acquisition: BatchAcquisition, candidates: Points, pending: torch.Tensor) -> None:
+        self._acquisition, self._pending, self._slot = acquisition, pending, 0
+        self._X, self._own = acquisition.utility.rows(candidates), acquisition.alone(candidates)
+
+    def values(self, rows: np.ndarray, _: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `WidestRodSlots.values`, with it all counted as learning."""
+        own = self._own[rows, self._slot % len(self._acquisition.trade_offs)]
+        added = self._acquisition.jointly(self._X[rows], self._pending, self._slot)
+        return added + policy.OWN_SHARE * own, np.zeros(len(rows))
+
+    def take(self, row: int, _: int) -> None:
+        self._pending, self._slot = torch.cat([self._pending, self._X[[row]]]), self._slot + 1

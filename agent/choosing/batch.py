@@ -1,95 +1,73 @@
-"""Fill the places of a batch, each with a composition and its test."""
+"""Fill the slots of a batch, each with a composition and its test."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
-import pandas as pd
 import torch
+from botorch.utils.sampling import sample_simplex
 
-from agent.choosing import shortlist
-from agent.choosing.acquisition import BatchAcquisition
+from agent import policy
+from agent.choosing import shortlist, widest_rod
+from agent.choosing.acquisition import AcquisitionSlots, BatchAcquisition
 from agent.choosing.condition_search import ConditionSearch
-from agent.choosing.plan import Plan
-from agent.choosing.test_selection import TestSelection
+from agent.choosing.history import History
+from agent.choosing.test_selection import Prospects, TestSelection
 from agent.choosing.utility import Utility
+from agent.choosing.widest_rod import WidestRodSlots
+from agent.lab import Lab
 from agent.objective import Objective
 from agent.settings import Settings
 from agent.space import search
 from agent.space.grid import SearchSpace
 from glasschem.blends import Blends
+from glasschem.composition import ROUNDING_DISTANCE
+from glasschem.derived import exact
+from glasschem.errors import GlassloopError
+from glasschem.lab_tests import LabTest
 from glasschem.schema.items import RIBBON_MM
 from surrogates.features.points import Points
 from surrogates.model import Surrogate
 from surrogates.quantities import FORMING, quantities_of
 
-# A recast needs no new weighing out, and settles what is half known, so it is worth this much more.
-_RECAST = 0.1
-# The shortlist takes this many more recasts than there are places.
-_SPARE_RECASTS = 20
-# Each place is filled from at most this many pairs of a candidate and a test.
-_CONSIDERED = 1000
-# Where none adds much to the picks before it, a candidate's own worth decides: it counts for this share.
-_OWN_SHARE = 0.04
-# While an aim or a limit has no data, the picks keep this far apart, in percent.
-_SPREAD = 12
-
-
-def _no_tests() -> pd.DataFrame:
-    return pd.DataFrame({"formula": [], "mould_mm": []})
-
-
-@dataclass(frozen=True, eq=False)
-class History:
-    """What a campaign has done, apart from its evidence."""
-
-    rounds: int = 0
-    # Experiments that were proposed, and not cancelled.
-    spent: int = 0
-    # The `formula` and `mould_mm` of what is yet to be measured, and of each cast that did not fill.
-    pending: pd.DataFrame = field(default_factory=_no_tests)
-    unfilled: pd.DataFrame = field(default_factory=_no_tests)
-    cancelled: Sequence[str] = ()
+NO_BLENDS = Blends((), np.zeros((0, 0)))
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """The `picks` are among the `candidates`, which have their `chances` in every test."""
+    """The `picks` are among the `candidates`, which have their `prospects` in every test."""
 
     candidates: Points
-    chances: np.ndarray
+    prospects: Prospects
     picks: Points
-    size_mm: np.ndarray
+    tests: Sequence[LabTest]
     p_pass: np.ndarray
-    for_record: np.ndarray
+    # For each pick: "reference", "explore" or "record".
+    purposes: Sequence[str]
 
     @property
     def blends(self) -> Blends:
         return self.picks.blends
 
-    @property
-    def mould_mm(self) -> np.ndarray:
-        """NaN where the test is the quickest cooling."""
-        return np.where(self.size_mm > RIBBON_MM, self.size_mm, np.nan)
-
 
 class BatchSelection:
-    def __init__(self, surrogate: Surrogate, settings: Settings, history: History) -> None:
-        self.surrogate, self.history = surrogate, history
-        self.wish, schema = Objective.of(settings), surrogate.system.schema
+    def __init__(
+        self, surrogate: Surrogate, settings: Settings, history: History, wish: Objective | None = None
+    ) -> None:
+        """The `wish` is the settings' own objective, unless another is given."""
+        self.surrogate, self.history, self._settings = surrogate, history, settings
+        self.wish, schema = wish or Objective.of(settings), surrogate.system.schema
         # What can be chosen by: an aim or a limit that has no data yet is `unknown`.
         self.objective = self.wish.as_modelled(surrogate.unknown, surrogate.logged)
         self.unknown = [name for name in self.wish.names if name in surrogate.unknown]
         self.rng = np.random.default_rng([settings.seed, history.rounds])
         self.achieved = self.wish.achieved(surrogate.evidence, surrogate.outliers)
-        best_mm = float(np.nanmax([0, *self.achieved["dmax_mm"]]))
+        lab, self.best_mm = Lab.of(settings), float(np.nanmax([0, *self.achieved["dmax_mm"]]))
         # To set a wheel's speed is to ask for ribbons.
-        spins = not self.wish.needs_rods and any(
-            schema.is_foreign(name, "cast") for name in settings.settable
-        )
-        moulds_mm = np.unique([] if spins else settings.moulds_mm)
-        self.testing = TestSelection(surrogate, self.wish, moulds_mm, history.unfilled, best_mm)
+        if not self.wish.needs_rods and any(schema.is_foreign(name, "cast") for name in settings.settable):
+            lab = replace(lab, tests=lab.tests[:1])
+        self.testing = TestSelection(surrogate, self.wish, lab, history.unfilled, self._widest_rod_mm())
         quantities = {
             FORMING,
             *(each for name in self.objective.names for each in quantities_of(name, schema)),
@@ -103,18 +81,16 @@ class BatchSelection:
             {name: codes for name, codes in levels.items() if name not in learnt},
             self.rng,
         )
-        self.plan = Plan(
-            settings.model.acquisition,
-            settings.objective.budget,
-            history.spent,
-            self.testing.failing,
-            self.wish.is_widest_rod,
-        )
 
     @property
-    def blind(self) -> bool:
-        """With no literature and no results, there is nothing to prefer one composition by."""
-        return self.surrogate.known.empty and not self.objective.limits
+    def spreads(self) -> bool:
+        """Whether there is nothing to prefer one composition by: for an aim or, with none, for a limit."""
+        schema, sought = self.surrogate.system.schema, [aim.name for aim in self.wish.aims] or self.wish.names
+        if self.surrogate.known.empty:
+            return not sought or not all(
+                schema[part].guess for name in sought for part in schema.parts_of(name)
+            )
+        return not set(sought).isdisjoint(self.unknown)
 
     @cached_property
     def pending(self) -> Points:
@@ -126,82 +102,148 @@ class BatchSelection:
         }
         return Points.of(pending[["formula"]].assign(**codes), system)
 
-    def acquisition(self, typical: Blends | Points) -> BatchAcquisition:
-        return BatchAcquisition(
-            Utility(self.surrogate, self.objective, typical, self.rng), self.plan, self.achieved
+    def _widest_rod_mm(self) -> float:
+        """The best so far, leaving out what only a wedge or a plate has shown."""
+        evidence = self.surrogate.evidence
+        unsure = evidence["shape_sd"].gt(0) & evidence["property"].eq("dmax_mm")
+        rods = (
+            self.wish.achieved(evidence[~unsure], self.surrogate.outliers) if unsure.any() else self.achieved
+        )
+        return float(np.nanmax([0, *rods["dmax_mm"]]))
+
+    def acquisition(self, typical: Blends | Points, count: int = 1) -> BatchAcquisition:
+        """Each slot of a campaign has the next trade-off of one even sequence, so that no round repeats."""
+        aims, spent = max(len(self.objective.aims), 1), self.history.spent
+        count = min(count, policy.TRADE_OFFS) if aims > 1 else 1
+        weights = sample_simplex(
+            aims, spent + count, qmc=True, seed=self._settings.seed, dtype=torch.float64
+        )[spent:]
+        utility = Utility(self.surrogate, self.objective, typical, int(self.rng.integers(2**30)))
+        return BatchAcquisition(utility, self._settings.model.acquisition, self.achieved, weights)
+
+    def eligible(self, blends: Blends) -> np.ndarray:
+        """Which have a test in this lab, and a value for each exact aim."""
+        schema = self.surrogate.system.schema
+        values = [exact(name, schema, blends) for name in self.wish.names if name in schema.estimated]
+        return (self.testing.lab.most_mm(blends) >= max(self.wish.least_mm, RIBBON_MM)) & np.isfinite(
+            sum(values)
         )
 
     def from_pool(self, pool: Blends, count: int) -> tuple[Batch, np.ndarray]:
         """The batch, and its rows in the pool."""
-        acquisition = self.acquisition(self.conditions.anywhere(pool[self.rng.permutation(len(pool))[:300]]))
-        if self.blind:
-            listed = search.fill(pool.fractions, pool.nearest(self.pending.blends), count)
+        rows = np.flatnonzero(self._some(self.eligible(pool), "pool"))
+        pool, typical = pool[rows], pool[self.rng.permutation(rows)[: policy.TYPICAL]]
+        acquisition = self.acquisition(self.conditions.anywhere(typical), count)
+        if self.spreads:
+            listed = shortlist.spread(pool, acquisition.utility, self.pending.blends, count)
         else:
-            listed = search.ranked(acquisition.alone(pool))[: shortlist.SIZE + count]
-        batch, rows = self._fill(
-            acquisition, pool[listed], np.zeros(len(listed)), count, _SPREAD * bool(self.unknown)
-        )
-        return batch, listed[rows]
+            listed = search.ranked(self._scorer(acquisition)(pool))[: policy.SHORTLIST + count]
+        batch, picked = self._fill(acquisition, pool[listed], count)
+        return batch, rows[listed[picked]]
 
-    def from_space(self, space: SearchSpace, count: int) -> Batch:
-        """New compositions compete with those that have passed a test and could be put to a harder one."""
-        acquisition = self.acquisition(self.conditions.anywhere(space.blends(space.sample(300, self.rng))))
+    def from_space(self, space: SearchSpace, count: int, reference: Blends = NO_BLENDS) -> Batch:
+        """New compositions compete with those that have passed a test and could be put to another.
+
+        A `reference` comes first, unless it has been made, proposed or cancelled.
+        """
+        typical = space.blends(space.sample(policy.TYPICAL, self.rng))
+        typical = typical[self._some(self.eligible(typical), "space")]
+        acquisition = self.acquisition(self.conditions.anywhere(typical), count)
         closed = self.pending.blends.join(self.surrogate.system.blends(self.history.cancelled))
-        tests, tried = self.testing.tried
-
-        def lean(blends: Blends) -> np.ndarray:
-            return self.plan.lean(space.off_middle(blends))
-
-        def score(blends: Blends) -> np.ndarray:
-            return acquisition.alone(blends) + lean(blends)[:, None]
-
-        new = shortlist.from_space(
-            space, self.surrogate, None if self.blind else score, count, closed.join(tried), self.rng
-        )
-        again = tried[(tests["passed_mm"] > 0).to_numpy() & self.objective.needs_rods & space.holds(tried)]
-        again = again[shortlist.is_apart(again, closed, space) & self.testing.worth_recasting(again)]
-        again = again[again.nearest(self.surrogate.literature.blends) >= space.min_distance]
-        order = search.ranked(score(again))
-        again = again[search.spaced(again.fractions, order, np.full(count + _SPARE_RECASTS, space.spacing))]
-        candidates = new.join(again)
-        recast = np.arange(len(candidates)) >= len(new)
+        taken = closed.join(self.testing.tried[1])
+        reference = reference[reference.nearest(taken) >= ROUNDING_DISTANCE] if len(reference) else reference
+        free = shortlist.Free(space, self.surrogate, taken.join(reference), self.eligible)
+        if self.spreads:
+            candidates = free.spread(acquisition.utility, count, self.rng)
+        else:
+            candidates = free.best(self._scorer(acquisition), count, self.rng)
+            candidates = candidates.join(self._recasts(space, acquisition, closed, count))
         if not len(candidates):
             raise space.used_up(self.surrogate)
-        apart = (_SPREAD if self.unknown else self.plan.apart) * space.axes.extent
-        return self._fill(acquisition, candidates, lean(candidates) + _RECAST * recast, count, apart)[0]
+        return self._fill(acquisition, reference.join(candidates), count, len(reference))[0]
+
+    def _some(self, eligible: np.ndarray, where: str) -> np.ndarray:
+        if not eligible.any():
+            why = (
+                "can be tested with an ingot of lab.max_ingot_g"
+                if self.testing.lab.max_ingot_g
+                else "has a value"
+            )
+            raise GlassloopError(f"Nothing in the {where} {why}, for {self.wish} within its limits.")
+        return eligible
+
+    def _recasts(
+        self, space: SearchSpace, acquisition: BatchAcquisition, closed: Blends, count: int
+    ) -> Blends:
+        tests, tried = self.testing.tried
+        enough_mm = np.inf if self.wish.aims_at_dmax else self.wish.least_mm
+        again = tried[tests["shown_mm"].between(0, enough_mm, "neither").to_numpy() & space.holds(tried)]
+        again = again[shortlist.is_apart(again, closed, space) & self.eligible(again)]
+        again = again[again.nearest(self.surrogate.literature.blends) >= space.min_distance]
+        order = search.ranked(self._scorer(acquisition)(again))[: policy.SHORTLIST]
+        if len(order):
+            order = order[self.testing.prospects(self.surrogate.points(again[order]), 1).worthwhile.any(1)]
+        return again[
+            search.spaced(again.fractions, order, np.full(count + policy.SHORTLIST // 8, space.spacing))
+        ]
 
     def _fill(
-        self, acquisition: BatchAcquisition, blends: Blends, lean: np.ndarray, count: int, apart: float
+        self, acquisition: BatchAcquisition, blends: Blends, count: int, references: int = 0
     ) -> tuple[Batch, np.ndarray]:
-        """The batch, and its rows in `blends`. Each place takes the candidate and the test that add most.
-
-        A place that explores has each candidate with its most telling test, and keeps `apart` from the other
-        picks while it can. One that goes for the widest rod has each with every mould above the best.
-        """
-        testing, utility, count = self.testing, acquisition.utility, min(count, len(blends))
-        candidates, whose = self.conditions.best(blends, acquisition.alone)
-        blends, lean = candidates.blends, lean[whose]
-        chances, usable = self.surrogate.pass_chances(candidates, testing.sizes_mm), testing.open_to(blends)
-        telling = np.arange(len(testing.sizes_mm)) == testing.choose(chances, usable)[:, None]
-        bold = usable & testing.prizes & (chances > 0.01) if self.wish.is_widest_rod else telling
-        own = _OWN_SHARE * (acquisition.alone(candidates)[:, : len(utility.trade_offs)] + lean[:, None])
-        pending = utility.rows(
-            self.pending, self.history.pending["mould_mm"].fillna(RIBBON_MM).to_numpy(float)
+        """The batch, and its rows in `blends`. Each slot takes what adds most to the picks before it."""
+        testing, utility, ahead = self.testing, acquisition.utility, self._ahead(count)
+        candidates, whose = self.conditions.best(blends, self._scorer(acquisition))
+        candidates = self.surrogate.points(candidates)
+        prospects = testing.prospects(candidates, ahead)
+        # A reference is there only to teach.
+        own = np.where(
+            whose < references, (prospects.teaches * prospects.is_open).argmax(1), prospects.chosen
         )
-        free, distant = np.ones((2, len(candidates)), bool)
-        picks, exploring = [], count - self.plan.for_record(count) * (not self.unknown)
-        for place in range(count):
-            for_record = place >= exploring and bold[free].any()
-            allowed = distant if distant.any() and not for_record else free
-            pairs = np.argwhere((bold if for_record else telling) & allowed[:, None])
-            # A blind shortlist is already in the order that spreads it best.
-            rows, tests = (pairs[:1] if self.blind else pairs[:: 1 + len(pairs) // _CONSIDERED]).T
-            X = utility.rows(candidates[rows], testing.sizes_mm[tests], lean[rows])
-            added = acquisition.jointly(X, pending, place, for_record)
-            best = np.argmax(added + own[rows, place % own.shape[1]])
-            picks.append((rows[best], tests[best], for_record))
-            pending, free[whose == whose[rows[best]]] = torch.cat([pending, X[best, None]]), False
-            distant &= free & (blends.distances(blends[[rows[best]]])[:, 0] >= apart)
-        rows, tests, record = np.array(picks).T
-        picked, size_mm = self.conditions.completed(candidates[rows]), testing.sizes_mm[tests]
-        return Batch(candidates, chances, picked, size_mm, chances[rows, tests], record > 0), whose[rows]
+        own = np.arange(len(testing.lab.tests)) == own[:, None]
+        sizes_mm = self.history.pending["mould_mm"].fillna(RIBBON_MM).to_numpy(float)
+        pending = utility.rows(self.pending, sizes_mm)[-policy.PENDING :]
+        slots: WidestRodSlots | AcquisitionSlots
+        if self._seeks_widest_rod:
+            slots, options = (
+                WidestRodSlots(utility, testing, candidates, prospects, pending, ahead),
+                prospects.worthwhile,
+            )
+        else:
+            slots, options = AcquisitionSlots(acquisition, candidates, pending), prospects.worthwhile & own
+
+        free, picks = np.ones((len(candidates), 1), bool), []
+        for slot in range(min(count, len(blends))):
+            if slot < references or self.spreads:  # these are in order already
+                (row, test), purpose = (
+                    np.argwhere(own & free)[0],
+                    "reference" if slot < references else "explore",
+                )
+            else:
+                rows, tests = np.argwhere((options if (options & free).any() else own) & free).T
+                learning, winning = slots.values(rows, tests)
+                best = np.argmax(learning + winning)
+                row, test, purpose = (
+                    rows[best],
+                    tests[best],
+                    "record" if winning[best] > abs(learning[best]) else "explore",
+                )
+            slots.take(row, test)
+            picks.append((row, testing.lab.tests[test], prospects.p_pass[row, test], purpose))
+            free[whose == whose[row]] = False
+        picked, tested, p_pass, purposes = map(list, zip(*picks, strict=True))
+        completed = self.conditions.completed(candidates[np.array(picked)])
+        return Batch(candidates, prospects, completed, tested, np.array(p_pass), purposes), whose[picked]
+
+    @property
+    def _seeks_widest_rod(self) -> bool:
+        return self.objective.is_widest_rod and not (self._settings.model.acquisition or self.spreads)
+
+    def _scorer(self, acquisition: BatchAcquisition) -> Callable[[Blends | Points], np.ndarray]:
+        return (
+            partial(widest_rod.scores, acquisition.utility) if self._seeks_widest_rod else acquisition.alone
+        )
+
+    def _ahead(self, count: int) -> float:
+        """The share of the budget that is left after this batch."""
+        spent, budget = self.history.spent, self._settings.objective.budget
+        return max(1 - (spent + count) / budget, 0) if spent < budget else policy.PAST_BUDGET

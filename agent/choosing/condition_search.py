@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import qmc
 
+from agent import policy
 from glasschem.blends import Blends
 from surrogates.features.points import Points
-
-# Each composition is tried under this many sets of conditions, or all of them if there are fewer.
-_TRIED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +25,9 @@ class ConditionSearch:
         """Each composition under the conditions that any ranking likes best; and whose each row is."""
         if not self.learnt:
             return Points(blends), np.arange(len(blends))
-        codes = np.column_stack(list(self._spread(self.learnt, _TRIED * len(self.learnt) + 1).values()))
+        codes = np.column_stack(
+            list(self._spread(self.learnt, policy.CONDITION_SETS * len(self.learnt) + 1).values())
+        )
         codes = np.unique(codes, axis=0)
         whose, which = np.indices((len(blends), len(codes))).reshape(2, -1)
         tried = Points(blends[whose], dict(zip(self.learnt, codes[which].T, strict=True)))

@@ -1,29 +1,28 @@
-"""The chance that tests beat the best so far. A rod can show no more than its own mould."""
+"""The chance that tests beat the best so far. A test can show no more than its own mould."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 
+from agent import policy
 from agent.choosing.batch import Batch, BatchSelection
+from glasschem.lab_tests import LabTest
 from glasschem.schema.items import RIBBON_MM
 from surrogates.features.points import Points
 
-_DRAWS = 2048
-# The best attempts that could be made at the record, taken together, show how much room is left.
-_ATTEMPTS = 6
 
-
-def wins(selection: BatchSelection, points: Points, size_mm: np.ndarray) -> np.ndarray:
+def wins(selection: BatchSelection, points: Points, tests: Sequence[LabTest]) -> np.ndarray:
     """(draws, tests): whether each passes, keeps the limits, and measures better than all so far.
 
     With several aims, better means that no sample so far matches it on every aim.
     """
     objective, utility = selection.objective, selection.acquisition(points).utility
-    X = utility.rows(points, size_mm)
-    samples = utility.sample(X, _DRAWS, observation_noise=True)
-    won = samples[..., 0].numpy() >= np.log(size_mm)
+    X, (least, most) = utility.rows(points), torch.from_numpy(np.log([test.reach_mm for test in tests])).T
+    samples = utility.sample(X, policy.JOINT_DRAWS, observation_noise=True)
     # A ribbon shows no diameter.
-    shown = torch.cat([torch.from_numpy(np.log(size_mm)).expand(_DRAWS, -1)[..., None], samples[..., 1:]], -1)
-    won &= (size_mm > RIBBON_MM) | (not objective.needs_rods)
+    won = ((samples[..., 0] >= least) & ((most > np.log(RIBBON_MM)) | (not objective.needs_rods))).numpy()
+    shown = torch.cat([samples[..., 0].clamp(least, most)[..., None], samples[..., 1:]], -1)
     for name, limit in objective.limits.items():
         values = utility.values(name, shown, X).numpy()
         won &= limit.admits(values + 1e-9 * abs(values), values - 1e-9 * abs(values))
@@ -36,15 +35,15 @@ def wins(selection: BatchSelection, points: Points, size_mm: np.ndarray) -> np.n
 
 def room_left(selection: BatchSelection, batch: Batch) -> float:
     """The chance that a batch spent wholly on beating the best would do so."""
-    testing, candidates = selection.testing, batch.candidates[:300]
-    usable, chances = testing.open_to(candidates.blends), batch.chances[:300]
-    tests = (
-        np.argmax(usable & testing.prizes, 1)
-        if selection.objective.is_widest_rod
-        else testing.choose(chances, usable)
+    lab, prospects, some = selection.testing.lab, batch.prospects, slice(policy.TYPICAL)
+    beating = (
+        prospects.is_open
+        & (lab.reach_mm[1] > selection.best_mm)
+        & (lab.reach_mm[1] >= selection.wish.least_mm)
     )
-    won = wins(selection, candidates, testing.sizes_mm[tests])
-    beaten = np.zeros(_DRAWS, bool)
-    for _ in range(_ATTEMPTS):
+    chosen = beating.argmax(1) if selection.objective.is_widest_rod else prospects.chosen
+    won = wins(selection, batch.candidates[some], [lab.tests[each] for each in chosen[some]])
+    beaten = np.zeros(len(won), bool)
+    for _ in range(policy.ATTEMPTS):
         beaten |= won[:, np.argmax(won[~beaten].sum(0))]
     return float(beaten.mean())

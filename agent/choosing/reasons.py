@@ -1,50 +1,131 @@
-"""Why a composition is proposed, in one plain line."""
+"""Why each composition is proposed: what it is beside the known glasses, and what its test would show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from agent.objective import Objective
+from agent.choosing.batch import Batch, BatchSelection
 from db.rounds import predicted_for
-from glasschem.schema.items import RIBBON_MM, percent
+from glasschem.composition import ROUNDING_DISTANCE
+from glasschem.schema.items import BULK_MM, RIBBON_MM, percent
 from surrogates.model import NEAR
 
-BLIND = "Explores: spreads the first experiments over the space, as nothing is known yet."
-_PURPOSES = {"explore": "Explores", "record": "Goes for the record"}
 
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    selection: BatchSelection
+    batch: Batch
+    # The batch with its predictions, and the `purpose` of each pick.
+    table: pd.DataFrame
 
-def reason(row: Mapping[str, Any], objective: Objective, unknown: Sequence[str], passed_mm: float) -> str:
-    """From a row of a batch. `passed_mm` is the hardest test that this composition has passed already."""
-    system, schema = objective.system, objective.system.schema
-    expected = [
-        f"{schema[aim.name].label} about {schema[aim.name].with_interval(row)}" for aim in objective.aims
-    ]
-    parts = [f"{percent(row['p_pass'])} likely to pass its test"]
-    if unknown:
-        labels = " or ".join(schema[name].label for name in unknown)
-        parts.insert(0, f"the batch spreads out, as no {labels} has been measured yet")
-    parts[0] = f"{_PURPOSES[row['purpose']]}: {parts[0]}"
-    if objective.needs_rods:
-        parts.append(f"{percent(row['p_bulk'])} likely to be a bulk glass")
-    if expected:
-        parts[-1] += f", with {' and '.join(expected)}"
-    bearing = dict.fromkeys(one for name in objective.needs for one in schema.bearing_on(name))
-    assumed = {name: row.get(predicted_for(name)) for name in bearing}
-    if said := [schema[name].said(value) for name, value in assumed.items() if pd.notna(value)]:
-        parts.append(f"predicted for {', '.join(said)}")
-    for name, limit in objective.limits.items():
-        if not limit.admits(row[name], row[name]):
-            parts.append(f"probably breaks the limit on {schema[name].label}")
-    if passed_mm and passed_mm < row["mould_mm"]:
-        test = f"a {passed_mm:g} mm rod" if passed_mm > RIBBON_MM else "a ribbon"
-        parts.append(f"passed as {test}, so it is due a harder test")
-    elif row["nearest_distance"] <= NEAR:
-        neighbour = row["nearest"].split(", ")[0]
-        distance = float(f"{row['nearest_distance']:.2g}")
-        parts.append(
-            f"{distance:g} {system.unit} from {neighbour}" if distance else "made or published before"
-        )
-    else:
-        parts.append(f"an extrapolation, as no known {system.noun} is near")
-    return "; ".join(parts) + "."
+    def __iter__(self) -> Iterator[str]:
+        for index, row in enumerate(self.table.to_dict("records")):
+            sentences = [self._what(index, row), self._test(index, row), self._expected(index, row)]
+            yield " ".join(f"{text[0].upper()}{text[1:]}." for text in sentences if text)
+
+    @cached_property
+    def _brackets(self) -> np.ndarray:
+        return np.column_stack(self.selection.testing.bracket_mm(self.batch.blends))
+
+    def _what(self, index: int, row: Mapping[Any, Any]) -> str:
+        shown_mm, passed_mm, _ = self._brackets[index]
+        if row["purpose"] == "reference":
+            return "the reference alloy, which measures how this lab compares with the literature"
+        if shown_mm > passed_mm:
+            return f"a wedge or a plate of it has shown a Dmax of {shown_mm:.2g} mm, and no rod has yet"
+        if passed_mm and passed_mm < self.batch.tests[index].reach_mm[1]:
+            test = f"a {passed_mm:g} mm rod" if passed_mm > RIBBON_MM else "a ribbon"
+            return f"it passed as {test}, so it is due a harder test"
+        parts = [self._place_in_spread(index) * self.selection.spreads, self._beside_known(index)]
+        return "; ".join(filter(None, parts))
+
+    def _beside_known(self, index: int) -> str:
+        surrogate, pick = self.selection.surrogate, self.batch.blends[[index]]
+        system, glasses = surrogate.system, surrogate.known_glasses
+        if not len(glasses):
+            return ""
+        distances = pick.distances(glasses)[0]
+        # The lab's own result says more than a published one that is about as near.
+        known = surrogate.known[surrogate.known["glass"] == 1]
+        is_ours = (known["source"] == "this lab").to_numpy()
+        nearest = int(np.argmin(distances * np.where(is_ours, 1, 2)))
+        if distances[nearest] > NEAR:
+            nearest = int(np.argmin(distances))
+        glass = known.iloc[nearest]
+        named = f"{glass['formula']} ({self._known_as(glass, is_ours[nearest])})"
+        if distances[nearest] > NEAR:
+            return f"an extrapolation: the nearest known glass, {named}, is {distances[nearest]:.0f} {system.unit} away"
+        if distances[nearest] < ROUNDING_DISTANCE:
+            return f"it is {named}"
+        both = pick.join(glasses[[nearest]])
+        steps = pd.Series(100 * (both.fractions[0] - both.fractions[1]), both.components)
+        steps = steps[abs(steps) >= abs(steps).max() / 3]
+        changes = [
+            *(f"{step:.2g} {system.unit} more {name}" for name, step in steps[steps > 0].nlargest(2).items()),
+            *(f"{-step:.2g} less {name}" for name, step in steps[steps < 0].nsmallest(2).items()),
+        ]
+        return f"{named} with {' and '.join(filter(None, [', '.join(changes[:-1]), changes[-1]]))}"
+
+    def _known_as(self, glass: pd.Series, is_ours: bool) -> str:
+        if not is_ours:
+            return f"published at {glass['dmax_mm']:g} mm" if glass["dmax_mm"] > 0 else "published"
+        shown_mm = glass["dmax_at_least_mm"]
+        return f"{glass['sample']}, a glass" + f" at {shown_mm:.2g} mm" * bool(shown_mm > 0)
+
+    def _place_in_spread(self, index: int) -> str:
+        """The components of which it has more, or less, than any other pick, the most marked first."""
+        blends, system = self.batch.blends, self.selection.surrogate.system
+        amounts = pd.DataFrame(100 * blends.fractions, columns=list(blends.components))
+        own, rest = amounts.iloc[index], amounts.drop(index=index)
+        margins = pd.concat({"most": own - rest.max(), "least": rest.min() - own}) / (np.ptp(amounts) or 1)
+        marked = [
+            f"the {side} {name} ({own[name]:.3g} {system.unit})" if own[name] else f"no {name}"
+            for side, name in margins[margins > 1e-9].nlargest(2).index
+        ]
+        return f"in a batch that spreads out, it {'has ' + ' and '.join(marked) if marked else 'lies between the others'}"
+
+    def _test(self, index: int, row: Mapping[Any, Any]) -> str:
+        selection, test, chance = self.selection, self.batch.tests[index], percent(row["p_pass"])
+        if test.wedge_mm:
+            throughout = selection.surrogate.pass_chances(self.batch.picks[index : index + 1], np.array(test.reach_mm))[
+                0, 1
+            ]
+            return f"its wedge is {percent(row['p_pass'] - throughout)} likely to show where the glass ends"
+        if not test.mould_mm:
+            rod = (
+                f", and a rod of {BULK_MM:g} mm {percent(row['p_bulk'])}" if selection.wish.needs_rods else ""
+            )
+            return f"its {test.piece} is {chance} likely to be a glass{rod}"
+        widest = selection.wish.is_widest_rod and test.mould_mm > selection.testing.widest_mm > 0
+        if widest:
+            return f"its {test.piece} is {chance} likely to pass, and would beat the widest, {selection.testing.widest_mm:g} mm"
+        return f"its {test.piece} is {chance} likely to pass"
+
+    def _expected(self, index: int, row: Mapping[Any, Any]) -> str:
+        objective = self.selection.objective
+        schema, parts = objective.system.schema, []
+        if self.selection.spreads and self.selection.surrogate.known.empty:
+            return ""
+        for aim in objective.aims:
+            merits = aim.merit(self.table[aim.name].to_numpy(float))
+            leads = len(merits) > 1 and np.argmax(merits) == index
+            item, given = schema[aim.name], " if bulk" * (aim.name == "dmax_mm")
+            about = "is" if aim.name in schema.estimated else "about"
+            given += ", by its first guess alone" * (aim.name in self.selection.surrogate.guessed)
+            parts.append(
+                f"{item.label} {about} {item.with_interval(row)}{given}" + ", the batch's best" * bool(leads)
+            )
+        if unknown := self.selection.unknown:
+            parts.append(f"no {' or '.join(schema[name].label for name in unknown)} has been measured yet")
+        bearing = dict.fromkeys(one for name in objective.needs for one in schema.bearing_on(name))
+        assumed = {name: row.get(predicted_for(name)) for name in bearing}
+        if said := [schema[name].said(value) for name, value in assumed.items() if pd.notna(value)]:
+            parts.append(f"predicted for {', '.join(said)}")
+        for name, limit in objective.limits.items():
+            if not limit.admits(row[name], row[name]):
+                parts.append(f"it probably breaks the limit on {schema[name].label}")
+        return "; ".join(parts)

@@ -1,67 +1,84 @@
-"""The few hundred candidates that a batch is picked from: the best, and others farther and farther apart."""
+"""The candidates that a batch is picked from: the best of a space, or some that spread over it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from agent import policy
+from agent.choosing.utility import Utility
 from agent.space import search
 from agent.space.grid import SearchSpace
 from glasschem.blends import Blends
 from surrogates.model import Surrogate
 
-SIZE = 160
-# Nearer than this to a published composition, in percent, is that composition again.
-_NEW_DISTANCE = 0.501
-# The last of a shortlist are this much farther apart than the first, in percent.
-_WIDENING = 10
 Score = Callable[[Blends], np.ndarray]
 
 
-def from_space(
-    space: SearchSpace,
-    surrogate: Surrogate,
-    score: Score | None,
-    count: int,
-    taken: Blends,
-    rng: np.random.Generator,
-) -> Blends:
-    """Compositions that are legal, meltable and unpublished, and keep their spacing from those `taken`.
+@dataclass(frozen=True, eq=False)
+class Free:
+    """The compositions that are legal, meltable and unpublished, and keep their spacing from those `taken`."""
 
-    With nothing to `score` them by, they are `count` that spread over the space.
-    """
-    new = max(_NEW_DISTANCE * space.axes.extent, space.min_distance - 1e-6)
-    published = surrogate.literature.blends
-    published = published[published.over(space.components).sum(1) >= 1 - new / 100 - 1e-9]
+    space: SearchSpace
+    surrogate: Surrogate
+    taken: Blends
+    eligible: Score
 
-    def is_free(blends: Blends) -> np.ndarray:
+    def best(self, score: Score, count: int, rng: np.random.Generator) -> Blends:
+        """The `count` best, and then others farther and farther apart."""
+        space = self.space
+
+        def score_points(points: np.ndarray) -> np.ndarray:
+            blends = space.blends(points)
+            free = self._has(blends)
+            scores = score(blends[free])
+            every = np.full((len(points), scores.shape[1]), -np.inf)
+            every[free] = scores
+            return every
+
+        known = rng.permutation(space.snap(self.surrogate.known_blends))[:500]
+        around_known = space.move(np.repeat(known, 2, axis=0), rng)
+        starts = np.vstack([self._sample(count, rng), known, around_known[space.legal(around_known)]])
+        points, scores = search.climb(space, starts, score_points, rng)
+        order, found = search.ranked(scores), space.blends(points)
+        widening = np.linspace(0, policy.SHORTLIST_WIDENING * space.axes.extent, policy.SHORTLIST)
+        spacings = space.spacing + np.pad(widening, (count, 0))
+        return found[search.spaced(found.fractions, order[np.isfinite(scores[order, 0])], spacings)]
+
+    def spread(self, utility: Utility, count: int, rng: np.random.Generator) -> Blends:
+        sample = self.space.blends(self._sample(count, rng))
+        free = sample[self._has(sample)]
+        order = spread(free, utility, self.taken, count)
+        return free[search.spaced(free.fractions, order, np.full(count, self.space.spacing))]
+
+    def _sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.space.sample(max(search.SAMPLE, 20 * count), rng)
+
+    @cached_property
+    def _new(self) -> float:
+        return max(policy.NEW_DISTANCE * self.space.axes.extent, self.space.min_distance - 1e-6)
+
+    @cached_property
+    def _published(self) -> Blends:
+        published = self.surrogate.literature.blends
+        return published[published.over(self.space.components).sum(1) >= 1 - self._new / 100 - 1e-9]
+
+    def _has(self, blends: Blends) -> np.ndarray:
         return (
-            is_apart(blends, taken, space)
-            & (blends.nearest(published) > new)
-            & space.makeable(blends, surrogate)
+            is_apart(blends, self.taken, self.space)
+            & (blends.nearest(self._published) > self._new)
+            & self.space.makeable(blends, self.surrogate)
+            & self.eligible(blends)
         )
 
-    sample = space.sample(max(search.SAMPLE, 20 * count), rng)
-    if score is None:
-        free = space.blends(sample[is_free(space.blends(sample))])
-        spread = search.fill(free.fractions, free.nearest(taken), count)
-        return free[search.spaced(free.fractions, spread, np.full(count, space.spacing))]
 
-    def score_points(points: np.ndarray) -> np.ndarray:
-        blends = space.blends(points)
-        free = is_free(blends)
-        scores = score(blends[free])
-        every = np.full((len(points), scores.shape[1]), -np.inf)
-        every[free] = scores
-        return every
-
-    known = rng.permutation(space.snap(surrogate.known_blends))[:500]
-    around_known = space.move(np.repeat(known, 2, axis=0), rng)
-    starts = np.vstack([sample, known, around_known[space.legal(around_known)]])
-    points, scores = search.climb(space, starts, score_points, rng)
-    order = search.ranked(scores)
-    spacings = space.spacing + np.pad(np.linspace(0, _WIDENING * space.axes.extent, SIZE), (count, 0))
-    found = space.blends(points)
-    return found[search.spaced(found.fractions, order[np.isfinite(scores[order, 0])], spacings)]
+def spread(blends: Blends, utility: Utility, taken: Blends, count: int) -> np.ndarray:
+    """Rows that cover each component's range, as far as they are likely to be glasses that keep the limits."""
+    if not len(blends):
+        return np.zeros(0, int)
+    chances = np.concatenate([utility.chances(part) for part in blends.chunks()])
+    return search.fill(blends.fractions, taken.over(blends.components), count, chances)
 
 
 def is_apart(blends: Blends, others: Blends, space: SearchSpace) -> np.ndarray:

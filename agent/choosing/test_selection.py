@@ -1,99 +1,135 @@
-"""Which test to put a candidate to: a rod in one of the lab's moulds, or the quickest cooling."""
+"""Which of the lab's tests to put a candidate to: the one that would teach or win most."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
+from scipy.stats import norm
 
+from agent import policy
+from agent.lab import Lab
 from agent.objective import Objective
 from glasschem.blends import Blends
 from glasschem.composition import ROUNDING_DISTANCE
 from glasschem.evidence import BOUNDS, findings
-from glasschem.schema.items import RIBBON_MM
+from glasschem.schema.items import BULK_MM, RIBBON_MM
+from surrogates.features.points import Points
 from surrogates.model import Surrogate
+from surrogates.quantities import FORMING
 
-# A test tells most at even odds; and a pass tells where to go next, so a little bolder is better.
-_TELLING = 0.39
-# A rod that would show the objective met is cast in place of the telling one, if it has this chance.
-_WORTH_A_TRY = 0.16
-# Where only some glass is needed, for DSC, the narrowest mould is used if it has this chance.
-_SURE = 0.8
-# A mould that one melt did not fill is not tried on another this near to it, in percent.
-_ALIKE = 3
+
+@dataclass(frozen=True, eq=False)
+class Prospects:
+    """Arrays of (candidates, tests)."""
+
+    p_pass: np.ndarray
+    # What it tells of the alloy's glass forming, for its cost in metal.
+    teaches: np.ndarray
+    # That, where Dmax is an aim, together with the prize to expect.
+    value: np.ndarray
+    # Whether the lab can do it, and does not know its outcome.
+    is_open: np.ndarray
+    # And it is neither all but sure to fail while a gentler one is open, nor to pass without winning anything.
+    worthwhile: np.ndarray
+
+    @property
+    def chosen(self) -> np.ndarray:
+        """Each candidate's test. With none worth doing: the hardest that it may pass, or else the gentlest."""
+        order, may_pass = np.arange(self.p_pass.shape[1]), self.p_pass >= policy.ALL_BUT_SURE
+        keys = np.where(may_pass, order, -order), self.value * self.worthwhile, may_pass, self.is_open
+        return np.lexsort(keys)[:, -1]
 
 
 @dataclass(frozen=True, eq=False)
 class TestSelection:
     surrogate: Surrogate
     objective: Objective
-    moulds_mm: np.ndarray
-    # The `formula` and `mould_mm` of each cast that did not fill.
+    lab: Lab
+    # As `History` has it.
     unfilled: pd.DataFrame
     # The widest rod that has met the objective.
-    best_mm: float
-
-    @cached_property
-    def sizes_mm(self) -> np.ndarray:
-        """Every test, from the gentlest to the hardest."""
-        return np.array([RIBBON_MM, *self.moulds_mm[self.moulds_mm > RIBBON_MM]])
-
-    @cached_property
-    def prizes(self) -> np.ndarray:
-        """Which tests would, if passed, be wider than the best so far, and meet any least Dmax."""
-        least_mm = getattr(self.objective.limits.get("dmax_mm"), "min", None) or 0
-        return (self.sizes_mm > self.best_mm * self.objective.is_widest_rod) & (self.sizes_mm >= least_mm)
+    widest_mm: float
 
     @cached_property
     def tried(self) -> tuple[pd.DataFrame, Blends]:
-        """The lab's compositions: the widest test that each has `passed_mm`, and the thinnest `failed_mm`."""
-        found = findings(self.surrogate.evidence, "formula")
+        """The lab's compositions. Dmax is from `shown_mm` to `failed_mm`, and `passed_mm` is sure of a rod."""
+        evidence = self.surrogate.evidence
+        found, sure = (findings(each, "formula") for each in (evidence, evidence[evidence["shape_sd"] == 0]))
         # A film has not been put to any test of a melt.
         found = found[found["film"].isna() | found[["glass", *BOUNDS]].notna().any(axis=1)]
+        ribbon_mm = (RIBBON_MM * found["glass"]).fillna(0)
         tests = pd.DataFrame(
             {
-                "passed_mm": found["dmax_at_least_mm"].fillna(RIBBON_MM * found["glass"]).fillna(0),
-                "failed_mm": found["failed_mm"].mask(found["always_glass"] == 0, RIBBON_MM).fillna(np.inf),
-                "measured": found["dmax_mm"].notna(),
+                "shown_mm": found["dmax_at_least_mm"].fillna(ribbon_mm),
+                "passed_mm": sure["dmax_at_least_mm"].reindex(found.index).fillna(ribbon_mm),
+                "failed_mm": found["dmax_at_most_mm"]
+                .mask(found["always_glass"] == 0, RIBBON_MM)
+                .fillna(np.inf),
             }
         )
         return tests, self.surrogate.system.blends(found.index)
 
-    @property
-    def failing(self) -> float:
-        """The share of the lab's compositions that have failed a test. The first few count for less."""
-        return float(np.isfinite(self.tried[0]["failed_mm"]).sum() / (len(self.tried[0]) + 3))
-
-    def bracket_mm(self, blends: Blends) -> tuple[np.ndarray, np.ndarray]:
-        """For each of these, what it has passed and what it has failed: 0 and infinity if it is new."""
+    def bracket_mm(self, blends: Blends) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each of these, the columns of `tried`: 0, 0 and infinity if it is new."""
         tests, made = self.tried
-        same = blends.distances(made) < ROUNDING_DISTANCE
-        # A measured Dmax leaves no wider mould open.
-        failed = tests["failed_mm"].mask(tests["measured"], 0).to_numpy()
-        passed = tests["passed_mm"].to_numpy()
-        return (same * passed).max(1, initial=0), np.where(same, failed, np.inf).min(1, initial=np.inf)
+        same, (shown, passed, failed) = blends.distances(made) < ROUNDING_DISTANCE, tests.to_numpy(float).T
+        lows = ((same * each).max(1, initial=0) for each in (shown, passed))
+        return next(lows), next(lows), np.where(same, failed, np.inf).min(1, initial=np.inf)
 
-    def open_to(self, blends: Blends) -> np.ndarray:
-        """(candidates, tests): those whose outcome is not known already, and whose mould may fill."""
-        passed_mm, failed_mm = self.bracket_mm(blends)
-        alike = blends.distances(self.surrogate.system.blends(self.unfilled["formula"])) <= _ALIKE
-        unfilled = alike @ (self.unfilled["mould_mm"].to_numpy(float)[:, None] == self.sizes_mm)
-        return (self.sizes_mm > passed_mm[:, None]) & (self.sizes_mm < failed_mm[:, None]) & ~unfilled
+    def rod_prize(self, size_mm: np.ndarray) -> np.ndarray:
+        """The log of the factor by which it would beat the widest rod or, at first, half the narrowest mould."""
+        to_beat_mm = self.widest_mm or self.lab.reach_mm[0, self.lab.is_rod].min(initial=np.inf) / 2
+        return np.log((size_mm / to_beat_mm).clip(1)) * (size_mm >= self.objective.least_mm)
 
-    def worth_recasting(self, blends: Blends) -> np.ndarray:
-        """Where Dmax need only be enough, a recast must be able to show that, of one that has not."""
-        usable = self.open_to(blends)
-        if any(aim.name == "dmax_mm" for aim in self.objective.aims) or not self.prizes.any():
-            return usable.sum(1) > 0
-        return usable[:, np.argmax(self.prizes)]
+    @cached_property
+    def prizes(self) -> np.ndarray:
+        """What each test wins if it shows `_enough_mm`: a record, or a specimen that meets the objective."""
+        lab, objective, size_mm = self.lab, self.objective, self._enough_mm
+        if objective.is_widest_rod:
+            return self.rod_prize(size_mm) * lab.is_rod
+        if not objective.needs_rods:
+            return np.where(lab.is_rod | (not objective.aims), 1, policy.THIN_SPECIMEN)
+        # Among several aims, a rod of 1 mm counts as 1, and a wider one for more.
+        worth = np.log(size_mm / RIBBON_MM) / np.log(BULK_MM / RIBBON_MM) if objective.aims_at_dmax else 1
+        return worth * ((size_mm > RIBBON_MM) & (size_mm >= objective.least_mm))
 
-    def choose(self, chances: np.ndarray, usable: np.ndarray) -> np.ndarray:
-        """Each candidate's test, from its chances in all of them."""
-        if not self.objective.needs_rods:
-            sure = (usable & (chances >= _SURE))[:, 1:2].any(1)
-            return (sure & bool(self.objective.aims)).astype(int)
-        telling = np.argmin(np.abs(chances - _TELLING) + ~usable, axis=1)
-        if any(aim.name == "dmax_mm" for aim in self.objective.aims):
-            return np.maximum(telling, np.argmax(usable & self.prizes & (chances >= _WORTH_A_TRY), axis=1))
-        enough = np.argmax(usable & self.prizes, axis=1)
-        return np.where(enough, enough, telling)
+    @cached_property
+    def _enough_mm(self) -> np.ndarray:
+        """The least Dmax that passes each test, and keeps the limit if the test can show that."""
+        return np.clip(self.objective.least_mm, *self.lab.reach_mm)
+
+    def prospects(self, points: Points, ahead: float) -> Prospects:
+        """A test's value is what it should win, plus what it teaches times the share of the budget `ahead`."""
+        lab, sizes_mm = self.lab, np.concatenate([*self.lab.reach_mm, self._enough_mm])
+        p_pass, p_all, p_enough = np.hsplit(self.surrogate.pass_chances(points, sizes_mm), 3)
+        cost = 1 + lab.is_rod * lab.metal_g(points.blends) / policy.HEAVY_G
+        wins, teaches = p_enough * self.prizes, self._teaches(points, p_pass, p_all) / cost
+        is_open, value = self._open_to(points.blends), wins + ahead * self.objective.aims_at_dmax * teaches
+        hopeless = (p_pass < policy.ALL_BUT_SURE) & (is_open.cumsum(1) > 1)
+        foregone = (p_all > 1 - policy.ALL_BUT_SURE) & (wins == 0)
+        return Prospects(p_pass, teaches, value, is_open, is_open & ~hopeless & ~foregone)
+
+    def _open_to(self, blends: Blends) -> np.ndarray:
+        (least_mm, most_mm), unfilled = self.lab.reach_mm, self.unfilled
+        shown_mm, passed_mm, failed_mm = (each[:, None] for each in self.bracket_mm(blends))
+        # A rod may confirm what only a wedge or a plate has shown.
+        known_mm = np.where(self.lab.is_rod, passed_mm, shown_mm)
+        unknown = (most_mm > known_mm) & (least_mm < failed_mm) & (known_mm < failed_mm)
+        alike = blends.distances(self.surrogate.system.blends(unfilled["formula"])) <= policy.ALIKE
+        moulds = np.where(unfilled["process"] == "wedge", 0, unfilled["mould_mm"].to_numpy(float))
+        same = moulds[:, None] == [0 if test.wedge_mm else test.mould_mm or -1 for test in self.lab.tests]
+        return unknown & ~(alike @ same) & self.lab.castable(blends)
+
+    def _teaches(self, points: Points, p_pass: np.ndarray, p_all: np.ndarray) -> np.ndarray:
+        """The information in each outcome about the alloy's glass forming, in nats, as if it were Gaussian.
+
+        On the scale of a normal score, a test shows a casting exactly from `low` to `high`, and else only on
+        which side it lies. `resolved` is the variance of the mean that follows: 2/π for a rod at even odds.
+        """
+        low, high = (-ndtri(each.clip(1e-9, 1 - 1e-9)) for each in (p_pass, p_all))
+        sides = norm.pdf(low) ** 2 / ndtr(low) + norm.pdf(high) ** 2 / ndtr(-high)
+        resolved = sides + ndtr(high) - ndtr(low) + low * norm.pdf(low) - high * norm.pdf(high)
+        at = points.once(self.surrogate.models[FORMING].marginals)
+        return -0.5 * np.log1p(-resolved * (at.variance / at.sd**2)[:, None])

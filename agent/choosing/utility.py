@@ -1,7 +1,6 @@
 """A candidate's utility to the campaign, as BoTorch sees it.
 
-A candidate is a row: its fractions, its conditions' codes, each estimate that the objective names, the size
-of its test, and a penalty that is added to its utility.
+A candidate is a row: its fractions, its conditions' codes, and the least Dmax that passes its test.
 Utility is on a logarithmic scale, so adding the log of a chance multiplies by that chance.
 """
 
@@ -13,22 +12,17 @@ import torch
 from botorch.models.model import ModelList
 from botorch.posteriors import Posterior, PosteriorList
 from botorch.sampling import ListSampler, SobolQMCNormalSampler
+from botorch.utils.multi_objective.scalarization import get_chebyshev_scalarization
 from torch.special import log_ndtr
 
+from agent import policy
 from agent.objective import WIDEST_ROD, Objective
 from glasschem.blends import Blends
-from glasschem.estimates import estimate
 from glasschem.schema.items import BULK_MM, RIBBON_MM
 from surrogates import marginals
 from surrogates.features.points import Points
 from surrogates.model import Surrogate
 from surrogates.quantities import FORMING, quantities_of
-
-_SIZE, _PENALTY = -2, -1
-_SAMPLES = 256
-# A candidate that is expected to break a limit ranks below all that are not.
-_BROKEN_LIMIT = 1000
-_TRADE_OFFS = 5
 
 
 class _Outcomes(ModelList):
@@ -50,20 +44,19 @@ class _Outcomes(ModelList):
 
 
 class Utility:
-    """Several aims are joined by Chebyshev scalarisation (ParEGO; Knowles 2006), which needs no compiler.
+    """Several aims are joined by BoTorch's Chebyshev scalarisation (ParEGO; Knowles 2006).
 
     Methods take `samples` of shape (samples, ..., quantities) of the `model` at the candidates `X`.
     """
 
     def __init__(
-        self, surrogate: Surrogate, objective: Objective, typical: Blends | Points, rng: np.random.Generator
+        self, surrogate: Surrogate, objective: Objective, typical: Blends | Points, seed: int
     ) -> None:
         """`typical` candidates set each aim's scale."""
         self.surrogate, self.objective, schema = surrogate, objective, surrogate.system.schema
-        self._estimated = [name for name in objective.names if name in schema.estimated]
         needed = (each for name in objective.names for each in quantities_of(name, schema))
         self.models = {name: surrogate.models[name] for name in (FORMING, *needed)}
-        self.model, self._seed = _Outcomes(*self.models.values()), int(rng.integers(2**30))
+        self.model, self._seed = _Outcomes(*self.models.values()), seed
 
         X = self.rows(typical)[:, None]
         samples = self.sample(X)
@@ -71,40 +64,34 @@ class Utility:
         expected = merits.mean(0)
         # A miss of a target counts against how well it can be aimed; a gain, against how candidates differ.
         in_logs = torch.tensor([aim.in_logs for aim in objective.aims] or [True])
-        least = 1e-4 * torch.where(in_logs, 1, merits.abs().mean((0, 1)))
+        least = 1e-4 * torch.where(in_logs, 1, merits.abs().mean((0, 1)).clamp_min(1e-30))
         sd = merits.std(0).quantile(0.05, dim=0).clamp_min(least)
         open_ended = torch.tensor([aim.target is None for aim in objective.aims] or [True])
         spread = torch.maximum(expected.std(0, correction=0) * open_ended, sd)
-        self._scale = torch.where(
-            torch.tensor([aim == WIDEST_ROD for aim in objective.aims] or [True]), 1, spread
-        )
-        self._ideal = expected[screen >= screen.quantile(0.8)].amax(0)
-        count, first = len(self._scale), np.array([0.5, 0.9, 0.1, 0.7, 0.3])
-        shares = {1: np.ones((1, 1)), 2: np.column_stack([first, 1 - first])}
-        self.trade_offs = torch.tensor(count * shares.get(count, rng.dirichlet(np.ones(count), _TRADE_OFFS)))
+        scale = torch.where(torch.tensor([aim == WIDEST_ROD for aim in objective.aims] or [True]), 1, spread)
+        ideal = expected[screen >= screen.quantile(0.8)].amax(0)
+        self._bounds = torch.stack([ideal - scale, ideal])
 
-    def rows(
-        self, where: Blends | Points, size_mm: np.ndarray | float = RIBBON_MM, penalty: np.ndarray | float = 0
-    ) -> torch.Tensor:
+    def rows(self, where: Blends | Points, size_mm: np.ndarray | float = RIBBON_MM) -> torch.Tensor:
         system, points = self.surrogate.system, self.surrogate.points(where)
         process = "cast" if self.objective.needs_rods else system.quickest
         points = points.without([name for name in points.codes if system.schema.is_foreign(name, process)])
-        estimates = (estimate(system.schema[name].estimate, points.blends) for name in self._estimated)
-        extras = [np.broadcast_to(each, len(points)) for each in (*estimates, size_mm, penalty)]
-        codes = map(points.code, system.schema.influences)
-        return torch.from_numpy(np.column_stack([points.blends.over(system.components), *codes, *extras]))
+        codes, sizes = map(points.code, system.schema.influences), np.broadcast_to(size_mm, len(points))
+        return torch.from_numpy(np.column_stack([points.blends.over(system.components), *codes, sizes]))
 
-    def sampler(self, count: int = _SAMPLES) -> ListSampler:
+    def sampler(self, count: int = policy.SLOT_DRAWS) -> ListSampler:
         seeds = range(self._seed, self._seed + len(self.models))
         return ListSampler(*(SobolQMCNormalSampler(torch.Size([count]), seed) for seed in seeds))
 
-    def sample(self, X: torch.Tensor, count: int = _SAMPLES, observation_noise: bool = False) -> torch.Tensor:
+    def sample(
+        self, X: torch.Tensor, count: int = policy.SLOT_DRAWS, observation_noise: bool = False
+    ) -> torch.Tensor:
         return self.sampler(count)(self.model.posterior(X, observation_noise=observation_noise))
 
     def values(self, name: str, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
-        if name in self._estimated:
-            return X[..., _SIZE - 1 - self._estimated[::-1].index(name)].expand(samples.shape[:-1])
-        return self.surrogate.value(name, dict(zip(self.models, samples.unbind(-1), strict=True)))
+        points, which = self.models[FORMING].points(X)
+        draws = dict(zip(self.models, samples.unbind(-1), strict=True))
+        return self.surrogate.value(name, draws, points.blends[which]).expand(samples.shape[:-1])
 
     def merits(self, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
         """The merit of each aim, in the last dimension. With no aims it is glass forming itself."""
@@ -113,50 +100,47 @@ class Utility:
 
     def under(self, weights: torch.Tensor, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
         """The merits under one trade-off, weighted by the chances of a glass and of keeping the limits."""
-        penalty = X[..., _PENALTY] + self._log_limits(samples, X)
         # A search for the widest rod, or for any glass, has the screen in its merit already.
-        if self.objective.aims and not self.objective.is_widest_rod:
-            penalty = penalty + self._log_screen(X)
-        return self._joined(weights, self.merits(samples, X)) + penalty
+        screen = self._log_screen(X) if self.objective.aims and not self.objective.is_widest_rod else 0
+        joined = self._joined(weights, self.merits(samples, X)).nan_to_num(-policy.BROKEN_LIMIT)
+        return joined + screen + self.log_limits(samples, X)
 
     def best(self, weights: torch.Tensor, achieved: pd.DataFrame) -> float:
         """The utility to improve on: of the best sample so far or, with none, the best expected."""
         merits = self.objective.merits(achieved)
         return float(self._joined(weights, torch.from_numpy(merits)).max()) if merits.size else 0
 
-    def widening(self, best_mm: float, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
-        """The log of the factor by which each candidate's own test would widen the widest rod."""
-        passes = samples[..., 0] >= X[..., _SIZE].log()
-        return (
-            (X[..., _SIZE] / max(best_mm, RIBBON_MM)).log().clamp_min(0)
-            * passes
-            * self._log_limits(samples, X).exp()
-        )
+    def chances(self, where: Blends | Points) -> np.ndarray:
+        """That each is the glass that is needed, and keeps every limit."""
+        X = self.rows(where)[:, None]
+        limits = self.log_limits(self.sample(X, policy.SEARCH_DRAWS), X, broken=0)
+        return (self._log_screen(X) + limits).exp()[:, 0].numpy()
 
-    def _joined(self, weights: torch.Tensor, merits: torch.Tensor) -> torch.Tensor:
-        behind = weights * (merits - self._ideal) / self._scale
-        return 0.95 * behind.amin(-1) + 0.05 * behind.mean(-1)
-
-    def _log_screen(self, X: torch.Tensor) -> torch.Tensor:
-        """The log of `p_bulk` where a rod is needed, and else of `p_glass`."""
-        forming, size_mm = self.models[FORMING], BULK_MM if self.objective.needs_rods else RIBBON_MM
-        points, which = forming.points(X)
-        chances = marginals.chances(points.once(forming.scores), np.array([size_mm]))
-        return torch.from_numpy(chances[which, 0]).clamp_min(1e-300).log()
-
-    def _log_limits(self, samples: torch.Tensor, X: torch.Tensor) -> torch.Tensor:
+    def log_limits(
+        self, samples: torch.Tensor, X: torch.Tensor, broken: float = policy.BROKEN_LIMIT
+    ) -> torch.Tensor:
         """The log chance of keeping every limit, taking each property as normal on its own scale."""
         total = torch.zeros(samples.shape[1:-1], dtype=samples.dtype)
         for name, limit in self.objective.limits.items():
             values, logged = self.values(name, samples, X), name in self.surrogate.logged
             values = values.clamp_min(1e-300).log() if logged else values
-            for sign, edge in ((1, limit.min), (-1, limit.max)):
+            # A least Dmax is read from the posterior itself, by `_log_screen`.
+            least = None if name == "dmax_mm" else limit.min
+            for sign, edge in ((1, least), (-1, limit.max)):
                 if edge is not None and (edge > 0 or not logged):
                     edge = np.log(edge) if logged else edge
-                    margin = (
-                        sign
-                        * (values.mean(0) - edge)
-                        / (values.std(0) + 1e-6 * (1 if logged else abs(edge) or 1e-6))
-                    )
-                    total += log_ndtr(margin) - _BROKEN_LIMIT * (margin < -1e-3)
+                    sd = values.std(0) + 1e-6 * (1 if logged else abs(edge) or 1e-6)
+                    margin = (sign * (values.mean(0) - edge) / sd).nan_to_num(-policy.BROKEN_LIMIT)
+                    total += log_ndtr(margin) - broken * (margin < -1e-3)
         return total
+
+    def _joined(self, weights: torch.Tensor, merits: torch.Tensor) -> torch.Tensor:
+        return get_chebyshev_scalarization(len(weights) * weights, self._bounds)(merits, None)
+
+    def _log_screen(self, X: torch.Tensor) -> torch.Tensor:
+        """The log chance of the least that is needed: a glass, a bulk glass, or the limit's Dmax."""
+        forming, objective = self.models[FORMING], self.objective
+        size_mm = objective.least_mm or (BULK_MM if objective.needs_rods else RIBBON_MM)
+        points, which = forming.points(X)
+        chances = marginals.chances(points.once(forming.scores), np.array([size_mm]))
+        return torch.from_numpy(chances[which, 0]).clamp_min(1e-300).log()

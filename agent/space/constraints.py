@@ -1,7 +1,7 @@
 """Linear constraints as a metallurgist writes them, such as `Zr + Hf >= 45` or `Ni <= 5 wt%`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,12 +19,17 @@ _STRICT = 1e-4
 
 @dataclass(frozen=True)
 class Constraint:
-    """`low <= weights · percent <= high`, with a weight for each component of the shelf."""
+    """`low <= weights · percent <= high`, with weights by component."""
 
     text: str
-    weights: tuple[float, ...]
+    weights: Mapping[str, float]
     low: float
     high: float
+
+    def slack(self, amounts: Mapping[str, float]) -> float:
+        """How far a composition is from the nearer edge, in percent of the component that counts most."""
+        total = sum(weight * amounts.get(name, 0) for name, weight in self.weights.items())
+        return min(abs(total - self.low), abs(total - self.high)) / max(map(abs, self.weights.values()))
 
 
 def parse_constraint(
@@ -62,7 +67,7 @@ def parse_constraint(
             margin = _STRICT if sign in "<>" else 0
             low = float("-inf") if "<" in sign else margin - constant
             high = float("inf") if ">" in sign else -margin - constant
-            constraints.append(Constraint(text, tuple(weights), low, high))
+            constraints.append(Constraint(text, dict(zip(components, weights, strict=True)), low, high))
     except GlassloopError as error:
         raise GlassloopError(f"Cannot read the constraint '{text}': {error}.") from None
     return constraints

@@ -3,55 +3,56 @@
 A point is a row of whole grid steps that add up to 100%, one for each of the space's `Axes`.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.special import entr
 
 from agent.settings import Settings
 from agent.space.axes import Axes
 from agent.space.constraints import Constraint
+from agent.space.limits import linear_limits, other_limits
+from agent.space.program import TOLERANCE, Program
 from agent.workspace import SpaceUsedUp
 from glasschem.blends import Blends
+from glasschem.derived import exact
 from glasschem.errors import GlassloopError
-from glasschem.estimates import terms
 
 if TYPE_CHECKING:
     from surrogates.model import Surrogate
 
-_TOLERANCE = 1e-7
-
-
-@dataclass(frozen=True)
-class _Rule:
-    """Rows of an integer program over each axis's steps, then whether each is present."""
-
-    name: str
-    rows: LinearConstraint
-
 
 class SearchSpace:
+    """Its draws and moves go by what the legal points reach, so equal spaces are searched alike."""
+
     def __init__(self, settings: Settings) -> None:
         space, axes = settings.space, Axes.of(settings)
-        self.components, self.grid, self.spacing = settings.components, space.grid, axes.spacing
-        self.total, self.axes = round(100 / space.grid), axes
-        self.required = axes.ranges[:, 0] > 0
-        ranges = np.array([settings.ranges.get(name, [0, 100]) for name in self.components], float)
-        self._middles = np.where((ranges[:, 0] > 0) & (ranges[:, 1] < 100), ranges.mean(1), np.nan)
-        least = np.maximum(axes.ranges[:, 0], axes.min_amount)
-        self.least = np.maximum(np.ceil(least / space.grid - _TOLERANCE), 1).astype(int)
-        self.most = np.floor(axes.ranges[:, 1] / space.grid + _TOLERANCE).astype(int)
+        constraints = [*_range_limits(settings), *settings.constraints, *linear_limits(settings)]
+        extremes = Program(axes, constraints, space.grid).extremes()
+        used = extremes.most > 0
+        self.axes, self.grid, self.total = axes.only(used), space.grid, round(100 / space.grid)
+        self.components, self.spacing = self.axes.components, axes.spacing
+        self.least, self.most, self.required = (
+            extremes.least[used],
+            extremes.most[used],
+            extremes.required[used],
+        )
+        self._counts = extremes.fewest_present, extremes.most_present
+        self._program = Program(self.axes, constraints, space.grid)
+        self._weights = self.grid * np.reshape([*map(self.axes.weights, constraints)], (-1, used.sum()))
+        self._edges = np.reshape([(rule.low, rule.high) for rule in constraints], (-1, 2)).T
         self._system, self._melts = settings.system, space.meltable_only and bool(space.elements)
         self._furnace_max_k = settings.furnace_max_k
+        self._limits = {name: settings.limits[name] for name in other_limits(settings)}
         self.min_entropy, self.min_distance = space.min_entropy, space.min_distance
-        self.constraints = [*_range_limits(settings), *settings.constraints, *_estimate_limits(settings)]
-        weights = np.array([rule.weights for rule in self.constraints]).reshape(-1, len(self.components))
-        self._weights = weights @ axes.recipes.T * self.grid
-        self._rules = self._program()
-        self._check_feasible()
+        curved = [
+            *["space.min_entropy"] * bool(self.min_entropy),
+            *(f"limits.{name}" for name in self._limits),
+        ]
+        if curved and not len(self._distinct(self._draw(20_000, np.random.default_rng(0)))):
+            raise GlassloopError(
+                f"campaign.toml: nothing was found that meets {', '.join(curved)} and the rest of [space]."
+            )
 
     def blends(self, points: np.ndarray) -> Blends:
         return Blends(self.components, points / self.total @ self.axes.recipes)
@@ -59,17 +60,22 @@ class SearchSpace:
     def legal(self, points: np.ndarray) -> np.ndarray:
         present = points != 0
         in_range = np.where(present, (points >= self.least) & (points <= self.most), ~self.required).all(1)
-        counts, sums = present.sum(1), points @ self._weights.T
-        low, high = np.array([(rule.low, rule.high) for rule in self.constraints]).reshape(-1, 2).T
-        meets = ((sums >= low - _TOLERANCE) & (sums <= high + _TOLERANCE)).all(1)
+        counts, sums, (low, high) = present.sum(1), points @ self._weights.T, self._edges
+        meets = ((sums >= low - TOLERANCE) & (sums <= high + TOLERANCE)).all(1)
         whole = points.sum(1) == self.total
         if self.min_entropy:
-            meets &= entr(self.blends(points).fractions).sum(1) >= self.min_entropy - _TOLERANCE
-        return in_range & meets & whole & (counts >= self.axes.fewest) & (counts <= self.axes.most)
+            meets &= entr(self.blends(points).fractions).sum(1) >= self.min_entropy - TOLERANCE
+        for name, limit in self._limits.items():
+            values = exact(name, self._system.schema, self.blends(points))
+            meets &= limit.admits(values + TOLERANCE * abs(values), values - TOLERANCE * abs(values))
+        return in_range & meets & whole & (counts >= self._counts[0]) & (counts <= self._counts[1])
 
-    def off_middle(self, blends: Blends) -> np.ndarray:
-        """How far each is, in percent, from the middles of the ranges that are closed at both ends."""
-        return np.sqrt(np.nansum((100 * blends.over(self.components) - self._middles) ** 2, axis=1))
+    def keeps_rules(self, blends: Blends) -> np.ndarray:
+        """Which keep the ranges and the constraints, whatever else they hold."""
+        steps, (low, high) = self.axes.shares(blends.over(self.components)) * self.total, self._edges
+        sums = steps @ self._weights.T
+        in_range = (steps >= self.required * self.least - 0.5) & (steps <= self.most + 0.5)
+        return in_range.all(1) & ((sums >= low - TOLERANCE) & (sums <= high + TOLERANCE)).all(1)
 
     def makeable(self, blends: Blends, surrogate: "Surrogate") -> np.ndarray:
         """Which compositions can be melted. No linear rule says that, so it is asked of each in turn."""
@@ -113,7 +119,7 @@ class SearchSpace:
         if len(points) < count:
             # The space is small or thin: walk outwards from what was drawn, and from its corners.
             width = len(self.least)
-            corners = [self._solve(self._rules, rng.normal(size=width)) for _ in range(24)]
+            corners = [self._program.furthest(rng.normal(size=width)) for _ in range(24)]
             points = self._distinct(np.vstack([points, *(point for point in corners if point is not None)]))
             for _ in range(25 * bool(len(points))):
                 walkers = points[rng.integers(len(points), size=count)]
@@ -166,10 +172,9 @@ class SearchSpace:
         return np.unique(points[self.legal(points)], axis=0)
 
     def _draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        usable = self.most >= self.least
-        sizes = rng.integers(self.axes.fewest, self.axes.most + 1, (count, 1))
-        order = rng.random((count, len(usable))) - self.required + ~usable
-        present = ((order.argsort(1).argsort(1) < sizes) | self.required) & usable
+        sizes = rng.integers(*self._counts, (count, 1), endpoint=True)
+        order = rng.random((count, len(self.least))) - self.required
+        present = order.argsort(1).argsort(1) < sizes
         room = np.where(present, self.most - self.least + 1, 0)
         # A high entropy lies near equal amounts, so draws are then more or less even.
         evenness = np.geomspace(1, 1000, count)[:, None] if self.min_entropy else 1
@@ -187,57 +192,6 @@ class SearchSpace:
         edges = np.rint(spare * weights.cumsum(1) / weights.sum(1, keepdims=True)).astype(int)
         return floor + np.diff(edges, axis=1, prepend=0)
 
-    def _program(self) -> list[_Rule]:
-        axes, count = self.axes, len(self.least)
-        eye, zeros, ones = np.eye(count), np.zeros(count), np.ones(count)
-        floor = max(np.ceil(axes.min_amount / self.grid - _TOLERANCE), 1)
-
-        def rule(name: str, steps: np.ndarray, present: np.ndarray, low: float, high: float) -> _Rule:
-            return _Rule(name, LinearConstraint(np.hstack([steps, present]), low, high))
-
-        rules = [
-            rule("", ones, zeros, self.total, self.total),
-            rule("", eye, -self.total * eye, -np.inf, 0),
-            rule("", eye, -eye, 0, np.inf),
-            rule("space.min_components", zeros, ones, axes.fewest, np.inf),
-            rule(axes.most_setting, zeros, ones, 0, axes.most),
-            rule("space.min_amount", eye, -floor * eye, 0, np.inf),
-        ]
-        for name, row, (low, high) in zip(axes.settings, eye, axes.ranges, strict=True):
-            if low > 0 or high < 100:
-                rules.append(rule(name, row, zeros, low / self.grid, high / self.grid))
-        for each, weights in zip(self.constraints, self._weights, strict=True):
-            rules.append(rule(f"'{each.text}'", weights, zeros, each.low, each.high))
-        return rules
-
-    def _solve(self, rules: Sequence[_Rule], direction: np.ndarray) -> np.ndarray | None:
-        """The point furthest along `direction` that keeps these rules, if any does."""
-        count = len(direction)
-        found = milp(
-            np.concatenate([-direction, np.zeros(count)]),
-            constraints=[rule.rows for rule in rules],
-            integrality=np.ones(2 * count),
-            bounds=Bounds(0, np.repeat([self.total, 1], count)),
-            options={"node_limit": 2000},
-        )
-        return None if found.x is None else np.rint(found.x[:count]).astype(int)
-
-    def _check_feasible(self) -> None:
-        """Name the smallest set of rules that nothing can meet, by dropping each one that is not needed."""
-        anywhere, clash = np.zeros(len(self.least)), self._rules
-        if self._solve(clash, anywhere) is not None:
-            if self.min_entropy and not len(self._distinct(self._draw(20_000, np.random.default_rng(0)))):
-                raise GlassloopError(
-                    "campaign.toml: nothing was found that meets space.min_entropy and the rest of [space]."
-                )
-            return
-        for candidate in self._rules:
-            others = [rule for rule in clash if rule is not candidate]
-            if candidate.name and self._solve(others, anywhere) is None:
-                clash = others
-        names = " together with ".join(dict.fromkeys(rule.name for rule in clash if rule.name))
-        raise GlassloopError(f"campaign.toml: no composition on a grid of {self.grid:g} can meet {names}.")
-
 
 def too_hot(where: str, needed_k: np.ndarray, furnace_max_k: float) -> SpaceUsedUp:
     return SpaceUsedUp(
@@ -249,21 +203,5 @@ def too_hot(where: str, needed_k: np.ndarray, furnace_max_k: float) -> SpaceUsed
 
 def _range_limits(settings: Settings) -> list[Constraint]:
     """Around a base, the components are not the axes, so their ranges are constraints like any other."""
-    return [
-        Constraint(
-            f"space.ranges.{name}", tuple(float(name == each) for each in settings.components), low, high
-        )
-        for name, (low, high) in settings.ranges.items()
-        if settings.base
-    ]
-
-
-def _estimate_limits(settings: Settings) -> list[Constraint]:
-    """An estimate is a ratio of sums, so a limit on it is linear: Σ c (above - limit · below) against 0."""
-    constraints, schema = [], settings.system.schema
-    for name in (name for name in settings.limits if name in schema.estimated):
-        limit, (above, below) = settings.limits[name], terms(schema[name].estimate, settings.components)
-        for edge, low, high in ((limit.min, 0, np.inf), (limit.max, -np.inf, 0)):
-            if edge is not None:
-                constraints.append(Constraint(f"limits.{name}", tuple(above - edge * below), low, high))
-    return constraints
+    ranges = settings.ranges.items() if settings.base else ()
+    return [Constraint(f"space.ranges.{name}", {name: 1}, low, high) for name, (low, high) in ranges]

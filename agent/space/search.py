@@ -1,6 +1,7 @@
 """Find the best points of a space too large to list: sample it, score, and climb."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ SAMPLE = 2000
 _GENERATIONS, _CLIMBERS, _MOVES = 7, 48, 12
 # Climbers share out among element sets, or the first good set would take them all.
 _CLIMBERS_IN_A_SET = 8
+# As a share of a range. Without it, two rows that share one amount would count as the same.
+_LEAST_DIFFERENCE = 0.02
 _POLISHED, _POLISH_STEPS, _JUMPERS = 30, 8, 4
 
 
@@ -67,13 +70,24 @@ def spaced(fractions: np.ndarray, order: np.ndarray, spacings: np.ndarray) -> np
     return np.array(taken, int)
 
 
-def fill(fractions: np.ndarray, gaps: np.ndarray, count: int) -> np.ndarray:
-    """Rows that spread over the space: the most central, then each the farthest from all before it.
+def fill(fractions: np.ndarray, taken: np.ndarray, count: int, weights: np.ndarray | float = 1) -> np.ndarray:
+    """Rows that spread over each component's range, and from those `taken`. With none, the first is central.
 
-    `gaps` is each row's distance to what is already taken, infinite where nothing is.
+    Each has the largest weight times its distance from the nearest before it. That distance shrinks where two
+    rows share an amount of a component that all have, so that they do not crowd one end of its range.
     """
-    taken, central = [], -np.abs(fractions - fractions.sum(0) / max(len(fractions), 1)).sum(1)
+    ranges = np.ptp(fractions, axis=0)
+    scales, always = 1 / ranges.clip(1e-9) * (ranges > 0), fractions.all(0) & (ranges > 0)
+
+    def apart(row: np.ndarray) -> np.ndarray:
+        differences = abs(fractions - row) * scales
+        shared = (differences[:, always] + _LEAST_DIFFERENCE).prod(1) ** (1 / max(always.sum(), 1))
+        return np.linalg.norm(differences, axis=1) * shared
+
+    gaps, rows = reduce(np.minimum, map(apart, taken), np.full(len(fractions), np.inf)), list[int]()
     for _ in range(min(count, len(fractions))):
-        taken.append(np.argmax(central if np.isinf(gaps).all() else gaps))
-        gaps = np.minimum(gaps, 50 * np.abs(fractions - fractions[taken[-1]]).sum(1))
-    return np.array(taken, int)
+        scores = (1 / (1 + apart(fractions.mean(0))) if np.isinf(gaps).all() else gaps) * weights
+        scores[rows] = -1
+        rows.append(int(np.argmax(scores)))
+        gaps = np.minimum(gaps, apart(fractions[rows[-1]]))
+    return np.array(rows, int)

@@ -4,16 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from agent import policy
+from agent.lab import Lab
 from agent.objective import Objective
 from agent.settings import Settings
-
-# This many failures with no glass among them, or this many experiments with no new best, is a stall.
-BARREN, _STALLED = 12, 18
-# Close to its best: a batch spent wholly on beating the best would have less than this chance.
-LITTLE_ROOM = 0.15
+from glasschem.elements import is_toxic
+from glasschem.schema.items import percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,42 +21,79 @@ class Adviser:
     samples: pd.DataFrame
     # As `Objective.achieved` gives it, with each `round`.
     achieved: pd.DataFrame
-    # The latest round's summary, if it had this space and objective.
+    # The latest round's summary, if the settings are still those that it had.
     latest: Mapping[str, Any]
 
     def advice(self) -> list[str]:
         """Nothing while the campaign is making progress; else its trouble, and what might help."""
-        trouble = self._no_glass() or self._widest_mould() or self._stall()
+        if moulds := self._no_moulds() or self._outgrown():
+            return [moulds]
+        trouble = self._no_glass() or self._out_of_reach() or self._stall()
         return [trouble, *self._addition()] if trouble else []
 
     def _no_glass(self) -> str:
         count, glass, system = len(self.samples), self.samples["glass"], self.settings.system
-        if not (glass == 1).any() and count >= BARREN:
-            if (glass == 0).sum() < BARREN / 2:
+        if not (glass == 1).any() and count >= policy.BARREN:
+            if (glass == 0).sum() < policy.BARREN / 2:
                 return (
                     f"Stalled: no glass in {count} samples, but few were cooled as fast as can be. "
-                    "Spin ribbons, to find whether the shelf holds any."
+                    f"{'Spin ribbons' if self.settings.lab.spinner else 'Cast thinner'}, to find whether the shelf holds any."
                 )
             return (
                 f"Stalled: no glass in {count} samples, even at the quickest cooling. "
                 f"This shelf probably holds no glass, at least among the {system.plural} that [space] allows."
             )
         rods = self.samples["dmax_at_least_mm"].notna().any()
-        if Objective.of(self.settings).needs_rods and not rods and count >= _STALLED:
-            cause = (
-                "This shelf may hold no bulk glass." if self.settings.moulds_mm else "[lab] lists no moulds."
-            )
-            return f"Stalled: {count} samples have given ribbons, but no amorphous rod. {cause}"
+        if Objective.of(self.settings).needs_rods and not rods and count >= policy.STALLED:
+            return f"Stalled: {count} samples have given ribbons, but no amorphous rod. This shelf may hold no bulk glass."
         return ""
 
-    def _widest_mould(self) -> str:
-        widest_mm, aims = max(self.settings.moulds_mm, default=np.inf), Objective.of(self.settings).aims
-        passed = self.achieved[self.achieved["dmax_mm"] >= widest_mm]
-        if passed.empty or not any(aim.name == "dmax_mm" for aim in aims):
+    def _outgrown(self) -> str:
+        objective, lab, foreseen = (
+            Objective.of(self.settings),
+            Lab.of(self.settings),
+            self.latest.get("outgrown"),
+        )
+        most_mm = lab.most_mm(self.settings.system.blends(self.achieved["formula"]))
+        passed = self.achieved[self.achieved["dmax_mm"].to_numpy() >= most_mm]
+        if len(passed) and objective.aims_at_dmax and lab.casts:
+            size_mm = passed["dmax_mm"].iloc[0]
+            cause = f"{passed['sample'].iloc[0]} is a glass at {size_mm:.3g} mm, and the widest mould shows no more"
+        elif foreseen:
+            size_mm = foreseen["mm"]
+            cause = (
+                f"{foreseen['formula']} is {percent(foreseen['chance'])} likely to be a glass at {size_mm:.3g} mm, "
+                "and the widest mould shows no more"
+            )
+        else:
+            return ""
+        wedge = "a thicker wedge" if self.settings.lab.wedge_mm else "a wedge (wedge_mm)"
+        ranking = (
+            f" So the batch looks for {foreseen['ranked_by']} among alloys of that size." if foreseen else ""
+        )
+        return (
+            f"The moulds are outgrown: {cause}{' with an ingot of lab.max_ingot_g' * bool(lab.max_ingot_g)}.{ranking} "
+            f"To go on with Dmax, add {wedge} or a wider mould to [lab]. Or put dmax_mm = {{ min = {size_mm:g} }} "
+            'in [limits], and aim at a cheaper alloy (minimise = "cost_usd_kg"), a lighter one '
+            '(minimise = "density_g_cm3") or a wider supercooled range (maximise = "delta_tx_k").'
+        )
+
+    def _no_moulds(self) -> str:
+        if Lab.of(self.settings).casts or not Objective.of(self.settings).aims_at_dmax:
             return ""
         return (
-            f"{passed['sample'].iloc[0]} is a glass in the widest mould ({widest_mm:g} mm), so no cast can "
-            "show that another alloy is better. Add a wider mould to campaign.toml, or change the objective."
+            "The aim is Dmax, but [lab] has no moulds and no wedge, and a ribbon shows no diameter. Batches are "
+            "the alloys most likely to be bulk glasses, as ribbons. Add a mould or a wedge; or aim at what a "
+            'ribbon shows, with any_glass = true or maximise = "delta_tx_k".'
+        )
+
+    def _out_of_reach(self) -> str:
+        if not (found := self.latest.get("out_of_reach")) or self.achieved["dmax_mm"].notna().any():
+            return ""
+        return (
+            f"No alloy in the space is likely to be a glass at {found['mm']:.3g} mm: the best of the batch, "
+            f"{found['formula']}, has a chance of {percent(found['chance'])}. A wedge with a thin end "
+            "(wedge_mm in [lab]) would tell such alloys apart. Or widen [space], or aim at any_glass."
         )
 
     def _stall(self) -> str:
@@ -69,11 +104,11 @@ class Adviser:
         front = self.achieved[objective.on_front(self.achieved)]
         last_gain = front.groupby([aim.name for aim in objective.aims])["round"].min().max()
         since = int((self.samples["round"] > last_gain).sum())
-        if self.latest.get("room", 1) < LITTLE_ROOM:
+        if self.latest.get("room", 1) < policy.LITTLE_ROOM:
             trouble = (
                 f"Close to its best: no {self.settings.system.noun} in the space is likely to do better."
             )
-        elif since >= _STALLED:
+        elif since >= policy.STALLED:
             trouble = f"Stalled: the last {since} samples have not beaten the best."
         else:
             return ""
@@ -90,22 +125,20 @@ class Adviser:
             for name, (low, high) in settings.ranges.items()
             if any(0 < edge < 100 and abs(amounts.get(name, 0) - edge) <= near for edge in (low, high))
         ]
-        percent = np.array([amounts.get(name, 0) for name in settings.components])
         constraints = [
-            f"the constraint '{rule.text}'"
-            for rule in settings.constraints
-            if np.abs(percent @ rule.weights - [rule.low, rule.high]).min()
-            <= near * np.abs(rule.weights).max()
+            f"the constraint '{rule.text}'" for rule in settings.constraints if rule.slack(amounts) <= near
         ]
         return list(dict.fromkeys([*ranges, *constraints]))
 
     def _addition(self) -> list[str]:
         noun = self.settings.system.component_noun
-        if self.latest.get("addition") is None:
+        found = self.latest.get("addition")
+        # A round of an earlier release may have stored any element.
+        if found is None or (found and is_toxic(found["component"])):
             return []
-        if found := self.latest["addition"]:
+        if found:
             return [
-                f"Of all {noun}s, adding {found['component']} to the shelf should help most, "
+                f"Of all {noun}s but the very toxic, adding {found['component']} to the shelf should help most, "
                 f"as in {found['formula']}. That is a prediction: check its safety and cost."
             ]
         return [f"No one {noun}, added to the shelf, is expected to help."]

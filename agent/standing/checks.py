@@ -1,5 +1,7 @@
 """What was predicted before each experiment, beside what came of it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -45,14 +47,11 @@ def agreement(checks: pd.DataFrame) -> str:
     )
 
 
-def tests(found: pd.DataFrame, proposals: pd.DataFrame) -> pd.DataFrame:
+def tests(verdicts: Mapping[str, bool], proposals: pd.DataFrame) -> pd.DataFrame:
     """Each proposed test whose outcome the results settle: `round`, `sample`, `p_pass` and `passed`."""
-    rows = proposals.reindex(columns=["round", "sample", "mould_mm", "p_pass"]).join(found, on="sample")
-    mould_mm, ribbon = rows["mould_mm"], rows["mould_mm"].isna()
-    passed = (rows["dmax_at_least_mm"] >= mould_mm) | (ribbon & (rows["glass"] == 1))
-    failed = (rows["failed_mm"] <= mould_mm) | (rows["dmax_at_most_mm"] < mould_mm) | (rows["glass"] == 0)
-    settled = rows.assign(passed=passed)[(passed | failed) & rows["p_pass"].notna()]
-    return settled[["round", "sample", "p_pass", "passed"]]
+    rows = proposals.reindex(columns=["round", "sample", "p_pass"])
+    settled = rows[rows["sample"].isin(list(verdicts)) & rows["p_pass"].notna()]
+    return settled.assign(passed=settled["sample"].map(verdicts).astype(bool))
 
 
 def passes(tested: pd.DataFrame) -> str:

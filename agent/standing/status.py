@@ -6,12 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from agent import policy
 from agent.evidence import contradictions, read_evidence, results_of, unusable
+from agent.lab import Lab
 from agent.objective import Objective
-from agent.settings import parse_settings
+from agent.settings import Settings, parse_settings
 from agent.settings_checks import impossible_settings
-from agent.standing import checks
-from agent.standing.advice import LITTLE_ROOM, Adviser
+from agent.standing import checks, reference
+from agent.standing.advice import Adviser
 from agent.standing.flags import outlier_flags, outliers_in
 from agent.workspace import Workspace
 from db.library import read_library
@@ -26,6 +28,8 @@ NEWER = (
     "This campaign keeps the literature that it began with, but the bundled one is now newer. "
     "To move on to it, run `glassloop literature update`."
 )
+# A change to any of these sections of the settings outdates what the last batch said.
+_CHOSEN_BY = ("space", "lab", "objective", "limits")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Status:
     # In words, and the properties aimed at: none where any glass former will do.
     objective: str
     aims: list[str]
+    # Each limit in words, such as "Tg at least 650 K".
+    limits: list[str]
     samples: int
     results: int
     rounds: int
@@ -71,6 +77,8 @@ class Status:
     flags: list[str]
     # Why the campaign has stalled or is close to its best, and what might help. Else it is empty.
     advice: list[str]
+    # How the lab's reference alloy compares with the literature. At the start, one to make.
+    reference: str
     # An offer of the default acquisition, to a campaign that has `greedy`.
     offer: str | None
     # Word that the bundled literature is newer than the campaign's.
@@ -89,7 +97,7 @@ def status(workspace: Workspace) -> Status:
         revision, results, proposals = log.revision(), results_of(log), log.proposals()
         rounds, training, library = log.rounds(), log.last_training(), read_library(log)
         evidence, outliers = read_evidence(results, system), outliers_in(log)
-        unexpected = outlier_flags(log, evidence)
+        unexpected, verdicts = outlier_flags(log, evidence), log.verdicts()
     learnt = training.summary if training else {}
 
     def with_rounds(table: pd.DataFrame) -> pd.DataFrame:
@@ -97,17 +105,14 @@ def status(workspace: Workspace) -> Status:
             round=table["sample"].map(proposals.set_index("sample")["round"]).fillna(0).astype(int)
         )
 
-    found = findings(uncontradicted(evidence), "sample", system.schema)
-    samples = with_rounds(found.reset_index())
+    samples = with_rounds(findings(uncontradicted(evidence), "sample", system.schema).reset_index())
     achieved = with_rounds(objective.achieved(evidence, outliers))
-    space = tomllib.loads(text)["space"]
-    elsewhere = rounds["round"][[tomllib.loads(each).get("space") != space for each in rounds["settings"]]]
-    latest = rounds["summary"].iloc[-1] if len(rounds) else {}
-    current = latest.get("objective") == str(objective) and len(rounds) not in elsewhere.to_numpy()
-    adviser = Adviser(
-        settings, samples[~samples["round"].isin(elsewhere)], achieved, latest if current else {}
-    )
-    tests = checks.tests(found, proposals)
+    now, then = tomllib.loads(text), [tomllib.loads(each) for each in rounds["settings"]]
+    elsewhere = rounds["round"][[each.get("space") != now["space"] for each in then]]
+    changed = [name for name in _CHOSEN_BY if then and then[-1].get(name, {}) != now.get(name, {})]
+    latest = rounds["summary"].iloc[-1] if len(rounds) and not changed else {}
+    advice = Adviser(settings, samples[~samples["round"].isin(elsewhere)], achieved, latest).advice()
+    tests = checks.tests(verdicts, proposals)
     waiting = proposals[proposals["open"]].filter(
         [
             "round",
@@ -125,11 +130,12 @@ def status(workspace: Workspace) -> Status:
     pareto = pareto.assign(
         **{name: _decoded(pareto[name], system.schema[name]) for name in objective.conditions}
     )
-    chance, prospect = _prospect(len(rounds), latest, waiting, objective)
+    chance, prospect = _prospect(len(rounds), latest, changed, waiting, objective, Lab.of(settings))
     return Status(
         title=settings.title,
         objective=str(objective),
         aims=aims,
+        limits=objective.limits_said,
         samples=results["sample"].nunique(),
         results=int(results["entry"].isin(evidence["entry"]).sum()),
         rounds=len(rounds),
@@ -155,12 +161,20 @@ def status(workspace: Workspace) -> Status:
             *contradictions(evidence),
             *unusable(results, system),
         ],
-        advice=adviser.advice(),
+        advice=advice,
+        reference=_reference(workspace, settings, uncontradicted(evidence), len(rounds)),
         offer=NEW_DEFAULT if settings.model.acquisition == "greedy" else None,
         newer=NEWER if library.is_behind(system) else None,
         chance_to_beat=chance,
         prospect=prospect,
     )
+
+
+def _reference(workspace: Workspace, settings: Settings, evidence: pd.DataFrame, rounds: int) -> str:
+    if settings.reference:
+        return reference.comparison(settings, workspace.literature(), evidence)
+    is_due = rounds <= 1 and Objective.of(settings).needs_rods and evidence.empty
+    return reference.suggestion(settings, workspace.literature()) if is_due else ""
 
 
 def _best(row: pd.Series, objective: Objective) -> Best:
@@ -190,15 +204,22 @@ def _progress(samples: pd.DataFrame, achieved: pd.DataFrame, aims: list[str]) ->
 
 
 def _prospect(
-    number: int, summary: dict[str, Any], waiting: pd.DataFrame, objective: Objective
+    number: int,
+    summary: dict[str, Any],
+    changed: list[str],
+    waiting: pd.DataFrame,
+    objective: Objective,
+    lab: Lab,
 ) -> tuple[float | None, str]:
     if not number:
         return None, "No batch has been proposed yet."
-    if summary.get("objective") != str(objective):
+    if changed:
         return (
             None,
-            "The objective has changed since the last batch. The next batch will say how promising it is.",
+            f"The {' and the '.join(changed)} {'have' if changed[1:] or changed == ['limits'] else 'has'} changed since the last batch. The next batch will say how promising it is.",
         )
+    if objective.aims_at_dmax and not lab.casts:
+        return None, "No ribbon can show a Dmax, so there is no best to beat."
     chance, is_open = summary.get("chance_to_beat"), (waiting["round"] == number).any()
     if chance is None:
         return None, f"Batch {number} was proposed before there was a best to beat."
@@ -206,9 +227,8 @@ def _prospect(
         len(objective.aims), "add to the Pareto front"
     )
     if is_open:
-        advice = (
-            " Consider stopping, or widening the space." if summary.get("room", chance) < LITTLE_ROOM else ""
-        )
+        is_spent = summary.get("room", chance) < policy.LITTLE_ROOM and "outgrown" not in summary
+        advice = " Consider stopping, or widening the space." * is_spent
         return (
             chance,
             f"Batch {number} is {percent(chance)} likely to {feat}, as judged when proposed.{advice}",

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from agent.choosing.batch import BatchSelection, History
+from agent.choosing.batch import BatchSelection
+from agent.choosing.history import History
 from agent.evidence import evidence_of_tests
 from agent.objective import Aim, Objective, with_derived
 from agent.settings import Settings
 from agent.studies.replay_protocol import BATCH, Family, best_tenth, draw_pool, needed, play, random_cost
+from agent.studies.simulated_lab import outcomes
 from agent.training import design_of
 from glasschem.evidence import NO_EVIDENCE, as_evidence
+from glasschem.lab_tests import LabTest
 from glasschem.schema.schema import Schema
 from surrogates.model import Surrogate, models_of
 from surrogates.quantities import FORMING, quantities_of
 
-# Gives the evidence from the rows of the pool that were made, each with the `mould_mm` that was proposed.
+# Gives the evidence from the rows of the pool that were made, each with the test that was proposed.
 Lab = Callable[[pd.DataFrame, Schema], pd.DataFrame]
 
 
@@ -27,8 +30,8 @@ def published(made: pd.DataFrame, schema: Schema) -> pd.DataFrame:
 
 
 def single_casts(made: pd.DataFrame, _: Schema) -> pd.DataFrame:
-    """Each experiment is one test, which passes if its mould is no wider than the published Dmax."""
-    return evidence_of_tests(made.assign(passed=~(made["mould_mm"] > made["dmax_mm"])))
+    """Each experiment is one test, whose outcome follows from the published Dmax."""
+    return evidence_of_tests(outcomes(made, made["dmax_mm"].to_numpy()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,19 +66,18 @@ def replay(draw: Draw) -> Replayed:
     family, settings, system = draw.family, draw.settings, draw.family.system
     only = [FORMING, *quantities_of(draw.aim.name, system.schema)]
     literature = models_of(system, family.others, design=design_of(settings), only=only).literature
-    pool = draw_pool(family, settings.seed).assign(mould_mm=np.nan)
-    blends = system.blends(pool["formula"])
-    merit = draw.aim.merit(with_derived(pool, system.schema)[draw.aim.name].to_numpy())
+    pool = draw_pool(family, settings.seed)
+    blends, tests = system.blends(pool["formula"]), list[LabTest]()
+    merit = draw.aim.merit(with_derived(pool, system)[draw.aim.name].to_numpy())
 
     def choose(made: list[int]) -> np.ndarray:
-        surrogate = Surrogate(
-            system, literature, draw.lab(pool.loc[made], system.schema) if made else NO_EVIDENCE
-        )
+        results = pool.loc[made].join(pd.DataFrame([test.columns for test in tests], made))
+        surrogate = Surrogate(system, literature, draw.lab(results, system.schema) if made else NO_EVIDENCE)
         left = np.setdiff1d(pool.index, made)
         batch, rows = BatchSelection(surrogate, settings, History(len(made) // BATCH, len(made))).from_pool(
             blends[left], BATCH
         )
-        pool.loc[left[rows], "mould_mm"] = batch.mould_mm
+        tests.extend(batch.tests)
         return left[rows]
 
     return outcome(family.name, settings.seed, merit, play(merit, choose))

@@ -35,7 +35,7 @@ def split_family(
 ) -> Family:
     """A family such as Zr or SiO2-B2O3: its `measured` rows of the table, and the literature without it."""
     components = [system.component(part) for part in name.split("-")]
-    table = table[with_derived(table, system.schema)[measured].notna()]
+    table = table[with_derived(table, system)[measured].notna()]
     table = table[system.blends(table["formula"]).over(components).all(1)]
     members = table[
         np.array([each == set(components) for each in _leaders(table, system, len(components))], bool)
@@ -51,7 +51,7 @@ def split_family(
 
 def families_in(table: pd.DataFrame, system: MaterialSystem, measured: str) -> list[str]:
     """The families that have enough `measured` rows in a table, the largest first."""
-    rows = table[with_derived(table, system.schema)[measured].notna()]
+    rows = table[with_derived(table, system)[measured].notna()]
     size = len(system.families[0].split("-"))
     counts = Counter(
         "-".join(sorted(leaders)) for leaders in _leaders(rows, system, size) if len(leaders) == size

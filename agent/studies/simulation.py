@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from agent.choosing.batch import BatchSelection, History
+from agent.choosing.batch import BatchSelection
+from agent.choosing.history import History
 from agent.evidence import evidence_of_tests
 from agent.settings import Settings
 from agent.space.grid import SearchSpace
@@ -13,6 +14,7 @@ from agent.studies.simulated_lab import SimulatedLab
 from agent.training import design_of
 from glasschem.blends import Blends
 from glasschem.evidence import NO_EVIDENCE
+from glasschem.schema.schema import SHARED
 from glasschem.systems import ALLOY
 from surrogates.model import Surrogate, models_of
 from surrogates.quantities import FORMING
@@ -29,11 +31,11 @@ class Simulation:
 
 
 def simulate(simulation: Simulation) -> pd.DataFrame:
-    """Spend the budget. Gives each experiment's `round`, `formula`, `mould_mm`, `p_pass`, and `passed`."""
+    """Spend the budget. Gives each experiment's `round`, `formula`, test, `p_pass`, and whether it `passed`."""
     lab, settings = simulation.lab, simulation.settings
     hidden = lab.hide(simulation.literature)
     literature = models_of(ALLOY, hidden, design=design_of(settings), only=[FORMING]).literature
-    space, rng, budget = SearchSpace(settings), lab.luck(settings.seed), settings.objective.budget
+    space, rng, budget = SearchSpace(settings), lab.rng(settings.seed), settings.objective.budget
     made, evidence = list[pd.DataFrame](), NO_EVIDENCE
     while (spent := sum(map(len, made))) < budget:
         selection = BatchSelection(
@@ -44,10 +46,8 @@ def simulate(simulation: Simulation) -> pd.DataFrame:
             batch = selection.from_pool(space.blends(space.sample(count, selection.rng)), count)[0]
         else:
             batch = selection.from_space(space, count)
-        tests = pd.DataFrame(
-            {"round": len(made) + 1, "formula": _formulas(batch.blends), "mould_mm": batch.mould_mm}
-        )
-        made.append(tests.assign(p_pass=batch.p_pass, passed=lab.passes(tests, rng)))
+        tests = pd.DataFrame([test.columns for test in batch.tests]).assign(formula=_formulas(batch.blends))
+        made.append(lab.report(tests, rng).assign(round=len(made) + 1, p_pass=batch.p_pass))
         evidence = evidence_of_tests(pd.concat(made))
     return scored(pd.concat(made), lab).assign(
         draw=settings.seed, method="Random choice" if simulation.at_random else "glassloop"
@@ -55,27 +55,31 @@ def simulate(simulation: Simulation) -> pd.DataFrame:
 
 
 def scored(tests: pd.DataFrame, lab: SimulatedLab) -> pd.DataFrame:
-    """A campaign's tests in order, with the widest amorphous rod so far and the best true Dmax made."""
-    tests = tests.reset_index(drop=True)
+    """A lab's reports in order, with the best so far: the widest rod, the Dmax shown, and the true Dmax made."""
+    tests = tests.rename(columns={"diameter_mm": "mould_mm"}).drop(columns="notes", errors="ignore")
+    tests = tests.reset_index(drop=True).assign(passed=tests["structure"].to_numpy() != "crystalline")
+    wedge_mm = tests.get("glass_thickness_mm", np.nan) * SHARED.processes["wedge"].rod_per_size
     return tests.assign(
         shelf=lab.name,
         shape=lab.shape,
         record_mm=lab.record_mm,
         made=tests.index + 1,
         widest_mm=tests["mould_mm"].astype(float).where(tests["passed"]).fillna(0).cummax(),
+        shown_mm=tests["mould_mm"].astype(float).fillna(wedge_mm).where(tests["passed"]).fillna(0).cummax(),
         truest_mm=np.maximum.accumulate(lab.true_dmax_mm(ALLOY.blends(tests["formula"]))),
     )
 
 
 def summary(tests: pd.DataFrame) -> pd.DataFrame:
-    """For each shelf and method: the mean widest rod halfway and at the end, and the shares of passes."""
+    """For each shelf and method: the widest rod halfway and at the end, the best alloy, and the passes."""
     last = tests.groupby("shelf")["made"].transform("max")
     stages = tests.assign(
         halfway_mm=tests["widest_mm"].where(tests["made"] == (last + 1) // 2),
         widest_mm=tests["widest_mm"].where(tests["made"] == last),
+        truest_mm=tests["truest_mm"].where(tests["made"] == last),
         expected=tests["p_pass"],
     )
-    figures = ["halfway_mm", "widest_mm", "record_mm", "passed", "expected"]
+    figures = ["halfway_mm", "widest_mm", "truest_mm", "record_mm", "passed", "expected"]
     return stages.groupby(["shelf", "shape", "method"], sort=False, as_index=False)[figures].mean()
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from glasschem.errors import GlassloopError, did_you_mean, shown
+from glasschem.expressions import parse_expression
 from glasschem.schema.numbers import Bound, read_bounded, read_number, rounded, sides
 from glasschem.schema.spelling import Cell, as_text, plain, squash
 from glasschem.schema.units import TEMPERATURE, column_suffix, unit_name
@@ -136,25 +137,31 @@ class Property(Item):
     # By name: a property that it always lies above, and one that a value of it is also a value of.
     above: str = ""
     counts_as: str = ""
-    # One that is not measured: it follows from two others, or from the elements.
+    # What the models start from: a rule's name, or an expression.
+    guess: str = ""
+    # One that is not measured: it follows from two others, from an expression, or from the elements.
+    formula: str = ""
     difference: _TwoNames | None = None
     ratio: _TwoNames | None = None
     estimate: Literal["cost", "density", "batch_cost"] | None = None
 
     @property
+    def expression(self) -> str:
+        return self.formula or " - ".join(self.difference or ()) or " / ".join(self.ratio or ())
+
+    @property
     def parts(self) -> list[str]:
-        return self.difference or self.ratio or []
+        """The names of the properties that it follows from."""
+        names = parse_expression(self.expression).names if self.expression else ()
+        return [name for name in names if not is_component(name)]
 
     @property
     def is_measured(self) -> bool:
-        return not (self.parts or self.estimate)
+        return not (self.expression or self.estimate)
 
     @property
     def takes_bounds(self) -> bool:
         return self.measured_by != "dsc"
-
-    def derive(self, first: Any, second: Any) -> Any:
-        return first - second if self.difference else first / second
 
     def read(self, cell: Cell, given_in: str | None = None, ceiling: float | None = None) -> Bound | float:
         read = read_bounded if self.takes_bounds else read_number
@@ -262,7 +269,7 @@ class Process(_Named):
     rod_per_size: float = 1
     rod_mm: float | None = None
     # The standard deviation that this adds to the logarithm of that diameter.
-    doubt: float = 0
+    shape_sd: float = 0
     # Its size is where the glass ends; it has a mould that may not fill; it is its own melt.
     tapers: bool = False
     moulded: bool = False
@@ -281,6 +288,11 @@ class Process(_Named):
         return (
             (None, None) if not structure else (rod_mm, None) if structure == "amorphous" else (None, rod_mm)
         )
+
+
+def is_component(name: str) -> bool:
+    """In a checked expression, elements and oxides begin with a capital, and properties never do."""
+    return name[0].isupper()
 
 
 def beside(words: list[str], others: list[str]) -> list[str]:

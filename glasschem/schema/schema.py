@@ -101,7 +101,8 @@ class Schema:
 
     @cached_property
     def estimated(self) -> tuple[str, ...]:
-        return tuple(column for column in self.goals if self.properties[column].estimate)
+        """The goals that follow from the composition alone."""
+        return tuple(column for column in self.goals if not self.parts_of(column))
 
     @cached_property
     def influences(self) -> tuple[str, ...]:
@@ -126,7 +127,8 @@ class Schema:
     def parts_of(self, column: str) -> list[str]:
         """What must be measured to know a property."""
         one = self.properties[column]
-        return [column] if one.is_measured else [self.column_of(name) for name in one.parts]
+        parts = (part for name in one.parts for part in self.parts_of(self.column_of(name)))
+        return [column] if one.is_measured else list(dict.fromkeys(parts))
 
     def asked_for(self, kind: str) -> list[str]:
         """The properties and conditions on the form, and in the command, that records a kind of entry."""

@@ -12,9 +12,10 @@ from glassloop.cli.paths import UserPath
 @click.command()
 @click.argument("folder", metavar="[DIR]", required=False, type=UserPath(file_okay=False, path_type=Path))
 @click.option("--oxide", is_flag=True, help="Search sodium borosilicates for a target Tg.")
+@click.option("--wedge", is_flag=True, help="Give the simulated lab a wedge mould.")
 @click.option("--rounds", type=click.IntRange(1, 20), help="Rounds to play (default: 10, or 5 with --oxide).")
 @json_option
-def demo(folder: Path | None, oxide: bool, rounds: int | None, as_json: bool) -> None:
+def demo(folder: Path | None, oxide: bool, wedge: bool, rounds: int | None, as_json: bool) -> None:
     """Run a campaign against a simulated lab, then propose a real batch.
 
     DIR becomes that campaign (default: glassloop-demo). With --oxide, published results stand in for the lab.
@@ -22,6 +23,8 @@ def demo(folder: Path | None, oxide: bool, rounds: int | None, as_json: bool) ->
     \b
     glassloop demo
     """
+    if oxide and wedge:
+        raise click.UsageError("--wedge is for alloys, so it does not go with --oxide.")
     from agent.rounds import propose
     from glassloop import demo as demos
     from glassloop.cli.showing import show_batch
@@ -31,14 +34,14 @@ def demo(folder: Path | None, oxide: bool, rounds: int | None, as_json: bool) ->
         folder or next(name for name in names if not name.exists()),
         rounds or (5 if oxide else 10),
     )
-    lab: demos.StandIn = demos.Replayed() if oxide else demos.Simulated(rounds)
+    lab: demos.StandIn = demos.Replayed() if oxide else demos.Simulated(rounds, wedge)
     notation = lab.system.schema[lab.system.goals[0]]
     click.echo(f"{lab.story}\n", err=as_json)
     with progress() as say:
         standings = list(demos.play(lab, folder, rounds, say))
     if not as_json:
         print_table(
-            ["Round", "Made", "Best so far", notation.label if oxide else "Widest rod", "At random"],
+            ["Round", "Made", "Best so far", notation.label if oxide or wedge else "Widest rod", "At random"],
             [
                 [
                     *(each.round, each.made, each.formula),

@@ -8,7 +8,7 @@ import pandas as pd
 from agent.standing.checks import agreement
 from agent.standing.status import Status, status
 from agent.workspace import Workspace
-from db.progress import piece_of
+from glasschem.lab_tests import LabTest
 from glasschem.schema.items import percent
 from glasschem.schema.schema import Schema
 from glasschem.slips import how_read
@@ -72,6 +72,8 @@ def show_status(standing: Status, workspace: Workspace) -> None:
         click.secho(standing.title, bold=True)
     best, schema = standing.best, workspace.system.schema
     click.echo(f"Looking for  {standing.objective}")
+    if standing.limits:
+        click.echo(f"Limits       {'; '.join(standing.limits)}")
     click.echo(f"Best so far  {f'{best.formula} ({best.sample}): {best.shown}' if best else 'nothing yet'}")
     click.echo(
         f"Log          samples: {standing.samples}, results: {standing.results}, batches: {standing.rounds}"
@@ -141,6 +143,8 @@ def _show_advice(standing: Status) -> None:
     for text in (" ".join(standing.advice), standing.offer, standing.newer):
         if text:
             click.echo(f"\nAdvice: {text}")
+    if standing.reference:
+        click.echo(f"\nReference: {standing.reference}")
 
 
 def _show_flags(flags: list[str]) -> None:
@@ -157,4 +161,4 @@ def _formula(text: str, system: MaterialSystem) -> str:
 
 def _test(row: dict, schema: Schema) -> str:
     doing, conditions = schema.processes[row["process"]].doing, describe_conditions(row, schema)
-    return f"{doing} a {piece_of(row['process'], row['mould_mm'])}" + f" ({conditions})" * bool(conditions)
+    return f"{doing} a {LabTest.of(row).piece}" + f" ({conditions})" * bool(conditions)

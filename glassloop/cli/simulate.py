@@ -11,6 +11,7 @@ from glassloop.cli.plotting import save_plots
 from glassloop.cli.study_options import Subject, study_options
 
 if TYPE_CHECKING:
+    from agent.settings import Settings
     from agent.studies.simulation import Simulation
 
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     help="Such as Mg,Cu,Gd: the first is hidden. May be repeated.",
 )
 @click.option("--truth", "shape", default="cones", show_default=True, type=click.Choice(["cones", "hills"]))
+@click.option("--wedge", is_flag=True, help="Give the lab a wedge mould, from 0.3 to 33 mm.")
 @click.option(
     "--draws", default=1, show_default=True, type=click.IntRange(1, 1000), help="Campaigns on each shelf."
 )
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 def simulate(
     shelves: tuple[str, ...],
     shape: str,
+    wedge: bool,
     draws: int,
     folder: Path,
     table: Path | None,
@@ -40,7 +43,7 @@ def simulate(
     """Run campaigns against a simulated lab, beside random choice.
 
     The lab's truth is built from the published glasses of a shelf, which are hidden from the models. In a
-    campaign it follows that campaign's space, moulds, budget and acquisition. Elsewhere it takes five
+    campaign it follows that campaign's space, lab, budget and acquisition. Elsewhere it takes five
     shelves.
 
     \b
@@ -55,21 +58,34 @@ def simulate(
         from flows.studies import run_jobs
         from lab_interface.plots.simulation import simulation_plots
 
-        jobs = _simulations(subject, table, shelves, shape, draws)
+        jobs = _simulations(subject, table, shelves, shape, wedge, draws)
         tests = pd.concat(run_jobs("Campaigns", simulation.simulate, jobs, dask, say), ignore_index=True)
     summary = simulation.summary(tests)
     if as_json:
         print_json({"summary": summary, "experiments": tests})
     else:
         click.echo(
-            "Simulated: the widest amorphous rod, on average. The first element was hidden from the models.\n"
+            "Simulated: the widest amorphous rod, and the true Dmax of the best alloy made, on average.\n"
+            "The first element was hidden from the models.\n"
         )
         print_table(
-            ["Shelf", "Chosen by", "Halfway", "At the end", "Record", "Tests passed", "Expected"],
+            [
+                "Shelf",
+                "Chosen by",
+                "Halfway",
+                "At the end",
+                "Best made",
+                "Record",
+                "Tests passed",
+                "Expected",
+            ],
             [
                 [
                     *(row.shelf, row.method),
-                    *(f"{round(mm, 1):g} mm" for mm in (row.halfway_mm, row.widest_mm, row.record_mm)),
+                    *(
+                        f"{round(mm, 1):g} mm"
+                        for mm in (row.halfway_mm, row.widest_mm, row.truest_mm, row.record_mm)
+                    ),
                     *(f"{share:.0%}" for share in (row.passed, row.expected)),
                 ]
                 for row in summary.itertuples()
@@ -79,10 +95,10 @@ def simulate(
 
 
 def _simulations(
-    subject: Subject, table: Path | None, shelves: tuple[str, ...], shape: Any, draws: int
+    subject: Subject, table: Path | None, shelves: tuple[str, ...], shape: Any, wedge: bool, draws: int
 ) -> list["Simulation"]:
     from agent.objective import WIDEST_ROD
-    from agent.studies.simulated_lab import SHELVES, SimulatedLab
+    from agent.studies.simulated_lab import SHELVES, WEDGE_MM, SimulatedLab
     from agent.studies.simulation import Simulation
     from agent.workspace import read_shelf
     from glasschem.systems import ALLOY
@@ -93,10 +109,14 @@ def _simulations(
     named = (
         [subject.settings.components] if own else [read_shelf(text, None)[1] for text in shelves or SHELVES]
     )
+
+    def settings(lab: SimulatedLab, seed: int) -> "Settings":
+        given = subject.aiming_at(WIDEST_ROD, seed) if own else lab.settings(seed)
+        moulds = given.lab.model_copy(update={"wedge_mm": given.lab.wedge_mm or list(WEDGE_MM) * wedge})
+        return given.model_copy(update={"lab": moulds})
+
     return [
-        Simulation(
-            lab, literature, subject.aiming_at(WIDEST_ROD, seed) if own else lab.settings(seed), at_random
-        )
+        Simulation(lab, literature, settings(lab, seed), at_random)
         for lab in (SimulatedLab.of(shelf, shape, literature) for shelf in named)
         for at_random in (False, True)
         for seed in range(draws)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -10,6 +11,7 @@ from agent.chances import with_chances
 from db.log import Log
 from glasschem.composition import components_of
 from glasschem.errors import GlassloopError
+from glasschem.lab_tests import LabTest
 from glasschem.raw_materials import choices_for, raw_material
 from lab_interface import instruments, weighout
 from lab_interface.glass_batch import materials_of
@@ -75,9 +77,9 @@ def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = N
     values |= {item.name: visit.text(item.name) for item in fields if item.name in visit.typed}
     context: dict[str, Any] = {"fields": fields, "values": values, "round": number, "sample": sample}
     try:
-        choices = _choices(values, list(volatile))
+        choices = replace(_choices(values, list(volatile)), max_ingot_g=_max_ingot_g(visit))
         charges = [
-            (row, composition, weighout.weigh_out(system, composition, choices, row["mould_mm"]))
+            (row, composition, weighout.weigh_out(system, composition, choices, row["test"]))
             for row, composition in zip(rows, compositions, strict=True)
         ]
     except GlassloopError as error:
@@ -87,6 +89,14 @@ def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = N
         if name in visit.typed:
             remember(response, cookie, values[name])
     return response
+
+
+def _max_ingot_g(visit: Visit) -> float | None:
+    """The sheet is needed at the bench even while the settings are broken."""
+    try:
+        return visit.workspace.settings.lab.max_ingot_g
+    except GlassloopError:
+        return None
 
 
 def _round_number(asked: int | None, numbers: Sequence[int]) -> int | None:
@@ -111,7 +121,7 @@ def _to_weigh(visit: Visit, number: int | None, name: str | None) -> tuple[int |
         row
         | {
             "formula": ledger.formula(row["sample"]),
-            "mould_mm": row["mould_mm"] if row.get("process") == "cast" else None,
+            "test": LabTest.of(row) if "process" in row else None,
         }
         for row in rows
     ]
@@ -140,7 +150,7 @@ def _fields(casting: bool, volatile: Mapping[str, float], components: Sequence[s
             "number",
             hint=f"Empty: {weighout.USUAL_INGOT_G} g, or what the mould needs.",
         ),
-        Field("rod_length_mm", "Rod length (mm)", "number"),
+        Field("rod_length_mm", "Rod or wedge length (mm)", "number"),
         Field(
             "masters",
             "Master alloys",

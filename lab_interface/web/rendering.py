@@ -16,7 +16,7 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 
 from db.entries import Entry
-from db.progress import piece_of
+from glasschem.lab_tests import LabTest
 from glasschem.limits import MAX_FILE_BYTES
 from glasschem.literature.references import DOI
 from glasschem.schema.schema import SHARED
@@ -88,7 +88,7 @@ def state_text(proposal: Mapping[str, Any]) -> str:
 
 def _test(proposal: Mapping[str, Any]) -> str:
     process = SHARED.processes[proposal["process"]]
-    making = process.label if process.melts else piece_of(process.name, proposal["mould_mm"]).capitalize()
+    making = process.label if process.melts else LabTest.of(proposal).piece.capitalize()
     return making + " + DSC" * bool(proposal["needs_dsc"])
 
 

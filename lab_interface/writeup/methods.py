@@ -27,13 +27,13 @@ _BUNDLED = {
     "oxide": ("SciGlass [@sciglass2019]", ""),
 }
 _RULES = {
-    None: "Early places explored, by an upper confidence bound, and later ones went for the best expected "
+    None: "Early slots explored, by an upper confidence bound, and later ones went for the best expected "
     "result, over a budget of {budget} experiments",
-    "greedy": "Each place took the best expected result",
-    "log_ei": "Each place took the greatest expected improvement",
-    "ucb": "Each place took the upper confidence bound at two standard deviations",
-    "thompson": "Each place was filled by Thompson sampling",
-    "uncertain": "Each place took what the models knew least about",
+    "greedy": "Each slot took the best expected result",
+    "log_ei": "Each slot took the greatest expected improvement",
+    "ucb": "Each slot took the upper confidence bound at two standard deviations",
+    "thompson": "Each slot was filled by Thompson sampling",
+    "uncertain": "Each slot took what the models knew least about",
 }
 
 
@@ -64,12 +64,7 @@ def _numbers(run: Sequence[Mapping[str, Any]]) -> str:
 def _described(round: Mapping[str, Any], system: MaterialSystem) -> str:
     settings, versions = parse_settings(round["settings"]), dict(round["versions"])
     objective, own = Objective.of(settings), versions.pop("glassloop", "")
-    sought = [str(objective)] + [
-        f"{objective.system.schema[name].label} {words} {objective.system.schema[name].show(edge)}"
-        for name, limit in objective.limits.items()
-        for words, edge in (("at least", limit.min), ("at most", limit.max))
-        if edge is not None
-    ]
+    sought = [str(objective), *objective.limits_said]
     several = " Several aims were joined by Chebyshev scalarisation [@knowles2006]." * (
         len(objective.aims) > 1
     )

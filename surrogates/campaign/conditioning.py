@@ -11,12 +11,11 @@ from glasschem.systems import MaterialSystem
 from surrogates.features.points import Points
 from surrogates.posterior import DSC_SDS, EXTRA_SD, QuantityModel
 from surrogates.priors.base import Prior
+from surrogates.priors.declared import Guess, declared_prior, quantity_of
 from surrogates.priors.dsc import gamma
 from surrogates.priors.fitting import LiteratureModel
-from surrogates.priors.gp_prior import fit_gp_prior
 from surrogates.priors.liquidus import LiquidusPrior
-from surrogates.priors.loading import OWN_FEATURES
-from surrogates.quantities import FORMING, TEMPERATURES, Quantity, column_of, declared, own_properties
+from surrogates.quantities import FORMING, TEMPERATURES, Quantity, column_of, own_properties
 
 # A Tx that is not above its Tg says that the supercooled range is narrower than this.
 _UNSEEN_GAP_K = 10
@@ -61,7 +60,7 @@ def condition(
     size_mm, passed = pd.Series(RIBBON_MM, ribbons.index), ribbons["low"] == 1
     learn(
         FORMING,
-        rods.assign(**{EXTRA_SD: rods["doubt"]}),
+        rods.assign(**{EXTRA_SD: rods["shape_sd"]}),
         ribbons.assign(low=size_mm.where(passed), high=size_mm.mask(passed)),
         readings=_dsc_readings(literature, used, system),
         glasses=glasses,
@@ -73,9 +72,10 @@ def condition(
             # A few published values count as the lab's do, but are not the lab's to check.
             few = literature.own[literature.own["property"] == name].assign(confirmed=True)
             seen = pd.concat([few, seen], ignore_index=True) if len(few) else seen
-            if len(seen):
-                quantity, sets = declared(name, seen, system.schema), OWN_FEATURES[system.name]
-                priors[name] = fit_gp_prior(quantity.bounds(seen), quantity, sets, system, published=False)
+            guess = Guess.of(name, system, literature.priors)
+            if guess or len(seen):
+                quantity = quantity_of(name, seen, system.schema, guess)
+                priors[name] = declared_prior(quantity, seen, system, guess, published=False)
         learn(name, seen)
     return models
 

@@ -69,16 +69,19 @@ def fit_gp_prior(
     sets: Sequence[str],
     system: MaterialSystem,
     published: bool = True,
+    guessed: np.ndarray | float = 0,
+    spread: float | None = None,
 ) -> GPPrior:
     """Fit scaling, hyperparameters and calibration to these rows alone, which `Quantity.bounds` gave.
 
-    Unless they are `published`, the values themselves are left for the campaign's model to learn.
+    Unless they are `published`, the values themselves are left for the campaign's model to learn. It models
+    what is left once the `guessed` part is taken off, which is expected to have this `spread`.
     """
-    seen = seen.iloc[
+    seen = seen.assign(low=seen["low"] - guessed, high=seen["high"] - guessed).iloc[
         np.random.default_rng(0).permutation(len(seen))[: _GP_ROWS if published else _TUNING_ROWS]
     ]
-    values = seen[["low", "high"]].replace([-np.inf, np.inf], np.nan).mean(axis=1).fillna(0).to_numpy()
-    usual = ~_is_unlike_the_rest(values, quantity.logged) | seen["confirmed"].to_numpy(bool)
+    values, spread = middles(seen), spread or (_USUAL_SPREAD if quantity.logged else None)
+    usual = ~_is_unlike_the_rest(values, spread) | seen["confirmed"].to_numpy(bool)
     seen, values, schema = seen[usual], values[usual], system.schema
     points, exact = Points.of(seen, system), (seen["low"] == seen["high"]).to_numpy()
     conditions = ConditionEncoding.fit(points, [schema[name] for name in schema.bearing_on(quantity.column)])
@@ -88,7 +91,7 @@ def fit_gp_prior(
     distinct = len(np.unique(points.distinct()[1][exact])) or 0.4
     offset, scale = (
         float(values.mean()),
-        max(_scale(values, distinct, quantity.logged), quantity.usual[2] / 2),
+        max(_scale(values, distinct, spread), quantity.usual[2] / 2),
     )
     standard, least = (values - offset) / scale, quantity.least_noise + (quantity.report_sd / scale) ** 2
 
@@ -122,6 +125,11 @@ def fit_gp_prior(
     )
 
 
+def middles(seen: pd.DataFrame) -> np.ndarray:
+    """A rough value for each row: the middle of its bounds, or the one that it has."""
+    return seen[["low", "high"]].replace([-np.inf, np.inf], np.nan).mean(axis=1).fillna(0).to_numpy()
+
+
 def _held_out(precision: np.ndarray, values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Each value's error when its whole group is left out, and that error's expected variance."""
     weights, found = precision @ values, np.zeros((2, len(values)))
@@ -132,16 +140,16 @@ def _held_out(precision: np.ndarray, values: np.ndarray, groups: np.ndarray) -> 
     return found
 
 
-def _scale(values: np.ndarray, distinct: float, logged: bool) -> float:
+def _scale(values: np.ndarray, distinct: float, spread: float | None) -> float:
     """How much the property varies. A few values may agree by chance, so they do not settle that alone."""
-    size = 1 if logged else np.abs(values).max() or 1
-    return float(np.hypot(values.std() * (1 + 1 / distinct), _USUAL_SPREAD * size / distinct**1.25))
+    spread = spread or _USUAL_SPREAD * (np.abs(values).max() or 1)
+    return float(np.hypot(values.std() * (1 + 1 / distinct), spread / distinct**1.25))
 
 
-def _is_unlike_the_rest(values: np.ndarray, logged: bool) -> np.ndarray:
+def _is_unlike_the_rest(values: np.ndarray, spread: float | None) -> np.ndarray:
     """A slipped digit must not set the scale that it is then judged by."""
     unlike = np.zeros(len(values), bool)
     for end in (values.argmin(), values.argmax()) if len(values) >= _LEAST_TO_JUDGE else ():
         rest = np.delete(values, end)
-        unlike[end] = abs(values[end] - rest.mean()) > _UNLIKE * _scale(rest, len(rest), logged)
+        unlike[end] = abs(values[end] - rest.mean()) > _UNLIKE * _scale(rest, len(rest), spread)
     return unlike

@@ -10,15 +10,10 @@ from glasschem.literature.reports import other_columns
 from glasschem.progress import Progress
 from glasschem.systems import MaterialSystem
 from surrogates.cache import cached
-from surrogates.features.alloys import DEFAULT_FEATURES
-from surrogates.features.oxides import OXIDE_SETS
 from surrogates.priors.base import Prior
+from surrogates.priors.declared import Guess, declared_prior, quantity_of
 from surrogates.priors.fitting import LEAST_ROWS, Design, LiteratureModel, fit_literature, published_evidence
-from surrogates.priors.gp_prior import fit_gp_prior
-from surrogates.quantities import declared, own_properties
-
-# The features of a declared property.
-OWN_FEATURES = {"alloy": (*DEFAULT_FEATURES, "stiffness"), "oxide": tuple(OXIDE_SETS)}
+from surrogates.quantities import own_properties
 
 
 def literature_model(
@@ -44,18 +39,19 @@ def literature_model(
         return fitted
     published = published_evidence(table, schema)
     own, found = published[published["property"].isin(names)], findings(published, schema=schema)
-    quantities = {name: declared(name, pd.concat([own, lab]), schema) for name in names}
+    guesses = {name: Guess.of(name, system, fitted.priors) for name in names}
+    quantities = {name: quantity_of(name, pd.concat([own, lab]), schema, guesses[name]) for name in names}
 
     def fit() -> dict[str, Prior]:
         priors: dict[str, Prior] = {}
         for name, quantity in quantities.items():
             if len(rows := own[own["property"] == name]) >= LEAST_ROWS:
                 progress(f"Learning {schema[name].label} from {len(rows):,} published values")
-                priors[name] = fit_gp_prior(
-                    quantity.bounds(rows), quantity, OWN_FEATURES[system.name], system
-                )
+                priors[name] = declared_prior(quantity, rows, system, guesses[name], published=True)
         return priors
 
-    priors = fitted.priors | cached(fit, schema.key, quantities, own, on_disk=on_disk)
+    # A guess may rest on the literature's other models.
+    rests_on = special if any(each and each.priors for each in guesses.values()) else None
+    priors = fitted.priors | cached(fit, schema.key, quantities, own, rests_on, on_disk=on_disk)
     blends = system.blends(found["formula"])
     return replace(fitted, found=found.reset_index(drop=True), blends=blends, priors=priors, own=own)

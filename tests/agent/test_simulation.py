@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from agent.settings import parse_settings
-from agent.studies.simulated_lab import SimulatedLab
+from agent.studies.simulated_lab import SimulatedLab, outcomes
 from agent.studies.simulation import Simulation, odds_by_fifth, simulate
+from glasschem.lab_tests import LabTest
 from glasschem.systems import ALLOY
 from glassloop import Campaign
 
@@ -26,25 +27,34 @@ def test_a_test_passes_with_the_stated_scatter_and_a_ribbon_is_thin():
     lab = SimulatedLab.of(["Zr", "Cu", "Al"], "cones", PUBLISHED)
 
     def share(formula, mould_mm):
-        return lab.passes(
-            pd.DataFrame({"formula": [formula] * 2000, "mould_mm": mould_mm}), lab.luck(0)
-        ).mean()
+        batch = pd.DataFrame({"formula": [formula] * 2000, "mould_mm": mould_mm})
+        batch["process"] = "cast" if mould_mm > 0 else "melt_spin"
+        return (lab.report(batch, lab.rng(0))["structure"] == "amorphous").mean()
 
     assert share("Zr50Cu40Al10", 10 * np.exp(0.15)) == pytest.approx(0.159, abs=0.03)
     assert (share("Zr20Cu70Al10", np.nan), share("Zr3Cu87Al10", np.nan)) == (1, 0)
 
 
-def test_a_simulation_makes_what_a_real_campaign_would(small_literature, tmp_path):
+def test_a_wedge_shows_a_thickness_or_that_it_is_all_glass_or_none():
+    wedge = LabTest("wedge", wedge_mm=(0.3, 33))
+    shown = outcomes(pd.DataFrame([wedge.columns] * 3), [0.4, 15.3, 60])
+    assert list(shown["glass_thickness_mm"]) == [0.3, 10, 33]
+    assert list(shown["structure"]) == ["crystalline", "partial", "amorphous"]
+
+
+@pytest.mark.parametrize("wedge", [False, True])
+def test_a_simulation_makes_what_a_real_campaign_would(small_literature, tmp_path, wedge):
     lab = SimulatedLab.of(["Ag", "Zr", "Cu", "Al"], "hills", small_literature)
-    text = f"{lab.settings_text(3)}[objective]\nbudget = 18"
-    campaign, luck = Campaign.create(tmp_path, lab.shelf, literature=lab.hide(small_literature)), lab.luck(3)
+    text = f"{lab.settings_text(3, wedge)}[objective]\nbudget = 18"
+    campaign, rng = Campaign.create(tmp_path, lab.shelf, literature=lab.hide(small_literature)), lab.rng(3)
     (tmp_path / "campaign.toml").write_text(text)
     for _ in range(3):
-        campaign.import_table(lab.report(campaign.propose(), luck))
+        campaign.import_table(lab.report(campaign.propose(), rng))
     tests, results = simulate(Simulation(lab, small_literature, parse_settings(text))), campaign.results()
     assert list(tests["formula"]) == list(results["formula"])
-    assert list(tests["passed"]) == list(results["structure"] == "amorphous")
-    assert tests["widest_mm"].iloc[-1] == campaign.status().progress["best_so_far"].iloc[-1]
+    assert list(tests["passed"]) == list(campaign.status().tests["passed"])
+    assert ("wedge" in set(tests["process"])) == wedge
+    assert tests["shown_mm"].iloc[-1] == pytest.approx(campaign.status().progress["best_so_far"].iloc[-1])
 
 
 def test_it_finds_the_glass_on_a_shelf_where_the_literature_is_wrong():

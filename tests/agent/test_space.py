@@ -33,12 +33,15 @@ def test_the_space_is_what_the_settings_say(grid, least, most, low, width, early
         present = [amount for amount in (zr, hf, cu, al) if amount]
         fits = al >= 0 and 3 <= len(present) <= most and min(present) >= least
         if fits and zr + hf >= early and al <= 2 * cu and low <= cu <= low + width:
-            expected.add((zr, hf, cu, al))
+            expected.add((al, cu, hf, zr))
     if not expected:
         with pytest.raises(GlassloopError, match="no composition"):
             SearchSpace(parse_settings(text))
         return
-    found = SearchSpace(parse_settings(text)).sample(40, np.random.default_rng(0)) * grid
+    space = SearchSpace(parse_settings(text))
+    found = (
+        100 * space.blends(space.sample(40, np.random.default_rng(0))).over(["Al", "Cu", "Hf", "Zr"])
+    ).round()
     assert set(map(tuple, found)) <= expected
     assert len(found) >= min(len(expected), 40) / 2
 

@@ -9,7 +9,8 @@ from botorch.acquisition.objective import ScalarizedPosteriorTransform
 from botorch.optim import optimize_acqf_discrete
 from botorch.sampling import SobolQMCNormalSampler
 
-from agent.choosing.batch import BatchSelection, History
+from agent.choosing.batch import BatchSelection
+from agent.choosing.history import History
 from agent.evidence import evidence_of_tests
 from agent.settings import parse_settings
 from glasschem.evidence import as_evidence
@@ -43,9 +44,11 @@ def given(formulas=(), sizes_mm=(), passed=()):
     sizes_mm = np.array(sizes_mm, float)
     tests = {
         "formula": pd.Series(formulas, dtype=str),
-        "mould_mm": np.where(sizes_mm > RIBBON_MM, sizes_mm, np.nan),
+        "process": np.where(sizes_mm > RIBBON_MM, "cast", "melt_spin"),
+        "diameter_mm": np.where(sizes_mm > RIBBON_MM, sizes_mm, np.nan),
+        "structure": np.where(passed, "amorphous", "crystalline"),
     }
-    evidence = evidence_of_tests(pd.DataFrame(tests).assign(passed=np.array(passed, bool)))
+    evidence = evidence_of_tests(pd.DataFrame(tests))
     return Surrogate(ALLOY, models_of(ALLOY).literature, evidence)
 
 

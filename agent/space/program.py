@@ -1,0 +1,96 @@
+"""A space's rules as an integer program, over each axis's steps and then whether each axis is present."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from agent.space.axes import Axes
+from agent.space.constraints import Constraint
+from glasschem.errors import GlassloopError
+
+TOLERANCE = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Extremes:
+    """What the legal points reach. It is the same however the space is written."""
+
+    # For each axis: its steps where it is present, and whether it always is.
+    least: np.ndarray
+    most: np.ndarray
+    required: np.ndarray
+    # How many axes are present at once.
+    fewest_present: int
+    most_present: int
+
+
+class Program:
+    def __init__(self, axes: Axes, constraints: Sequence[Constraint], grid: float) -> None:
+        count = len(axes.ranges)
+        eye, zeros, ones = np.eye(count), np.zeros(count), np.ones(count)
+        self.grid, self.total, self._count = grid, round(100 / grid), count
+        self._floor = max(np.ceil(axes.min_amount / grid - TOLERANCE), 1)
+        rules = [
+            ("", ones, zeros, self.total, self.total),
+            ("", eye, -self.total * eye, -np.inf, 0),
+            ("", eye, -eye, 0, np.inf),
+            ("space.min_components", zeros, ones, axes.fewest, np.inf),
+            (axes.most_setting, zeros, ones, 0, axes.most),
+            ("space.min_amount", eye, -self._floor * eye, 0, np.inf),
+        ]
+        for name, row, (low, high) in zip(axes.settings, eye, axes.ranges, strict=True):
+            if low > 0 or high < 100:
+                rules.append((name, row, zeros, low / grid, high / grid))
+        for each in constraints:
+            rules.append((f"'{each.text}'", grid * axes.weights(each), zeros, each.low, each.high))
+        self._rules = [
+            (name, LinearConstraint(np.hstack([steps, present]), low, high))
+            for name, steps, present, low, high in rules
+        ]
+
+    def furthest(self, steps: np.ndarray, present: np.ndarray | float = 0) -> np.ndarray | None:
+        """The legal point that goes furthest in a direction."""
+        return self._solve([rule for _, rule in self._rules], steps, present)
+
+    def extremes(self) -> Extremes:
+        """It refuses rules that nothing can meet."""
+        eye, zeros = np.eye(self._count), np.zeros(self._count)
+        counted = [point for sign in (-1, 1) if (point := self.furthest(zeros, sign)) is not None]
+        if not counted:
+            raise GlassloopError(
+                f"campaign.toml: no composition on a grid of {self.grid:g} can meet {self._clash()}."
+            )
+        found = list(counted)
+        for axis, row in enumerate(eye):
+            seen = {point[axis] for point in found}
+            # The most; the least; and the least while it is present. A point already found may show those.
+            asked = [(row, 0 * row), *[(-row, 0 * row)] * (0 not in seen)]
+            asked += [(-row, 2 * self.total * row)] * (self._floor not in seen)
+            found += [point for each in asked if (point := self.furthest(*each)) is not None]
+        points = np.array(found)
+        counts = (points > 0).sum(1)
+        least = np.where(points > 0, points, self.total).min(0)
+        return Extremes(least, points.max(0), points.min(0) > 0, int(counts.min()), int(counts.max()))
+
+    def _solve(
+        self, rules: Sequence[LinearConstraint], steps: np.ndarray, present: np.ndarray | float = 0
+    ) -> np.ndarray | None:
+        found = milp(
+            -np.concatenate([steps, present + 0 * steps]),
+            constraints=rules,
+            integrality=np.ones(2 * self._count),
+            bounds=Bounds(0, np.repeat([self.total, 1], self._count)),
+            options={"node_limit": 2000, "mip_rel_gap": 0},
+        )
+        return None if found.x is None else np.rint(found.x[: self._count]).astype(int)
+
+    def _clash(self) -> str:
+        """The smallest set of rules that nothing can meet, found by dropping each one that is not needed."""
+        clash = self._rules
+        for candidate in self._rules:
+            others = [each for each in clash if each is not candidate]
+            if candidate[0] and self._solve([rule for _, rule in others], np.zeros(self._count)) is None:
+                clash = others
+        return " together with ".join(dict.fromkeys(name for name, _ in clash if name))
