@@ -31,7 +31,7 @@ class Lab:
     @cached_property
     def reach_mm(self) -> np.ndarray:
         """(2, tests): the least and the most Dmax that each can show."""
-        return np.reshape([test.reach_mm for test in self.tests], (-1, 2)).T
+        return np.array([test.reach_mm for test in self.tests], float).reshape(-1, 2).T
 
     @cached_property
     def is_rod(self) -> np.ndarray:

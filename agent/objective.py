@@ -70,7 +70,7 @@ class Objective:
 
     def beyond(self, most_mm: float) -> Self:
         """Where no wider Dmax can be shown: to reach it, with the other aims or the widest supercooled range."""
-        aims = tuple(aim for aim in self.aims if aim.name != "dmax_mm") or (Aim("delta_tx_k"),)
+        aims = tuple(aim for aim in self.aims if aim.name != "dmax_mm") or (Aim(self.system.schema.stand_in),)
         return replace(self, aims=aims, limits=self.limits | {"dmax_mm": Limit(min=most_mm)})
 
     @property

@@ -2,15 +2,17 @@
 
 # --- The search for the widest rod. The ablations defend each of these.
 # What a test teaches about a promising alloy counts this many times what it wins.
-LEARNING = 6
+LEARNING = 2
 # An alloy's utility is Dmax to this power. Nearer 0, a risk of crystals would outweigh a chance of a record.
-DMAX_POWER = 0.5
-# A test that the others in its batch foretell loses its worth to this power.
-REDUNDANCY = 2
-# An alloy has promise only as far as it may beat this many of the best that were made.
+DMAX_POWER = 0.3
+# A test teaches only what the outcomes of this many before it would not foretell.
+OUTCOMES = 5
+# An alloy has promise only as far as it may beat this many of the best that were cast.
 INCUMBENTS = 3
+# A good alloy is worth knowing even if it beats none of those: as much as this gain in ln Dmax.
+OWN_PROMISE = 0.03
 
-# --- Any other search
+# --- Any other search, and any choice from a pool
 # A candidate is given the benefit of this many standard deviations: by default, and by each `acquisition`.
 EXPLORATION = {None: 0.25, "greedy": 0, "log_ei": 1, "thompson": 1.5, "ucb": 2, "uncertain": 10}
 # Where none adds much to the picks before it, a candidate's own score decides: it counts for this share.
@@ -21,8 +23,9 @@ OWN_SHARE = 0.04
 ALL_BUT_SURE = 0.05
 # The moulds are outgrown once some candidate is this likely to pass the hardest test.
 OUTGROWN = 0.8
-# What a rod teaches counts half if it takes this much metal, in grams.
-HEAVY_G = 100
+# What a rod teaches counts half if it takes this many grams, plus twice those of the widest rod so far. So large
+# ingots are not staked on the literature's word alone.
+HEAVY_G = 70
 # To measure a property on, a ribbon or a wedge is worth this share of a rod.
 THIN_SPECIMEN = 0.8
 # A mould that one melt did not fill is not tried on another this near to it, in percent.
@@ -52,5 +55,5 @@ SHORTLIST, SHORTLIST_WIDENING = 160, 10
 TYPICAL, CONDITION_SETS = 300, 16
 # Draws from the posterior: to search, for a BoTorch acquisition, and of a whole shortlist together.
 SEARCH_DRAWS, SLOT_DRAWS, JOINT_DRAWS = 64, 256, 1024
-# The most that one slot takes into account: trade-offs between aims, pending samples, and other outcomes.
-TRADE_OFFS, PENDING, OUTCOMES = 6, 40, 5
+# The most that one slot takes into account: trade-offs between aims, and pending samples.
+TRADE_OFFS, PENDING = 6, 40

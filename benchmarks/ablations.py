@@ -1,10 +1,12 @@
 """The defaults against their alternatives, on grouped folds, in the replay and in the simulated lab."""
 
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
+from agent import policy
 from agent.settings import parse_settings
 from agent.studies.replay import replay
 from agent.studies.replay_protocol import Family
@@ -38,13 +40,13 @@ _ACQUISITIONS = {"**The default**": ""} | {
     f"`{name}`": f'[model]\nacquisition = "{name}"'
     for name in ("greedy", "log_ei", "ucb", "thompson", "uncertain")
 }
-# Each is an edit to the simulated campaign's settings. The same limits, as constraints, have no middle.
-_EDITS = {
-    "No lean to the middle of the range": (
-        "ranges = {{ {0} = [20, 90] }}",
-        'constraints = ["20 <= {0} <= 90"]',
-    ),
-    "`greedy`": ("[lab]", '[model]\nacquisition = "greedy"\n[lab]'),
+# Each changes constants of the policy, or adds to the simulated campaign's settings.
+_CHANGES: dict[str, tuple[dict[str, float], str]] = {
+    "`LEARNING` 0.2, for 2": ({"LEARNING": 0.2}, ""),
+    "`DMAX_POWER` 0.01, for 0.3": ({"DMAX_POWER": 0.01}, ""),
+    "`INCUMBENTS` 0, for 3": ({"INCUMBENTS": 0}, ""),
+    "`OUTCOMES` 0, for 5": ({"OUTCOMES": 0}, ""),
+    "`greedy`": ({}, '[model]\nacquisition = "greedy"'),
 }
 
 
@@ -52,10 +54,32 @@ def _made(family: Family, settings: str) -> list[int]:
     return [replay(draw_of(family, number, settings=settings)).made for number in REPLAY_DRAWS]
 
 
-def _simulated(edit: tuple[str, str], lab: SimulatedLab, draw: int) -> pd.DataFrame:
-    old, new = (part.format(lab.shelf[0]) for part in edit)
-    text = lab.settings_text(draw).replace(old, new)
-    return simulate(Simulation(lab, ALLOY.literature(0), parse_settings(text)))
+def _simulated(constants: dict[str, float], text: str, lab: SimulatedLab, draw: int) -> pd.DataFrame:
+    with patch.dict(vars(policy), constants):
+        return simulate(Simulation(lab, ALLOY.literature(0), parse_settings(lab.settings_text(draw) + text)))
+
+
+def _shares(tests: pd.DataFrame) -> pd.Series:
+    """For each campaign: the widest rod's share of the record, as a mean over the second half of its rounds."""
+    return tests[tests["made"].isin(range(30, 61, 6))].groupby(["shelf", "draw"])["share"].mean()
+
+
+def in_simulation(store: Store) -> list[list[str]]:
+    labs = [lab for lab in simulation.labs(store.data, SHELVES) if lab.shape == "cones"]
+    default = _shares(simulation.measured(store, "ours", simulation.ours, labs, SIMULATION_DRAWS))
+    rows = [["", "Share of the record", "Change ± SE"], ["**The default**", f"{default.mean():.2f}", ""]]
+    for index, (name, change) in enumerate(_CHANGES.items()):
+        shares = _shares(
+            simulation.measured(store, f"change{index}", partial(_simulated, *change), labs, SIMULATION_DRAWS)
+        )
+        rows.append(
+            [
+                name,
+                f"{shares.mean():.2f}",
+                f"{(shares - default).mean():+.2f} ± {(shares - default).sem():.2f}",
+            ]
+        )
+    return rows
 
 
 def tables(store: Store) -> Tables:
@@ -82,23 +106,8 @@ def tables(store: Store) -> Tables:
         ]
         for name, change in changes.items()
     ]
-    labs = simulation.labs(store.data, SHELVES)
-    default = simulation.measured(store, "ours", simulation.ours, labs, SIMULATION_DRAWS)
-    campaigns = [
-        [
-            name,
-            *simulation.cells(
-                simulation.measured(store, f"edit{index}", partial(_simulated, edit), labs, SIMULATION_DRAWS)
-            ),
-        ]
-        for index, (name, edit) in enumerate(_EDITS.items())
-    ]
     return {
         "ablation-folds": folds,
         "ablation-replay": [["", "Alloys made", "Change ± SE"], *replays],
-        "ablation-simulation": [
-            ["", *simulation.HEADERS],
-            ["**The default**", *simulation.cells(default)],
-            *campaigns,
-        ],
+        "ablation-simulation": in_simulation(store),
     }

@@ -1,6 +1,5 @@
-"""The widest rod after 30 and 60 experiments in the simulated lab, beside the released commit and chance."""
+"""The widest rod after 30 and 60 experiments in the simulated lab, with rods and with a wedge."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -11,13 +10,13 @@ from matplotlib.figure import Figure
 
 from agent.studies.simulated_lab import SHAPES, SHELVES, SimulatedLab
 from agent.studies.simulation import Simulation, odds_by_fifth, scored, simulate
-from benchmarks import released
+from benchmarks import baybe_peer
 from benchmarks.store import Store, Tables
 from glasschem.composition import Composition
 from glasschem.systems import ALLOY
-from lab_interface.plots.style import AMBER, GREY, TEAL
+from lab_interface.plots.style import GREY, TEAL
 
-DRAWS = range(4)
+DRAWS, BAYBE_DRAWS = range(4), range(2)
 # No choice was made on these shelves.
 NEW_SHELVES = ("Ni,Nb,Zr,Ti,Co", "Co,Fe,B,Si,Nb", "Nd,Al,Fe,Co,Ni", "Hf,Cu,Ni,Al,Ti")
 PLOT = Path(__file__).parent.parent / "docs" / "images" / "simulation.png"
@@ -39,22 +38,13 @@ def ours(lab: SimulatedLab, draw: int, at_random: bool = False) -> pd.DataFrame:
     return simulate(Simulation(lab, ALLOY.literature(0), lab.settings(draw), at_random))
 
 
-def theirs(release: released.Release, lab: SimulatedLab, draw: int) -> pd.DataFrame:
-    luck, reports = lab.luck(draw), []
-    with tempfile.TemporaryDirectory() as name:
-        release(
-            released.start,
-            Path(name),
-            list(lab.shelf),
-            lab.hide(ALLOY.literature(0)),
-            lab.settings_text(draw),
-        )
-        for _ in range(10):
-            reports.append(lab.report(release(released.ask, Path(name), "propose"), luck))
-            release(released.ask, Path(name), "import_table", reports[-1])
-    made = pd.concat(reports)
-    tests = made[["formula"]].assign(mould_mm=made["diameter_mm"], passed=made["structure"] == "amorphous")
-    return scored(tests, lab).assign(draw=draw)
+def with_wedge(lab: SimulatedLab, draw: int) -> pd.DataFrame:
+    """The first half of a campaign of 60."""
+    return simulate(Simulation(lab, ALLOY.literature(0), lab.settings(draw, True), experiments=_STAGES[0]))
+
+
+def baybe(lab: SimulatedLab, draw: int) -> pd.DataFrame:
+    return scored(baybe_peer.simulated(lab, draw), lab).assign(draw=draw)
 
 
 def measured(
@@ -88,10 +78,18 @@ def cells(tests: pd.DataFrame) -> list[str]:
 HEADERS = ["Cones, after 30", "after 60", "Hills, after 30", "after 60", "Best true Dmax made"]
 
 
+def _truest(tests: pd.DataFrame, made: int) -> list[str]:
+    """The best true Dmax made, as a share of the record: on the usual shelves, the others, and all nine."""
+    rows = tests[tests["made"] == made].assign(share=lambda rows: rows["truest_mm"] / rows["record_mm"])
+    is_new = rows["shelf"].str.replace("-", ",").isin(NEW_SHELVES)
+    means = (part.groupby("shape")["share"].mean() for part in (rows[~is_new], rows[is_new], rows))
+    return [" / ".join(map("{:.2f}".format, each)) for each in means]
+
+
 def _draw(runs: dict[str, pd.DataFrame]) -> None:
     figure = Figure((9, 3.3), layout="constrained")
     for axes, shape in zip(figure.subplots(1, 2, sharey=True), SHAPES, strict=True):
-        for colour, (label, tests) in zip((TEAL, AMBER, GREY), runs.items(), strict=True):
+        for colour, (label, tests) in zip((TEAL, GREY), runs.items(), strict=True):
             share = tests[tests["shape"] == shape].groupby("made")["share"].mean()
             axes.plot(share.index, share, color=colour, linewidth=2, label=label.strip("*"))
         axes.set(title=f"Simulated lab: {shape}", xlabel="Experiments", xlim=(0, _STAGES[-1]), ylim=(0, 1.05))
@@ -102,41 +100,36 @@ def _draw(runs: dict[str, pd.DataFrame]) -> None:
 
 
 def tables(store: Store) -> Tables:
-    usual, new, release = (
-        labs(store.data, SHELVES),
-        labs(store.data, NEW_SHELVES),
-        released.Release(store.folder),
-    )
-    methods: dict[str, tuple[str, Method, range]] = {
-        "**glassloop**": ("ours", ours, DRAWS),
-        released.NAME: ("released", partial(theirs, release), DRAWS),
-        "Random alloys, with glassloop's moulds": ("random", partial(ours, at_random=True), DRAWS),
-    }
-    runs = {
-        label: measured(store, name, method, usual, draws) for label, (name, method, draws) in methods.items()
-    }
-    others = {
-        label: measured(store, name, method, new, draws if name == "ours" else draws[:2])
-        for label, (name, method, draws) in methods.items()
-    }
-    _draw(runs)
-    tests = runs["**glassloop**"]
+    usual, new = labs(store.data, SHELVES), labs(store.data, NEW_SHELVES)
+    tuned, untuned = (measured(store, "ours", ours, each, DRAWS) for each in (usual, new))
+    random = measured(store, "random", partial(ours, at_random=True), new, BAYBE_DRAWS)
+    wedges = measured(store, "wedge", with_wedge, usual + new, DRAWS)
+    peer, rods = measured(store, "baybe", baybe, usual + new, BAYBE_DRAWS), pd.concat([tuned, untuned])
+    others = {"**glassloop**": untuned, "Random alloys, with glassloop's moulds": random}
+    _draw(others)
     return {
-        "simulation": [
-            ["", *HEADERS],
-            *([label, *cells(each)] for label, each in runs.items()),
-            ["Target", "0.45", "0.70", "0.65", "0.90", ""],
+        "simulation-new": [
+            ["Four shelves not tuned on", *HEADERS],
+            *([label, *cells(each)] for label, each in others.items()),
+            ["Target", "0.50", "0.70", "0.72", "0.88", ""],
         ],
+        "simulation": [["Five usual shelves", *HEADERS], ["**glassloop**", *cells(tuned)]],
         "simulation-shelves": [
             ["glassloop on", *HEADERS],
-            *([str(shelf), *cells(each)] for shelf, each in tests.groupby("shelf", sort=False)),
+            *([str(shelf), *cells(each)] for shelf, each in rods.groupby("shelf", sort=False)),
         ],
-        "simulation-new": [["", *HEADERS], *([label, *cells(each)] for label, each in others.items())],
+        "wedge": [
+            ["Best true Dmax made, cones / hills", "Usual shelves", "The others", "All nine"],
+            ["**glassloop with a wedge, after 30**", *_truest(wedges, _STAGES[0])],
+            ["glassloop with rods alone, after 30", *_truest(rods, _STAGES[0])],
+            *([f"BayBE 0.15 with a wedge, after {made}", *_truest(peer, made)] for made in _STAGES),
+            ["Target, after 30", "", "", "0.85 / 0.92"],
+        ],
         "odds": [
             ["Fifth of the tests", "Tests", "Expected to pass", "Passed"],
             *(
                 [str(row.Index + 1), str(row.tests), f"{row.expected:.2f}", f"{row.passed:.2f}"]
-                for row in odds_by_fifth(tests).itertuples()
+                for row in odds_by_fifth(rods).itertuples()
             ),
         ],
     }

@@ -130,15 +130,15 @@ class BatchSelection:
         )
 
     def from_pool(self, pool: Blends, count: int) -> tuple[Batch, np.ndarray]:
-        """The batch, and its rows in the pool."""
+        """The batch, and its rows in the pool. A pool has no regions to search, so it is sifted for the best."""
         rows = np.flatnonzero(self._some(self.eligible(pool), "pool"))
         pool, typical = pool[rows], pool[self.rng.permutation(rows)[: policy.TYPICAL]]
         acquisition = self.acquisition(self.conditions.anywhere(typical), count)
         if self.spreads:
             listed = shortlist.spread(pool, acquisition.utility, self.pending.blends, count)
         else:
-            listed = search.ranked(self._scorer(acquisition)(pool))[: policy.SHORTLIST + count]
-        batch, picked = self._fill(acquisition, pool[listed], count)
+            listed = search.ranked(acquisition.alone(pool))[: policy.SHORTLIST + count]
+        batch, picked = self._fill(acquisition, pool[listed], count, widest=False)
         return batch, rows[listed[picked]]
 
     def from_space(self, space: SearchSpace, count: int, reference: Blends = NO_BLENDS) -> Batch:
@@ -153,14 +153,15 @@ class BatchSelection:
         taken = closed.join(self.testing.tried[1])
         reference = reference[reference.nearest(taken) >= ROUNDING_DISTANCE] if len(reference) else reference
         free = shortlist.Free(space, self.surrogate, taken.join(reference), self.eligible)
+        widest = self.objective.is_widest_rod and not (self._settings.model.acquisition or self.spreads)
         if self.spreads:
             candidates = free.spread(acquisition.utility, count, self.rng)
         else:
-            candidates = free.best(self._scorer(acquisition), count, self.rng)
-            candidates = candidates.join(self._recasts(space, acquisition, closed, count))
+            score = _scorer(acquisition, widest)
+            candidates = free.best(score, count, self.rng).join(self._recasts(space, score, closed, count))
         if not len(candidates):
             raise space.used_up(self.surrogate)
-        return self._fill(acquisition, reference.join(candidates), count, len(reference))[0]
+        return self._fill(acquisition, reference.join(candidates), count, widest, len(reference))[0]
 
     def _some(self, eligible: np.ndarray, where: str) -> np.ndarray:
         if not eligible.any():
@@ -172,28 +173,25 @@ class BatchSelection:
             raise GlassloopError(f"Nothing in the {where} {why}, for {self.wish} within its limits.")
         return eligible
 
-    def _recasts(
-        self, space: SearchSpace, acquisition: BatchAcquisition, closed: Blends, count: int
-    ) -> Blends:
+    def _recasts(self, space: SearchSpace, score: shortlist.Score, closed: Blends, count: int) -> Blends:
         tests, tried = self.testing.tried
         enough_mm = np.inf if self.wish.aims_at_dmax else self.wish.least_mm
         again = tried[tests["shown_mm"].between(0, enough_mm, "neither").to_numpy() & space.holds(tried)]
         again = again[shortlist.is_apart(again, closed, space) & self.eligible(again)]
         again = again[again.nearest(self.surrogate.literature.blends) >= space.min_distance]
-        order = search.ranked(self._scorer(acquisition)(again))[: policy.SHORTLIST]
+        order = search.ranked(score(again))[: policy.SHORTLIST]
         if len(order):
-            order = order[self.testing.prospects(self.surrogate.points(again[order]), 1).worthwhile.any(1)]
+            order = order[self.testing.prospects(again[order], 1).worthwhile.any(1)]
         return again[
             search.spaced(again.fractions, order, np.full(count + policy.SHORTLIST // 8, space.spacing))
         ]
 
     def _fill(
-        self, acquisition: BatchAcquisition, blends: Blends, count: int, references: int = 0
+        self, acquisition: BatchAcquisition, blends: Blends, count: int, widest: bool, references: int = 0
     ) -> tuple[Batch, np.ndarray]:
         """The batch, and its rows in `blends`. Each slot takes what adds most to the picks before it."""
         testing, utility, ahead = self.testing, acquisition.utility, self._ahead(count)
-        candidates, whose = self.conditions.best(blends, self._scorer(acquisition))
-        candidates = self.surrogate.points(candidates)
+        candidates, whose = self.conditions.best(blends, _scorer(acquisition, widest))
         prospects = testing.prospects(candidates, ahead)
         # A reference is there only to teach.
         own = np.where(
@@ -203,7 +201,7 @@ class BatchSelection:
         sizes_mm = self.history.pending["mould_mm"].fillna(RIBBON_MM).to_numpy(float)
         pending = utility.rows(self.pending, sizes_mm)[-policy.PENDING :]
         slots: WidestRodSlots | AcquisitionSlots
-        if self._seeks_widest_rod:
+        if widest:
             slots, options = (
                 WidestRodSlots(utility, testing, candidates, prospects, pending, ahead),
                 prospects.worthwhile,
@@ -234,16 +232,11 @@ class BatchSelection:
         completed = self.conditions.completed(candidates[np.array(picked)])
         return Batch(candidates, prospects, completed, tested, np.array(p_pass), purposes), whose[picked]
 
-    @property
-    def _seeks_widest_rod(self) -> bool:
-        return self.objective.is_widest_rod and not (self._settings.model.acquisition or self.spreads)
-
-    def _scorer(self, acquisition: BatchAcquisition) -> Callable[[Blends | Points], np.ndarray]:
-        return (
-            partial(widest_rod.scores, acquisition.utility) if self._seeks_widest_rod else acquisition.alone
-        )
-
     def _ahead(self, count: int) -> float:
         """The share of the budget that is left after this batch."""
         spent, budget = self.history.spent, self._settings.objective.budget
         return max(1 - (spent + count) / budget, 0) if spent < budget else policy.PAST_BUDGET
+
+
+def _scorer(acquisition: BatchAcquisition, widest: bool) -> Callable[[Blends | Points], np.ndarray]:
+    return partial(widest_rod.scores, acquisition.utility) if widest else acquisition.alone

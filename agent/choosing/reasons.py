@@ -91,9 +91,9 @@ class Reasons:
     def _test(self, index: int, row: Mapping[Any, Any]) -> str:
         selection, test, chance = self.selection, self.batch.tests[index], percent(row["p_pass"])
         if test.wedge_mm:
-            throughout = selection.surrogate.pass_chances(self.batch.picks[index : index + 1], np.array(test.reach_mm))[
-                0, 1
-            ]
+            throughout = selection.surrogate.pass_chances(
+                self.batch.picks[index : index + 1], np.array(test.reach_mm)
+            )[0, 1]
             return f"its wedge is {percent(row['p_pass'] - throughout)} likely to show where the glass ends"
         if not test.mould_mm:
             rod = (

@@ -74,11 +74,16 @@ class Free:
 
 
 def spread(blends: Blends, utility: Utility, taken: Blends, count: int) -> np.ndarray:
-    """Rows that cover each component's range, as far as they are likely to be glasses that keep the limits."""
+    """Rows that cover each component's range, as far as they are likely to be glasses that keep the limits.
+
+    All that are at least half as likely as the best count alike.
+    """
     if not len(blends):
         return np.zeros(0, int)
     chances = np.concatenate([utility.chances(part) for part in blends.chunks()])
-    return search.fill(blends.fractions, taken.over(blends.components), count, chances)
+    return search.fill(
+        blends.fractions, taken.over(blends.components), count, chances.clip(max=chances.max() / 2)
+    )
 
 
 def is_apart(blends: Blends, others: Blends, space: SearchSpace) -> np.ndarray:

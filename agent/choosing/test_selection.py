@@ -100,13 +100,21 @@ class TestSelection:
         """The least Dmax that passes each test, and keeps the limit if the test can show that."""
         return np.clip(self.objective.least_mm, *self.lab.reach_mm)
 
-    def prospects(self, points: Points, ahead: float) -> Prospects:
+    def prospects(self, where: Blends | Points, ahead: float) -> Prospects:
         """A test's value is what it should win, plus what it teaches times the share of the budget `ahead`."""
+        points = self.surrogate.points(where)
         lab, sizes_mm = self.lab, np.concatenate([*self.lab.reach_mm, self._enough_mm])
         p_pass, p_all, p_enough = np.hsplit(self.surrogate.pass_chances(points, sizes_mm), 3)
-        cost = 1 + lab.is_rod * lab.metal_g(points.blends) / policy.HEAVY_G
+        metal_g = lab.is_rod * lab.metal_g(points.blends)
+        proven_g = (metal_g * (lab.reach_mm[0] <= self.widest_mm)).max(1, keepdims=True)
+        cost = 1 + (metal_g / (policy.HEAVY_G + 2 * proven_g)) ** 2
         wins, teaches = p_enough * self.prizes, self._teaches(points, p_pass, p_all) / cost
-        is_open, value = self._open_to(points.blends), wins + ahead * self.objective.aims_at_dmax * teaches
+        # A record can wait, but a specimen to measure cannot.
+        urgency = 1 - ahead if self.objective.is_widest_rod else 1
+        is_open, value = (
+            self._open_to(points.blends),
+            urgency * wins + ahead * self.objective.aims_at_dmax * teaches,
+        )
         hopeless = (p_pass < policy.ALL_BUT_SURE) & (is_open.cumsum(1) > 1)
         foregone = (p_all > 1 - policy.ALL_BUT_SURE) & (wins == 0)
         return Prospects(p_pass, teaches, value, is_open, is_open & ~hopeless & ~foregone)

@@ -31,6 +31,10 @@ class Adviser:
         trouble = self._no_glass() or self._out_of_reach() or self._stall()
         return [trouble, *self._addition()] if trouble else []
 
+    @property
+    def _supercooled(self) -> str:
+        return f'a wider supercooled range (maximise = "{self.settings.system.schema.stand_in}")'
+
     def _no_glass(self) -> str:
         count, glass, system = len(self.samples), self.samples["glass"], self.settings.system
         if not (glass == 1).any() and count >= policy.BARREN:
@@ -75,7 +79,7 @@ class Adviser:
             f"The moulds are outgrown: {cause}{' with an ingot of lab.max_ingot_g' * bool(lab.max_ingot_g)}.{ranking} "
             f"To go on with Dmax, add {wedge} or a wider mould to [lab]. Or put dmax_mm = {{ min = {size_mm:g} }} "
             'in [limits], and aim at a cheaper alloy (minimise = "cost_usd_kg"), a lighter one '
-            '(minimise = "density_g_cm3") or a wider supercooled range (maximise = "delta_tx_k").'
+            f'(minimise = "density_g_cm3") or {self._supercooled}.'
         )
 
     def _no_moulds(self) -> str:
@@ -84,7 +88,7 @@ class Adviser:
         return (
             "The aim is Dmax, but [lab] has no moulds and no wedge, and a ribbon shows no diameter. Batches are "
             "the alloys most likely to be bulk glasses, as ribbons. Add a mould or a wedge; or aim at what a "
-            'ribbon shows, with any_glass = true or maximise = "delta_tx_k".'
+            f"ribbon shows: any glass former (any_glass = true) or {self._supercooled}."
         )
 
     def _out_of_reach(self) -> str:

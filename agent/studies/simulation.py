@@ -28,6 +28,8 @@ class Simulation:
     literature: pd.DataFrame
     settings: Settings
     at_random: bool = False
+    # Where it stops, if that is short of the budget.
+    experiments: int | None = None
 
 
 def simulate(simulation: Simulation) -> pd.DataFrame:
@@ -35,7 +37,11 @@ def simulate(simulation: Simulation) -> pd.DataFrame:
     lab, settings = simulation.lab, simulation.settings
     hidden = lab.hide(simulation.literature)
     literature = models_of(ALLOY, hidden, design=design_of(settings), only=[FORMING]).literature
-    space, rng, budget = SearchSpace(settings), lab.rng(settings.seed), settings.objective.budget
+    space, rng, budget = (
+        SearchSpace(settings),
+        lab.rng(settings.seed),
+        simulation.experiments or settings.objective.budget,
+    )
     made, evidence = list[pd.DataFrame](), NO_EVIDENCE
     while (spent := sum(map(len, made))) < budget:
         selection = BatchSelection(

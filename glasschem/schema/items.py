@@ -137,6 +137,8 @@ class Property(Item):
     # By name: a property that it always lies above, and one that a value of it is also a value of.
     above: str = ""
     counts_as: str = ""
+    # What a search for the widest rod goes by, once the moulds are outgrown.
+    stands_in: bool = False
     # What the models start from: a rule's name, or an expression.
     guess: str = ""
     # One that is not measured: it follows from two others, from an expression, or from the elements.

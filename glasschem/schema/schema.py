@@ -104,6 +104,11 @@ class Schema:
         """The goals that follow from the composition alone."""
         return tuple(column for column in self.goals if not self.parts_of(column))
 
+    @property
+    def stand_in(self) -> str:
+        """The goal that goes with glass forming, and can be measured on a rod of any size."""
+        return next(column for column in self.goals if self.properties[column].stands_in)
+
     @cached_property
     def influences(self) -> tuple[str, ...]:
         """The conditions that bear on something that is predicted."""

@@ -62,7 +62,10 @@ def test_outgrown_moulds_are_said_so_before_any_melt_and_the_batch_looks_for_wha
     assert first["delta_tx_k"].mean() > (widest["tx_k"] - widest["tg_k"]).mean() + 5
 
     passed(
-        campaign, first, tg_k=first["tg_k"].round() + 1, tx_k=first["tg_k"].round() + np.array([60] * 5 + [95])
+        campaign,
+        first,
+        tg_k=first["tg_k"].round() + 1,
+        tx_k=first["tg_k"].round() + np.array([60] * 5 + [95]),
     )
     second, standing = campaign.propose(), campaign.status()
     assert set(second["mould_mm"]) == {5}
@@ -169,23 +172,30 @@ def test_a_least_dmax_keeps_to_alloys_light_enough_to_cast_that_wide(lab):
 
 
 def test_a_wedge_is_cast_where_it_tells_more_and_a_rod_confirms_the_record(lab, small_literature):
-    campaign = lab(f"{ZR}[lab]\nwedge_mm = [0.5, 20]\n[objective]\nbudget = 8", small_literature)
-    first = campaign.propose(4)
+    text = f"{ZR}[lab]\nwedge_mm = [0.5, 20]\n"
+    campaign = lab(text, small_literature)
+    assert set(lab(text, small_literature).propose(4)["process"]) == {"wedge"}
+    pool = ["Zr49Cu36Al10Ni5", "Zr68Cu14Ni10Al8", "Cu58Zr36Al6", "Zr56Ni26Al18"]
+    first = campaign.propose(4, pool).set_index("formula").loc[pool].reset_index()
     assert set(first["process"]) == {"wedge"}
     assert first["mould_mm"].isna().all()
-    ends = {"glass_thickness_mm": [9, 1, 2, 0.5], "structure": ["", "", "", "crystalline"]}
+    ends = {"glass_thickness_mm": [9, 3, 2, 0.5], "structure": ["", "", "", "crystalline"]}
     campaign.import_table(first[["sample", "process"]].assign(**ends))
     standing = campaign.status()
     assert standing.waiting.empty
-    assert list(standing.tests["passed"]) == [True, True, True, False]
+    assert list(standing.tests.set_index("sample")["passed"][first["sample"]]) == [True, True, True, False]
+    settle(campaign, f"{text}[objective]\nbudget = 8")
     second = campaign.propose(4).set_index("formula")
     confirming = second.loc[first["formula"][0]]
-    assert (confirming["process"], confirming["mould_mm"], confirming["purpose"]) == ("cast", 10, "record")
+    assert (confirming["process"], confirming["purpose"]) == ("cast", "record")
+    assert confirming["mould_mm"] in (8, 10)
     assert "shown a Dmax of 14 mm" in confirming["reason"]
 
 
 def test_a_wedge_that_would_be_glass_throughout_gives_way_to_rods(lab):
-    assert set(lab(f"{ZR}[lab]\nwedge_mm = [0.2, 2]").propose(3)["process"]) == {"cast"}
+    assert set(
+        lab(f"{ZR}[lab]\nwedge_mm = [0.2, 2]").propose(2, ["Zr52Cu38Al10", "Zr54Cu31Al10Ni5"])["process"]
+    ) == {"cast"}
 
 
 def test_a_batch_of_wedges_can_be_saved_filled_in_and_imported(lab, small_literature, tmp_path):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,7 +59,8 @@ def test_a_replay_makes_what_a_real_campaign_would(family, tmp_path):
         return rows
 
     merit = pool["dmax_mm"].to_numpy()
-    assert replay(Draw(family, SETTINGS)) == outcome("Zr", 0, merit, play(merit, choose))
+    stored = replace(family, others=campaign.literature())
+    assert replay(Draw(stored, SETTINGS)) == outcome("Zr", 0, merit, play(merit, choose))
     assert len(campaign.status().waiting) == 0
 
 
@@ -68,6 +71,7 @@ def test_found_at_counts_the_alloys_made_up_to_each_of_the_best():
 
 def test_single_casts_reveal_only_bounds():
     made = pd.DataFrame({"formula": "Zr50Cu50", "dmax_mm": [3, 3, 3, 3], "mould_mm": [2, 3, 5, np.nan]})
+    made["process"] = ["cast"] * 3 + ["melt_spin"]
     found = findings(single_casts(made, ALLOY.schema))[
         ["glass", "dmax_at_least_mm", "dmax_at_most_mm", "dmax_mm"]
     ].fillna(-1)

@@ -33,7 +33,7 @@ def test_proposals_are_legal_new_and_apart_from_pending_ones(campaign_with, smal
     assert set(batch["mould_mm"]) <= {1, 2, 3, 5, 8, 10, 15, 20}
     assert (
         batch["reason"]
-        .str.fullmatch(r"Explores: .*likely to pass its test; .*bulk glass, with Dmax about .*\.")
+        .str.fullmatch(r".*\(published.*\. Its \d+ mm rod is \d+% likely to pass\. Dmax about .*\.")
         .all()
     )
 
@@ -101,7 +101,7 @@ def test_limits_on_other_properties_and_on_cost_are_kept(campaign_with):
 
 def test_two_aims_spread_a_batch_along_the_trade_off_and_give_a_front(campaign_with):
     campaign = campaign_with(f'{COARSE}[objective]\nmaximise = "dmax_mm"\nminimise = "cost_usd_kg"')
-    _, wide, cheap = campaign.propose(3).to_dict("records")
+    cheap, _, wide = campaign.propose(3).sort_values("dmax_mm").to_dict("records")
     assert wide["dmax_mm"] > cheap["dmax_mm"]
     assert wide["cost_usd_kg"] > cheap["cost_usd_kg"]
     formulas = ["Zr60Cu30Al10", "Cu60Zr30Al10", "Zr65Cu25Al10"]

@@ -18,7 +18,7 @@ SHELF = '[space]\nelements = ["Zr", "Cu", "Al", "Hf"]\n'
         ("grid = nan", "space.grid"),
         ("grid = ", "not valid TOML"),
         ("ranges = { Ni = [5, 10] }", "Ni, which is not among"),
-        ("ranges = { Zr = [70, 90], Cu = [40, 50] }", "space.ranges.Zr together with space.ranges.Cu"),
+        ("ranges = { Zr = [70, 90], Cu = [40, 50] }", "space.ranges.Cu together with space.ranges.Zr"),
         (
             'constraints = ["Zr + Hf >= 80", "Al <= 20", "Cu >= 30"]',
             r"meet 'Zr \+ Hf >= 80' together with 'Cu >= 30'",
