@@ -29,8 +29,8 @@ _TAKEN = """
     action amount amounts as_json at bulk campaign component confirm distance dsc extra file folder
     form glass held help high id kind low measured measurement melt mould mould_mm nearest nearest_distance
     needs needs_dsc note number objective on_front open p_bulk p_glass p_pass property proposed purpose
-    read_as reason result round shape_sd show source spin state target token value version void waiting_for who why
-    wedge_thick_mm wedge_thin_mm wild xrd
+    read_as reason result round shape_sd show source spin state target token value version void waiting_for
+    wedge_thick_mm wedge_thin_mm who why wild xrd
 """
 
 

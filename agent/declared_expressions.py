@@ -74,9 +74,5 @@ def _rewritten(
         rewritten = expression.renamed({word: meaning(word) for word in expression.names})
         parse_expression(rewritten)
     except GlassloopError as error:
-        raise GlassloopError(
-            f"Cannot read properties.{item.name}.{key}, {shown(text)}: {str(error).rstrip('.')}.".replace(
-                "?.", "?"
-            )
-        ) from None
+        raise GlassloopError(f"Cannot read properties.{item.name}.{key}, {shown(text)}: {error}") from None
     return rewritten

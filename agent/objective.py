@@ -69,7 +69,7 @@ class Objective:
         return replace(self, aims=tuple(aim for aim in aims if aim.name not in unknown), limits=limits)
 
     def beyond(self, most_mm: float) -> Self:
-        """Where no wider Dmax can be shown: to reach it, with the other aims or the widest supercooled range."""
+        """Where no wider Dmax can be shown: to reach it, with the other aims or else the stand-in."""
         aims = tuple(aim for aim in self.aims if aim.name != "dmax_mm") or (Aim(self.system.schema.stand_in),)
         return replace(self, aims=aims, limits=self.limits | {"dmax_mm": Limit(min=most_mm)})
 

@@ -23,8 +23,8 @@ OWN_SHARE = 0.04
 ALL_BUT_SURE = 0.05
 # The moulds are outgrown once some candidate is this likely to pass the hardest test.
 OUTGROWN = 0.8
-# What a rod teaches counts half if it takes this many grams, plus twice those of the widest rod so far. So large
-# ingots are not staked on the literature's word alone.
+# What a rod teaches counts half if it takes this many grams, plus twice those of the widest rod so far. So
+# large ingots are not staked on the literature's word alone.
 HEAVY_G = 70
 # To measure a property on, a ribbon or a wedge is worth this share of a rod.
 THIN_SPECIMEN = 0.8
@@ -44,8 +44,8 @@ CONTENDER = 0.2
 BARREN, STALLED = 12, 18
 # A campaign is close to its best if this many attempts to beat it would together have less than this chance.
 ATTEMPTS, LITTLE_ROOM = 6, 0.15
-# An addition to the shelf must be in this many published glasses, and this share of them. It is tried at these
-# fractions, in this many of the best candidates and twice as many from all over the space.
+# An addition to the shelf must be in this many published glasses, and this share of them. It is tried at
+# these fractions, in this many of the best candidates and twice as many from all over the space.
 ADDED_GLASSES, ADDED_SHARE, ADDED_FRACTIONS, ADDED_TO = 20, 0.003, (0.05, 0.12, 0.22), 4
 
 # --- Effort. More takes longer, and changes little.

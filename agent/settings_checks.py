@@ -21,7 +21,7 @@ def hopeless_settings(settings: Settings) -> Iterator[str]:
         yield f"limits.dmax_mm has a min of {least_mm:g} mm, but [lab] {shows}. Lower it, or add a mould."
     for name, target in settings.objective.target.items():
         if name in settings.limits and not settings.limits[name].admits(target, target):
-            yield f"objective.target has {name} at {schema[name].show(target)}, which is outside limits.{name}."
+            yield f"objective.target has {name} at {schema[name].show(target)}, outside limits.{name}."
     if not settings.lab.spinner and (
         wheels := [name for name in settings.settable if schema.is_foreign(name, "cast")]
     ):

@@ -60,7 +60,7 @@ def _simulated(constants: dict[str, float], text: str, lab: SimulatedLab, draw: 
 
 
 def _shares(tests: pd.DataFrame) -> pd.Series:
-    """For each campaign: the widest rod's share of the record, as a mean over the second half of its rounds."""
+    """For each campaign: the widest rod's share of the record, as a mean from 30 experiments to 60."""
     return tests[tests["made"].isin(range(30, 61, 6))].groupby(["shelf", "draw"])["share"].mean()
 
 
@@ -69,16 +69,11 @@ def in_simulation(store: Store) -> list[list[str]]:
     default = _shares(simulation.measured(store, "ours", simulation.ours, labs, SIMULATION_DRAWS))
     rows = [["", "Share of the record", "Change ± SE"], ["**The default**", f"{default.mean():.2f}", ""]]
     for index, (name, change) in enumerate(_CHANGES.items()):
-        shares = _shares(
-            simulation.measured(store, f"change{index}", partial(_simulated, *change), labs, SIMULATION_DRAWS)
+        runs = simulation.measured(
+            store, f"change{index}", partial(_simulated, *change), labs, SIMULATION_DRAWS
         )
-        rows.append(
-            [
-                name,
-                f"{shares.mean():.2f}",
-                f"{(shares - default).mean():+.2f} ± {(shares - default).sem():.2f}",
-            ]
-        )
+        shares, changes = _shares(runs), _shares(runs) - default
+        rows.append([name, f"{shares.mean():.2f}", f"{changes.mean():+.2f} ± {changes.sem():.2f}"])
     return rows
 
 

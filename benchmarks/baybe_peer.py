@@ -57,7 +57,7 @@ def replay(pool: pd.DataFrame, seed: int) -> list[int]:
 
 
 def simulated(lab: SimulatedLab, seed: int) -> pd.DataFrame:
-    """A campaign of wedges in the simulated lab. One that is all glass, or none, counts as that end's size."""
+    """A campaign of wedges in the simulated lab. One that is all glass, or none, counts as that end."""
     settings, rng = lab.settings(seed, wedge=True), lab.rng(seed)
     space, wedge = SearchSpace(settings), next(test for test in Lab.of(settings).tests if test.wedge_mm)
     pool = space.blends(space.sample(POOL, np.random.default_rng(seed)))

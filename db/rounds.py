@@ -71,8 +71,8 @@ def write_proposals(
 def read_proposals(store: Store, ledger: Ledger, schema: Schema) -> list[dict[str, Any]]:
     """Every proposal under its id and formula of today, with its `state` and what it is `waiting_for`.
 
-    `given` is the id that it was given, `proposed` the formula, `decision` a person's latest, and `passed` the
-    verdict of its test.
+    `given` is the id that it was given, `proposed` the formula, `decision` a person's latest, and `passed`
+    the verdict of its test.
     """
     rows = store.query(
         "SELECT proposals.*, sample AS given, formula AS proposed "

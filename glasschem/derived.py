@@ -1,6 +1,6 @@
 """Properties that are not measured, but follow from the amounts and from other properties.
 
-`known` gives the values of any other column. The blends' fractions may have more axes, to broadcast with those.
+`known` gives the values of any other column. The fractions may have more axes, to broadcast with those.
 """
 
 from collections.abc import Callable

@@ -2,8 +2,8 @@
 
 Each row says that a `property` of a `formula` lies from `low` to `high`. They are equal for a value, and
 empty on the open side of a bound. The property `glass` is 1 or 0. Rows of one report share an `entry`. Each
-condition that bears on a property has a column of its `Condition.code`. `shape_sd` is how much less sure than a
-rod's a bound on ln Dmax is.
+condition that bears on a property has a column of its `Condition.code`. `shape_sd` is how much less sure than
+a rod's a bound on ln Dmax is.
 """
 
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Arithmetic as a scientist writes it, such as `Fe + Co - 2 (Nb + Mo)`. It is parsed, and never run as code."""
+"""Arithmetic as a scientist writes it, such as `Fe + Co - 2 (Nb + Mo)`. It is never run as code."""
 
 import ast
 import re
@@ -47,11 +47,11 @@ class Expression:
 @lru_cache(maxsize=256)
 def parse_expression(text: str) -> Expression:
     if len(text) > MAX_FORMULA_LENGTH:
-        raise GlassloopError(f"it has {len(text):,} characters; the limit is {MAX_FORMULA_LENGTH}")
+        raise GlassloopError(f"it has {len(text):,} characters; the limit is {MAX_FORMULA_LENGTH}.")
     try:
         tree = ast.parse(_FACTOR.sub(r"\g<0>*", " ".join(text.translate(_SIGNS).split())), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise GlassloopError("it is not arithmetic; write it like 'Na2O + 2*CaO'") from None
+        raise GlassloopError("it is not arithmetic; write it like 'Na2O + 2*CaO'.") from None
     return Expression(tree, tuple(dict.fromkeys(_names(tree, 0))))
 
 
@@ -59,7 +59,7 @@ def _names(node: ast.expr, depth: int) -> list[str]:
     """Those that it uses, once it is known to be nothing but arithmetic."""
     match node:
         case _ if depth > _DEEPEST:
-            raise GlassloopError(f"it has more than {_DEEPEST} steps in a row")
+            raise GlassloopError(f"it has more than {_DEEPEST} steps in a row.")
         case ast.Name(name):
             return [name]
         case ast.Constant(int() | float() as number) if not isinstance(number, bool) and abs(number) < 1e100:
@@ -73,7 +73,7 @@ def _names(node: ast.expr, depth: int) -> list[str]:
         case _:
             raise GlassloopError(
                 f"'{ast.unparse(node)[:60]}' is not allowed. Use numbers, names, + - * / ^, brackets, "
-                f"{', '.join(f'{name}(x)' for name in _OF_ONE)}, min(x, y) and max(x, y)"
+                f"{', '.join(f'{name}(x)' for name in _OF_ONE)}, min(x, y) and max(x, y)."
             )
     return [name for part in parts for name in _names(part, depth + 1)]
 

@@ -57,7 +57,7 @@ def _hardness(blends: Blends, weights: Sequence[float]) -> np.ndarray:
 
 
 def _saturation(blends: Blends, weights: Sequence[float]) -> np.ndarray:
-    """The magnetic valence rule, up to a share of the pure metals' moments that early transition metals lower."""
+    """The magnetic valence rule, up to a share of the pure metals' moments, less for early metals."""
     x, table = _elements(blends)
     groups = table["group"].to_numpy()
     early, late = x @ np.where(groups < 8, groups, 0), x @ np.where(groups < 8, 0, 10 - groups)

@@ -29,7 +29,7 @@ class BatchAcquisition:
     trade_offs: torch.Tensor
 
     def alone(self, where: Blends | Points) -> np.ndarray:
-        """Scores for a search, each candidate taken by itself: under each trade-off, and then again more boldly."""
+        """Scores for a search, of each candidate by itself: under each trade-off, and again more boldly."""
         parts, exploration = [torch.zeros(0, 2 * len(self.trade_offs))], policy.EXPLORATION[self.name]
         for part in where.chunks():
             X = self.utility.rows(part)[:, None]

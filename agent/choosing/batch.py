@@ -130,7 +130,7 @@ class BatchSelection:
         )
 
     def from_pool(self, pool: Blends, count: int) -> tuple[Batch, np.ndarray]:
-        """The batch, and its rows in the pool. A pool has no regions to search, so it is sifted for the best."""
+        """The batch, and its rows in the pool. With no regions to search, a pool is sifted for its best."""
         rows = np.flatnonzero(self._some(self.eligible(pool), "pool"))
         pool, typical = pool[rows], pool[self.rng.permutation(rows)[: policy.TYPICAL]]
         acquisition = self.acquisition(self.conditions.anywhere(typical), count)

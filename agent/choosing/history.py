@@ -16,7 +16,7 @@ class History:
     rounds: int = 0
     # Experiments that were proposed, and not cancelled.
     spent: int = 0
-    # The `formula`, `process` and `mould_mm` of what is yet to be measured, and of each cast that did not fill.
+    # The `formula`, `process` and `mould_mm` of what is not yet measured, and of casts that did not fill.
     pending: pd.DataFrame = field(default_factory=_no_tests)
     unfilled: pd.DataFrame = field(default_factory=_no_tests)
     cancelled: Sequence[str] = ()

@@ -58,7 +58,8 @@ class Reasons:
         glass = known.iloc[nearest]
         named = f"{glass['formula']} ({self._known_as(glass, is_ours[nearest])})"
         if distances[nearest] > NEAR:
-            return f"an extrapolation: the nearest known glass, {named}, is {distances[nearest]:.0f} {system.unit} away"
+            away = f"{distances[nearest]:.0f} {system.unit} away"
+            return f"an extrapolation: the nearest known glass, {named}, is {away}"
         if distances[nearest] < ROUNDING_DISTANCE:
             return f"it is {named}"
         both = pick.join(glasses[[nearest]])
@@ -86,7 +87,8 @@ class Reasons:
             f"the {side} {name} ({own[name]:.3g} {system.unit})" if own[name] else f"no {name}"
             for side, name in margins[margins > 1e-9].nlargest(2).index
         ]
-        return f"in a batch that spreads out, it {'has ' + ' and '.join(marked) if marked else 'lies between the others'}"
+        where = f"has {' and '.join(marked)}" if marked else "lies between the others"
+        return f"in a batch that spreads out, it {where}"
 
     def _test(self, index: int, row: Mapping[Any, Any]) -> str:
         selection, test, chance = self.selection, self.batch.tests[index], percent(row["p_pass"])
@@ -100,10 +102,12 @@ class Reasons:
                 f", and a rod of {BULK_MM:g} mm {percent(row['p_bulk'])}" if selection.wish.needs_rods else ""
             )
             return f"its {test.piece} is {chance} likely to be a glass{rod}"
-        widest = selection.wish.is_widest_rod and test.mould_mm > selection.testing.widest_mm > 0
-        if widest:
-            return f"its {test.piece} is {chance} likely to pass, and would beat the widest, {selection.testing.widest_mm:g} mm"
-        return f"its {test.piece} is {chance} likely to pass"
+        widest_mm = selection.testing.widest_mm
+        beats = selection.wish.is_widest_rod and test.mould_mm > widest_mm > 0
+        return (
+            f"its {test.piece} is {chance} likely to pass"
+            + f", and would beat the widest, {widest_mm:g} mm" * beats
+        )
 
     def _expected(self, index: int, row: Mapping[Any, Any]) -> str:
         objective = self.selection.objective

@@ -18,7 +18,7 @@ Score = Callable[[Blends], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Free:
-    """The compositions that are legal, meltable and unpublished, and keep their spacing from those `taken`."""
+    """Compositions that are legal, meltable and unpublished, and keep their spacing from those `taken`."""
 
     space: SearchSpace
     surrogate: Surrogate

@@ -31,12 +31,12 @@ class Prospects:
     value: np.ndarray
     # Whether the lab can do it, and does not know its outcome.
     is_open: np.ndarray
-    # And it is neither all but sure to fail while a gentler one is open, nor to pass without winning anything.
+    # And it is neither all but sure to fail while a gentler one is open, nor to pass and win nothing.
     worthwhile: np.ndarray
 
     @property
     def chosen(self) -> np.ndarray:
-        """Each candidate's test. With none worth doing: the hardest that it may pass, or else the gentlest."""
+        """Each candidate's test. With none worth doing: the hardest that it may pass, or the gentlest."""
         order, may_pass = np.arange(self.p_pass.shape[1]), self.p_pass >= policy.ALL_BUT_SURE
         keys = np.where(may_pass, order, -order), self.value * self.worthwhile, may_pass, self.is_open
         return np.lexsort(keys)[:, -1]
@@ -54,7 +54,7 @@ class TestSelection:
 
     @cached_property
     def tried(self) -> tuple[pd.DataFrame, Blends]:
-        """The lab's compositions. Dmax is from `shown_mm` to `failed_mm`, and `passed_mm` is sure of a rod."""
+        """The lab's compositions. Dmax is from `shown_mm` to `failed_mm`, and rods have `passed_mm`."""
         evidence = self.surrogate.evidence
         found, sure = (findings(each, "formula") for each in (evidence, evidence[evidence["shape_sd"] == 0]))
         # A film has not been put to any test of a melt.
@@ -79,7 +79,7 @@ class TestSelection:
         return next(lows), next(lows), np.where(same, failed, np.inf).min(1, initial=np.inf)
 
     def rod_prize(self, size_mm: np.ndarray) -> np.ndarray:
-        """The log of the factor by which it would beat the widest rod or, at first, half the narrowest mould."""
+        """The log of the factor by which it beats the widest rod or, at first, half the narrowest mould."""
         to_beat_mm = self.widest_mm or self.lab.reach_mm[0, self.lab.is_rod].min(initial=np.inf) / 2
         return np.log((size_mm / to_beat_mm).clip(1)) * (size_mm >= self.objective.least_mm)
 
@@ -101,7 +101,7 @@ class TestSelection:
         return np.clip(self.objective.least_mm, *self.lab.reach_mm)
 
     def prospects(self, where: Blends | Points, ahead: float) -> Prospects:
-        """A test's value is what it should win, plus what it teaches times the share of the budget `ahead`."""
+        """What a test teaches counts by the share of the budget that is `ahead`."""
         points = self.surrogate.points(where)
         lab, sizes_mm = self.lab, np.concatenate([*self.lab.reach_mm, self._enough_mm])
         p_pass, p_all, p_enough = np.hsplit(self.surrogate.pass_chances(points, sizes_mm), 3)

@@ -4,7 +4,7 @@
 
 `ahead` is the share of the budget that is left to use what is learnt. `promise` is what the alloy adds to the
 best true Dmax, weighted by how good it is expected to be. `teaches` is 1 for its most telling test. `wins` is
-what its rod adds to the widest rod. All count only what the earlier picks and the pending samples would not give.
+what its rod adds to the widest rod. Each counts only what earlier picks and pending samples would not give.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ from surrogates.quantities import FORMING
 
 
 def scores(utility: Utility, where: Blends | Points) -> np.ndarray:
-    """(candidates, 2) for a search: the logarithms of two power means of Dmax, which its upper tail decides."""
+    """(candidates, 2) for a search: the logarithms of two power means of Dmax."""
     parts, powers = [torch.zeros(0, 2)], policy.DMAX_POWER * torch.tensor([1, 2])
     for part in where.chunks():
         X = utility.rows(part)[:, None]
@@ -31,7 +31,7 @@ def scores(utility: Utility, where: Blends | Points) -> np.ndarray:
 
 
 class WidestRodSlots:
-    """It works on one set of joint draws of the candidates, the `pending` samples and the best that were cast."""
+    """It works on joint draws of the candidates, the `pending` samples and the best that were cast."""
 
     def __init__(
         self,
@@ -50,10 +50,8 @@ class WidestRodSlots:
         true = utility.sampler(policy.JOINT_DRAWS).samplers[0](forming.posterior(X))[..., 0].numpy()
         limits = utility.log_limits(samples, X).numpy()
         self._keeps = np.exp((limits - limits[: len(candidates)].max()).clip(-600, 0))
-        self._utility, self._castings = (
-            np.exp(policy.DMAX_POWER * true) * self._keeps,
-            samples[..., 0].numpy(),
-        )
+        self._utility = np.exp(policy.DMAX_POWER * true) * self._keeps
+        self._castings = samples[..., 0].numpy()
         # A rod waits for a wedge that could show as much, and then confirms it.
         wedge_mm = self._lab.reach_mm[1, ~self._lab.is_rod].max(initial=0)
         is_shown = testing.bracket_mm(candidates.blends)[0] > RIBBON_MM
@@ -91,10 +89,8 @@ class WidestRodSlots:
 
     def _add(self, row: int, size_mm: float, prize: float) -> None:
         passes = self._castings[:, row] >= np.log(size_mm)
-        self._best, self._won = (
-            np.maximum(self._best, self._utility[:, row]),
-            np.maximum(self._won, prize * passes),
-        )
+        self._best = np.maximum(self._best, self._utility[:, row])
+        self._won = np.maximum(self._won, prize * passes)
         self._outcomes = (2 * self._outcomes + passes) % 2**policy.OUTCOMES
 
     def _unforeseen(self, passes: np.ndarray) -> np.ndarray:

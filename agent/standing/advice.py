@@ -39,9 +39,10 @@ class Adviser:
         count, glass, system = len(self.samples), self.samples["glass"], self.settings.system
         if not (glass == 1).any() and count >= policy.BARREN:
             if (glass == 0).sum() < policy.BARREN / 2:
+                gentler = "Spin ribbons" if self.settings.lab.spinner else "Cast thinner"
                 return (
                     f"Stalled: no glass in {count} samples, but few were cooled as fast as can be. "
-                    f"{'Spin ribbons' if self.settings.lab.spinner else 'Cast thinner'}, to find whether the shelf holds any."
+                    f"{gentler}, to find whether the shelf holds any."
                 )
             return (
                 f"Stalled: no glass in {count} samples, even at the quickest cooling. "
@@ -49,45 +50,40 @@ class Adviser:
             )
         rods = self.samples["dmax_at_least_mm"].notna().any()
         if Objective.of(self.settings).needs_rods and not rods and count >= policy.STALLED:
-            return f"Stalled: {count} samples have given ribbons, but no amorphous rod. This shelf may hold no bulk glass."
+            return (
+                f"Stalled: {count} samples have given ribbons, but no amorphous rod. "
+                "This shelf may hold no bulk glass."
+            )
         return ""
 
     def _outgrown(self) -> str:
-        objective, lab, foreseen = (
-            Objective.of(self.settings),
-            Lab.of(self.settings),
-            self.latest.get("outgrown"),
-        )
-        most_mm = lab.most_mm(self.settings.system.blends(self.achieved["formula"]))
+        settings, lab, foreseen = self.settings, Lab.of(self.settings), self.latest.get("outgrown")
+        most_mm = lab.most_mm(settings.system.blends(self.achieved["formula"]))
         passed = self.achieved[self.achieved["dmax_mm"].to_numpy() >= most_mm]
-        if len(passed) and objective.aims_at_dmax and lab.casts:
-            size_mm = passed["dmax_mm"].iloc[0]
-            cause = f"{passed['sample'].iloc[0]} is a glass at {size_mm:.3g} mm, and the widest mould shows no more"
+        if len(passed) and lab.casts and Objective.of(settings).aims_at_dmax:
+            size_mm, cause = passed["dmax_mm"].iloc[0], f"{passed['sample'].iloc[0]} is"
         elif foreseen:
             size_mm = foreseen["mm"]
-            cause = (
-                f"{foreseen['formula']} is {percent(foreseen['chance'])} likely to be a glass at {size_mm:.3g} mm, "
-                "and the widest mould shows no more"
-            )
+            cause = f"{foreseen['formula']} was judged {percent(foreseen['chance'])} likely to be"
         else:
             return ""
-        wedge = "a thicker wedge" if self.settings.lab.wedge_mm else "a wedge (wedge_mm)"
-        ranking = (
-            f" So the batch looks for {foreseen['ranked_by']} among alloys of that size." if foreseen else ""
-        )
+        ingot = " with an ingot of lab.max_ingot_g" * bool(lab.max_ingot_g)
+        ranking = f" So the batch looks for {foreseen['ranked_by']} at that size." if foreseen else ""
+        wedge = "a thicker wedge" if settings.lab.wedge_mm else "a wedge (wedge_mm)"
         return (
-            f"The moulds are outgrown: {cause}{' with an ingot of lab.max_ingot_g' * bool(lab.max_ingot_g)}.{ranking} "
-            f"To go on with Dmax, add {wedge} or a wider mould to [lab]. Or put dmax_mm = {{ min = {size_mm:g} }} "
-            'in [limits], and aim at a cheaper alloy (minimise = "cost_usd_kg"), a lighter one '
-            f'(minimise = "density_g_cm3") or {self._supercooled}.'
+            f"The moulds are outgrown: {cause} a glass at {size_mm:.3g} mm, and the widest mould{ingot} "
+            f"shows no more.{ranking} To go on with Dmax, add {wedge} or a wider mould to [lab]. "
+            f"Or put dmax_mm = {{ min = {min(size_mm, lab.reach_mm.max()):g} }} in [limits], and aim at a "
+            'cheaper alloy (minimise = "cost_usd_kg"), a lighter one (minimise = "density_g_cm3") or '
+            f"{self._supercooled}."
         )
 
     def _no_moulds(self) -> str:
         if Lab.of(self.settings).casts or not Objective.of(self.settings).aims_at_dmax:
             return ""
         return (
-            "The aim is Dmax, but [lab] has no moulds and no wedge, and a ribbon shows no diameter. Batches are "
-            "the alloys most likely to be bulk glasses, as ribbons. Add a mould or a wedge; or aim at what a "
+            "The aim is Dmax, but [lab] has no moulds and no wedge, and a ribbon shows no diameter. So "
+            "batches are ribbons of the likeliest bulk glasses. Add a mould or a wedge. Or aim at what a "
             f"ribbon shows: any glass former (any_glass = true) or {self._supercooled}."
         )
 
@@ -142,7 +138,7 @@ class Adviser:
             return []
         if found:
             return [
-                f"Of all {noun}s but the very toxic, adding {found['component']} to the shelf should help most, "
-                f"as in {found['formula']}. That is a prediction: check its safety and cost."
+                f"Of all {noun}s but the very toxic, adding {found['component']} to the shelf should help "
+                f"most, as in {found['formula']}. That is a prediction: check its safety and cost."
             ]
         return [f"No one {noun}, added to the shelf, is expected to help."]

@@ -15,16 +15,16 @@ from glasschem.evidence import BOUNDS, findings
 from glasschem.schema.items import BULK_MM
 
 _SHARES = {
-    Fraction(1, 10): "a tenth of",
-    Fraction(1, 6): "a sixth of",
-    Fraction(1, 4): "a quarter of",
-    Fraction(1, 3): "a third of",
-    Fraction(1, 2): "half",
-    Fraction(2, 3): "two thirds of",
-    Fraction(3, 4): "three quarters of",
-    Fraction(1): "",
-    Fraction(3, 2): "one and a half times",
-    Fraction(2): "twice",
+    Fraction(1, 10): "a tenth of the",
+    Fraction(1, 6): "a sixth of the",
+    Fraction(1, 4): "a quarter of the",
+    Fraction(1, 3): "a third of the",
+    Fraction(1, 2): "half the",
+    Fraction(2, 3): "two thirds of the",
+    Fraction(3, 4): "three quarters of the",
+    Fraction(1): "the",
+    Fraction(3, 2): "one and a half times the",
+    Fraction(2): "twice the",
 }
 
 
@@ -39,7 +39,7 @@ def suggestion(settings: Settings, literature: pd.DataFrame) -> str:
     glass = glasses.sort_values(["dmax_mm", "length"], ascending=[False, True]).iloc[0]
     return (
         f"To measure how this lab compares with the literature, make {glass['formula']}, published at "
-        f'{glass["dmax_mm"]:g} mm. Put reference = "{glass["formula"]}" under [lab], and the next batch has it.'
+        f'{glass["dmax_mm"]:g} mm. Put reference = "{glass["formula"]}" under [lab] to have it proposed.'
     )
 
 
@@ -57,32 +57,26 @@ def comparison(settings: Settings, literature: pd.DataFrame, evidence: pd.DataFr
     found = findings(evidence, "formula")
     found = found[reference.distances(system.blends(found.index))[0] < ROUNDING_DISTANCE]
     low_mm, high_mm, value_mm = found[BOUNDS[0]].max(), found[BOUNDS[1]].min(), found["dmax_mm"].median()
-    against = f"against a published {published_mm:g} mm"
     if value_mm > 0:
         size, shown = f"about {_share(value_mm / published_mm)}", f"has a Dmax of {value_mm:.2g} mm here"
     elif low_mm > 0 and high_mm > 0:
         size = f"about {_share(np.sqrt(low_mm * high_mm) / published_mm)}"
         shown = f"was a glass at {low_mm:.3g} mm and not at {high_mm:.3g} mm"
     elif low_mm > 0:
-        size, shown = f"no less than {_share(low_mm / published_mm)}", f"was a glass at {low_mm:.3g} mm"
+        size = f"no less than {_share(low_mm / published_mm)}"
+        shown = f"was a glass at {low_mm:.3g} mm, the widest tried"
     elif high_mm > 0:
-        size, shown = f"less than {_share(high_mm / published_mm)}", f"was no glass at {high_mm:.3g} mm"
+        size = f"less than {_share(high_mm / published_mm)}"
+        shown = f"was no glass at {high_mm:.3g} mm, the narrowest tried"
     else:
         return f"The reference, {name}, has yet to be cast. It is published at {published_mm:g} mm."
-    more = (
-        ""
-        if low_mm > 0 and high_mm > 0
-        else f" A {'wider' if low_mm > 0 else 'narrower'} rod of it would tell more."
-    )
-    return f"Your rods come out at {size} the published size: {name} {shown}, {against}.{more}".replace(
-        "  ", " "
-    )
+    return f"Your rods come out at {size} published size: {name} {shown}, against {published_mm:g} mm."
 
 
 def _share(ratio: float) -> str:
     """In words, if some are within an eighth of it."""
     share = min(_SHARES, key=lambda each: abs(np.log(ratio / each)))
-    return _SHARES[share] if abs(ratio / share - 1) <= 1 / 8 else f"{ratio:.0%} of"
+    return _SHARES[share] if abs(ratio / share - 1) <= 1 / 8 else f"{ratio:.0%} of the"
 
 
 def _bulk_glasses(settings: Settings, literature: pd.DataFrame) -> tuple[pd.DataFrame, Blends]:

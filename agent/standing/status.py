@@ -214,9 +214,10 @@ def _prospect(
     if not number:
         return None, "No batch has been proposed yet."
     if changed:
+        sections = " and ".join(f"[{name}]" for name in changed)
         return (
             None,
-            f"The {' and the '.join(changed)} {'have' if changed[1:] or changed == ['limits'] else 'has'} changed since the last batch. The next batch will say how promising it is.",
+            f"The settings have changed since the last batch, in {sections}. The next will give its chance.",
         )
     if objective.aims_at_dmax and not lab.casts:
         return None, "No ribbon can show a Dmax, so there is no best to beat."

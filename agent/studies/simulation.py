@@ -33,7 +33,7 @@ class Simulation:
 
 
 def simulate(simulation: Simulation) -> pd.DataFrame:
-    """Spend the budget. Gives each experiment's `round`, `formula`, test, `p_pass`, and whether it `passed`."""
+    """Spend the budget. Gives each experiment's `round`, `formula`, test, `p_pass`, and `passed`."""
     lab, settings = simulation.lab, simulation.settings
     hidden = lab.hide(simulation.literature)
     literature = models_of(ALLOY, hidden, design=design_of(settings), only=[FORMING]).literature
@@ -61,7 +61,7 @@ def simulate(simulation: Simulation) -> pd.DataFrame:
 
 
 def scored(tests: pd.DataFrame, lab: SimulatedLab) -> pd.DataFrame:
-    """A lab's reports in order, with the best so far: the widest rod, the Dmax shown, and the true Dmax made."""
+    """A lab's reports in order, with the widest rod, the Dmax shown and the true Dmax made so far."""
     tests = tests.rename(columns={"diameter_mm": "mould_mm"}).drop(columns="notes", errors="ignore")
     tests = tests.reset_index(drop=True).assign(passed=tests["structure"].to_numpy() != "crystalline")
     wedge_mm = tests.get("glass_thickness_mm", np.nan) * SHARED.processes["wedge"].rod_per_size

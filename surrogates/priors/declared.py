@@ -122,7 +122,7 @@ class GuessedPrior(Prior):
 
 
 def quantity_of(column: str, evidence: pd.DataFrame, schema: Schema, guess: Guess | None) -> Quantity:
-    """Unless its scale is stated, it is modelled as a logarithm where every value and its guess are above zero."""
+    """Unless its scale is stated, it is in logarithms where every value, and its guess, is above zero."""
     seen, scale = evidence[evidence["property"] == column], schema[column].scale
     is_positive = not ((seen["high"] <= 0) | (seen["low"] < 0)).any()
     return Quantity(
