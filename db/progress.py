@@ -42,7 +42,7 @@ def state_of(
 
 
 def verdict(proposal: Mapping[str, Any], rows: Sequence[Row]) -> bool | None:
-    """Whether its test was passed, if that is settled. A result that a person stands by overrules the rest."""
+    """Whether its test was passed, if that is settled. A result that is stood by overrules the rest."""
     passed, failed = _outcomes(proposal, [row for row in rows if not row["failed"]])
     claims = [(_stood_by(each), bool(each)) for each in (passed, failed)]
     return None if claims[0] == claims[1] else claims[0] > claims[1]
