@@ -85,14 +85,18 @@ class Surrogate:
 
     @property
     def terms(self) -> str:
-        """The conditions that predictions are for, in a sentence or two; nothing, if none comes into it."""
+        """The conditions that predictions are for, and any guess that they rest on, in a few sentences."""
         schema = self.system.schema
         used = ", ".join(
             schema[name].said(schema[name].decoded(self.stated[name])) for name in self.conditions
         )
         idle = " or ".join(schema[name].label for name in self._asked if name not in self.conditions)
         ignored = f" The data does not vary in {idle}, so the models cannot tell what difference that makes."
-        return (f"Predicted for {used}." * bool(used) + ignored * bool(idle)).strip()
+        guessed = " or ".join(schema[name].label for name in self.guessed)
+        unproven = f" No {guessed} has been measured yet, so it is a first guess."
+        return (
+            f"Predicted for {used}." * bool(used) + ignored * bool(idle) + unproven * bool(guessed)
+        ).strip()
 
     def predictable(self, name: str) -> Property:
         """A goal that the models can map and explain."""

@@ -62,7 +62,9 @@ def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
         click.echo(f"  {row['note']}\n" if row["note"] else "")
     if unknown:
         click.echo(f"There is no data yet for {', '.join(schema[name].label for name in unknown)}.")
-    if surrogate.conditions and not any(surrogate.terms in note for note in predictions["note"]):
+    if (surrogate.conditions or surrogate.guessed) and not any(
+        surrogate.terms in note for note in predictions["note"]
+    ):
         click.echo(surrogate.terms)
     click.echo(f"Brackets are 90% intervals for a new measurement. The screen is {surrogate.screen_name}.")
 

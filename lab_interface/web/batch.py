@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from agent.chances import with_chances
+from agent.standing.status import status
 from db.log import Log
 from glasschem.composition import components_of
 from glasschem.errors import GlassloopError
@@ -33,11 +34,13 @@ def show_batch(visit: ThisVisit, round: int | None = None) -> Response:
     number = _round_number(round, numbers)
     ours = proposals["round"] == number
     stored = rounds.iloc[numbers.index(number)].to_dict() if numbers else {}
+    is_misfit = not {"outgrown", "out_of_reach"}.isdisjoint(stored.get("summary", ()))
     return visit.page(
         "batch.html",
         numbers=numbers,
         round=stored,
         proposals=with_chances(proposals[ours].to_dict("records"), stored.get("summary", {})),
+        advice=_advice(visit) if number == max(numbers, default=0) and is_misfit else [],
         has_files=proposals[ours]["sample"].isin(measured).any(),
         open_elsewhere=proposals[~ours & proposals["open"]].groupby("round").size().to_dict(),
     )
@@ -89,6 +92,14 @@ def weigh_out(visit: ThisVisit, round: int | None = None, sample: str | None = N
         if name in visit.typed:
             remember(response, cookie, values[name])
     return response
+
+
+def _advice(visit: Visit) -> list[str]:
+    """Moulds that do not fit are said so where the melts are planned. Broken settings have a banner."""
+    try:
+        return status(visit.workspace).advice
+    except GlassloopError:
+        return []
 
 
 def _max_ingot_g(visit: Visit) -> float | None:

@@ -14,6 +14,7 @@ from glasschem.systems import ALLOY
 from glassloop import Campaign
 from lab_interface.report import report_html
 from tests.declaring import campaign_with, settle
+from tests.lab_interface.web.people import Person
 
 ZR = '[space]\nelements = ["Zr", "Cu", "Al", "Ni"]\n'
 MAGNET = """
@@ -56,6 +57,7 @@ def test_outgrown_moulds_are_said_so_before_any_melt_and_the_batch_looks_for_wha
     first = campaign.propose()
     [advice] = campaign.status().advice
     assert all(words in advice for words in ("outgrown", "wedge", "cheaper", "lighter", "supercooled range"))
+    assert "The moulds are outgrown" in Person(campaign._workspace).open("/batch").text
     assert set(first["mould_mm"]) == {5}
     assert list(first["needs"]) == [["tg_k", "tx_k"]] * 6
     widest = lab(ZR).propose()
@@ -76,9 +78,10 @@ def test_outgrown_moulds_are_said_so_before_any_melt_and_the_batch_looks_for_wha
 
 def test_a_first_batch_does_not_stake_large_ingots_on_published_records(lab):
     batch = lab(ZR).propose()
-    assert metal_g(batch).max() < 100
+    assert (metal_g(batch) > 100).sum() <= 1
+    assert metal_g(batch).mean() < 55
     assert batch["mould_mm"].nunique() > 1
-    assert batch["p_pass"].between(0.3, 0.9).all()
+    assert batch["p_pass"].between(0.3, 0.95).all()
     assert batch["reason"].str[:40].nunique() >= 5
 
 

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY
@@ -54,7 +55,9 @@ def test_the_same_log_and_seed_give_the_same_batch_in_any_process_and_another_se
 def test_with_nothing_known_the_first_batch_fills_the_space_and_the_next_learns(campaign_with):
     campaign = campaign_with(literature=None)
     first = campaign.propose(6)
-    assert min(gaps(first["formula"])) > 40
+    blends = ALLOY.blends(first["formula"])
+    assert blends.fractions.max(0).min() > 0.85
+    assert 100 * pdist(blends.fractions).min() > 40
     campaign.import_table(first[["sample"]].assign(dmax_mm=[12, 1, 1, 1, 1, 1]))
     best, *others = map(ALLOY.parse, first["formula"])
     pick = ALLOY.parse(campaign.propose(1)["formula"][0])

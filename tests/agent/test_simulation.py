@@ -54,7 +54,9 @@ def test_a_simulation_makes_what_a_real_campaign_would(small_literature, tmp_pat
     assert list(tests["formula"]) == list(results["formula"])
     assert list(tests["passed"]) == list(campaign.status().tests["passed"])
     assert ("wedge" in set(tests["process"])) == wedge
-    assert tests["shown_mm"].iloc[-1] == pytest.approx(campaign.status().progress["best_so_far"].iloc[-1])
+    # A wedge's value is no longer the best once a narrower rod of it has failed.
+    best_mm = campaign.status().progress["best_so_far"].iloc[-1]
+    assert tests["widest_mm"].iloc[-1] <= best_mm <= tests["shown_mm"].iloc[-1] + 1e-6
 
 
 def test_it_finds_the_glass_on_a_shelf_where_the_literature_is_wrong():

@@ -36,7 +36,7 @@ def test_a_project_runs_to_a_third_batch(name, tmp_path):
 
     first, _, third = batches
     project.check(row for batch in batches for row in batch)
-    assert all("spreads out, as no" in row["reason"] for row in first)
+    assert all("spreads out" in row["reason"] and "measured yet" in row["reason"] for row in first)
     assert not any("spreads out" in row["reason"] for row in third)
     assert project.best in run("status", "--json")["best"]["shown"]
     aim, sense = next(iter(project.measure(first[0]))), -1 if name == "implant" else 1

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
+from glasschem.lab_tests import LabTest
 from glasschem.systems import ALLOY, OXIDE
 from lab_interface.glass_batch import materials_of
 from lab_interface.master_alloys import read_master_alloy
@@ -15,7 +16,8 @@ from lab_interface.weighout import Choices, weigh_out
 
 def charge_of(formula, mould_mm=None, masters=(), system=ALLOY, **choices):
     masters = [read_master_alloy(text) for text in masters]
-    return weigh_out(system, system.parse(formula), Choices(master_alloys=masters, **choices), mould_mm)
+    test = LabTest("cast", mould_mm) if mould_mm else None
+    return weigh_out(system, system.parse(formula), Choices(master_alloys=masters, **choices), test)
 
 
 def grams(charge):
@@ -90,6 +92,7 @@ def test_the_ingot_is_enough_for_the_mould_unless_the_lab_chooses_less():
     assert charge.mould_needs_g == pytest.approx(1.25 * rod_g)
     assert (charge.mass_g, charge.too_small) == (35, False)
     assert charge_of("Zr55Cu30Al10Ni5", mould_mm=10, mass_g=20).too_small
+    assert charge_of("Zr55Cu30Al10Ni5", mould_mm=10, max_ingot_g=34).mass_g == 34
     assert charge_of("Zr55Cu30Al10Ni5").mould_needs_g is None
 
 

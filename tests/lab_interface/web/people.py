@@ -106,7 +106,12 @@ def add_batch(workspace, formulas, mould_mm=3, chance=0.4):
     summary = {"objective": str(objective), "chance_to_beat": chance}
     with workspace.log() as log:
         return log.add_round(
-            revision=log.revision(), settings="", seed=0, versions={}, summary=summary, proposals=proposals
+            revision=log.revision(),
+            settings=workspace.settings_text(),
+            seed=0,
+            versions={},
+            summary=summary,
+            proposals=proposals,
         )
 
 

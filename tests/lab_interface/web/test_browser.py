@@ -1,6 +1,5 @@
 """Whole visits in Chromium."""
 
-import re
 import shutil
 from pathlib import Path
 
@@ -128,7 +127,7 @@ def test_a_stored_campaign_takes_the_new_default_and_is_shown_its_odds_and_advic
         batch = campaign.propose(18)
         follow(page, "Batch")
         expect(page.locator("#proposals")).to_contain_text(f"p_pass {batch['p_pass'][0]:.0%}")
-        expect(page.locator("#proposals")).to_contain_text(re.compile("Explores|Goes for the record"))
+        expect(page.locator("#proposals")).to_contain_text("would beat the widest, 5 mm")
         rods = batch[["sample", "process"]].assign(diameter_mm=batch["mould_mm"], structure="crystalline")
         campaign.import_table(rods)
         follow(page, "Overview")
