@@ -37,10 +37,9 @@ BELOW_RIBBON = 1.3
 # known glass, and this likely far from all, which is about this many percent. A ribbon runs this share of the
 # added risk. They are judgements: failures are too seldom published to measure them.
 UNFORESEEN, UNFORESEEN_REACH, UNFORESEEN_IN_RIBBON = (0.012, 0.13), 15, 0.3
-# The model of Dmax misjudges whole regions, more smoothly than its own kernel expects. So a lab's results are
-# shared by that kernel at this multiple of its standard deviation, and between nearby compositions at the
-# second. From how well the simulated lab's alloys are then ranked.
-SHARED_ERROR, LOCAL_ERROR = 0.5, 1.5
+# The model of Dmax also has an error that only nearby compositions share, of this multiple of its own
+# standard deviation. From the simulated lab.
+LOCAL_ERROR = 1.15
 # A screen that is only a rule of thumb is soon overruled: its trust has this standard deviation.
 RULE_OF_THUMB_TRUST_SD = 0.7
 
@@ -72,6 +71,9 @@ GLOBAL_ERROR = 0.45
 # The usual reach of a result, as a straight-line distance between fractions. Published series lose their
 # likeness over about 20 at%. One standard deviation of a condition is as far as the second distance.
 REACH, CONDITION_STEP = 0.28, 0.05
+# Glass forming is more local than that. From the log loss of later tests in the simulated lab. A longer reach
+# ranks simulated alloys better, but leaves the intervals too narrow for published ones.
+FORMING_REACH = 0.22
 # The local term's size and reach, and the lab's scatter, are averaged over these multiples of the usual
 # ones, whose logarithms have these standard deviations.
 MULTIPLES, MULTIPLES_SD = ((0.5, 1, 2, 4, 12), (0.5, 1, 2), (0.6, 1, 2.5)), (0.5, 0.4, 0.4)

@@ -65,6 +65,7 @@ QUANTITIES = {
             pivot=-1,
             condition_sd=0.25,
             global_error=0,
+            reach=policy.FORMING_REACH,
         ),
         usual=(np.log(2.5), 0.6, 0.9, 0.25),
     ),

@@ -105,7 +105,7 @@ class CampaignKernel(Kernel):
 
         shared = self.literature.covariance(*(x[:, self._set.stop :].numpy() for x in (x1, x2)))
         wide = torch.from_numpy(shared) + self._linear(x1) @ self._linear(x2).T
-        here, there = (x[:, _FRACTIONS : self._set.stop] / policy.REACH for x in (x1, x2))
+        here, there = (x[:, _FRACTIONS : self._set.stop] / self.discrepancy.reach for x in (x1, x2))
         apart = distances(here, there)
         # A DSC run's own error varies as z does, so that no number of runs can tell the two apart.
         family = outer(_DSC_FAMILY_SD) * correlation(apart / policy.FAMILY_REACHES**2)

@@ -35,8 +35,9 @@ class Discrepancy:
     pivot: float
     # The effect of a condition, across the values that the lab has used.
     condition_sd: float
-    # The share of the prior's local variance by which it may also be out everywhere.
+    # The share of the prior's local variance by which it may also be out everywhere; and a result's reach.
     global_error: float = policy.GLOBAL_ERROR
+    reach: float = policy.REACH
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -41,10 +41,10 @@ class FormingPrior(Prior):
         # The promise that trust applies to: the mean, with what is no glass counted as a ribbon.
         mean = KNOTS[1] + np.trapezoid(ndtr(-scores[:, 1:]), KNOTS[1:])
         local_sd = policy.LOCAL_ERROR * np.sqrt(variance)
-        return Moments(mean, policy.SHARED_ERROR**2 * dmax.variance, dmax.factors, local_sd, scores)
+        return Moments(mean, dmax.variance, dmax.factors, local_sd, scores)
 
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return policy.SHARED_ERROR**2 * self.dmax.covariance(left, right)
+        return self.dmax.covariance(left, right)
 
     def _chances(self, points: Points) -> np.ndarray:
         """(2, n, 1)"""
