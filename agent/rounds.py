@@ -128,11 +128,8 @@ def _choose(
         summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(selection, batch)}
     # Advice names an element to add. It can be due only once there are enough results, or little hope.
     due = results["sample"].nunique() + count >= policy.BARREN or summary.get("room", 1) < policy.LITTLE_ROOM
-    if (
-        (due or "out_of_reach" in summary)
-        and not (outgrown or selection.unknown)
-        and isinstance(source, SearchSpace)
-    ):
+    due = (due or "out_of_reach" in summary) and not (outgrown or selection.unknown)
+    if due and isinstance(source, SearchSpace):
         summary["addition"] = best_addition(selection, source, batch, settings.components)
     if "cast" in system.processes:
         summary["chances"] = surrogate.curves(batch.picks, settings.moulds_mm)

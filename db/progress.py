@@ -81,18 +81,16 @@ def dmax_bounds(row: Row) -> tuple[float | None, float | None]:
 
 def _outcomes(proposal: Mapping[str, Any], rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
     """The results which show that the test would be passed, and those which show that it would not."""
-    passed, failed, mould_mm = [], [], proposal["mould_mm"]
+    passed, failed = [], []
+    proposed, mould_mm = SHARED.processes[proposal["process"]], proposal["mould_mm"]
     for row in (row for row in rows if not _is_film(row)):
         process = SHARED.processes.get(row.get("process", ""))
-        quickest = not (process or SHARED.processes[proposal["process"]]).size
+        quickest = not (process or proposed).size
         no_glass = quickest and row.get("structure", "amorphous") != "amorphous"
         spans = [dmax_bounds(row), (row.get("dmax_low_mm"), row.get("dmax_high_mm"))]
-        if SHARED.processes[
-            proposal["process"]
-        ].tapers:  # only another wedge, or a value, answers as it would
-            low, high = (
-                spans[0] if process and process.tapers else spans[1] if all(spans[1]) else (None, None)
-            )
+        if proposed.tapers:  # only a wedge, or a stated value, answers as a wedge would
+            stated = spans[1] if all(spans[1]) else (None, None)
+            low, high = spans[0] if process and process.tapers else stated
             passes, fails = bool(low), no_glass or bool(high and not low)
         elif mould_mm is None:
             passes, fails = _shows_glass(row), no_glass

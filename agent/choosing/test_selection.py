@@ -37,7 +37,7 @@ class Prospects:
     @property
     def chosen(self) -> np.ndarray:
         """Each candidate's test. With none worth doing: the hardest that it may pass, or the gentlest."""
-        order, may_pass = np.arange(self.p_pass.shape[1]), self.p_pass >= policy.ALL_BUT_SURE
+        order, may_pass = np.arange(self.p_pass.shape[1]), self.is_open & (self.p_pass >= policy.ALL_BUT_SURE)
         keys = np.where(may_pass, order, -order), self.value * self.worthwhile, may_pass, self.is_open
         return np.lexsort(keys)[:, -1]
 
@@ -75,8 +75,8 @@ class TestSelection:
         """For each of these, the columns of `tried`: 0, 0 and infinity if it is new."""
         tests, made = self.tried
         same, (shown, passed, failed) = blends.distances(made) < ROUNDING_DISTANCE, tests.to_numpy(float).T
-        lows = ((same * each).max(1, initial=0) for each in (shown, passed))
-        return next(lows), next(lows), np.where(same, failed, np.inf).min(1, initial=np.inf)
+        shown, passed = ((same * each).max(1, initial=0) for each in (shown, passed))
+        return shown, passed, np.where(same, failed, np.inf).min(1, initial=np.inf)
 
     def rod_prize(self, size_mm: np.ndarray) -> np.ndarray:
         """The log of the factor by which it beats the widest rod or, at first, half the narrowest mould."""
@@ -111,10 +111,8 @@ class TestSelection:
         wins, teaches = p_enough * self.prizes, self._teaches(points, p_pass, p_all) / cost
         # A record can wait, but a specimen to measure cannot.
         urgency = 1 - ahead if self.objective.is_widest_rod else 1
-        is_open, value = (
-            self._open_to(points.blends),
-            urgency * wins + ahead * self.objective.aims_at_dmax * teaches,
-        )
+        value = urgency * wins + ahead * self.objective.aims_at_dmax * teaches
+        is_open = self._open_to(points.blends)
         hopeless = (p_pass < policy.ALL_BUT_SURE) & (is_open.cumsum(1) > 1)
         foregone = (p_all > 1 - policy.ALL_BUT_SURE) & (wins == 0)
         return Prospects(p_pass, teaches, value, is_open, is_open & ~hopeless & ~foregone)
