@@ -13,7 +13,7 @@ from glasschem.estimates import estimate
 _METALLOIDS = ("B", "C", "Si", "P", "Ge")
 # The pure metals' moments, in Bohr magnetons; and μ0 μB N_A, in T cm³/mol.
 _MOMENTS, _TESLA = {"Fe": 2.2, "Co": 1.7, "Ni": 0.6}, 7.018
-# Twice the majority-spin sp electrons of an atom (Williams, Moruzzi, Malozemoff and Terakura, 1983).
+# Twice the majority-spin sp electrons of an atom.
 _SP_ELECTRONS = 0.8
 
 
