@@ -43,7 +43,6 @@ _ACQUISITIONS = {"**The default**": ""} | {
 # Each changes constants of the policy, or adds to the simulated campaign's settings.
 _CHANGES: dict[str, tuple[dict[str, float], str]] = {
     "`LEARNING` 0.2, for 2": ({"LEARNING": 0.2}, ""),
-    "`DMAX_POWER` 0.01, for 0.3": ({"DMAX_POWER": 0.01}, ""),
     "`INCUMBENTS` 0, for 3": ({"INCUMBENTS": 0}, ""),
     "`OUTCOMES` 0, for 5": ({"OUTCOMES": 0}, ""),
     "`greedy`": ({}, '[model]\nacquisition = "greedy"'),
