@@ -1,6 +1,6 @@
-"""Every choice in how a batch is picked, with its reason. docs/benchmarks.md has the ablations."""
+"""Every choice in how a batch is picked, with its reason. docs/benchmarks.md has ablations of some."""
 
-# --- The search for the widest rod. The ablations defend each of these.
+# --- The search for the widest rod. These were chosen in the simulated lab.
 # What a test teaches about a promising alloy counts this many times what it wins.
 LEARNING = 2
 # An alloy's utility is Dmax to this power. Nearer 0, a risk of crystals would outweigh a chance of a record.
