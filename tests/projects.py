@@ -25,7 +25,7 @@ class Project:
 
     @property
     def rest(self):
-        return f"batch_size = 4\n[space]\nelements = {self.shelf.split(',')}\n{self.settings}"
+        return f"batch_size = 6\n[space]\nelements = {self.shelf.split(',')}\n{self.settings}"
 
     def measure(self, proposal):
         return self.truth(ALLOY.parse(proposal["formula"]).as_dict(), proposal)

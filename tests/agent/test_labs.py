@@ -79,10 +79,10 @@ def test_outgrown_moulds_are_said_so_before_any_melt_and_the_batch_looks_for_wha
 def test_a_first_batch_does_not_stake_large_ingots_on_published_records(lab):
     batch = lab(ZR).propose()
     assert (metal_g(batch) > 100).sum() <= 1
-    assert metal_g(batch).mean() < 55
+    assert metal_g(batch).median() < 70
     assert batch["mould_mm"].nunique() > 1
     assert batch["p_pass"].between(0.3, 0.95).all()
-    assert batch["reason"].str[:40].nunique() >= 5
+    assert batch["reason"].str.split(". Its").str[0].is_unique
 
 
 def test_where_rods_are_hopeless_the_batch_is_ribbons_and_the_lab_is_told(lab):

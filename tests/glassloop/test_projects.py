@@ -43,6 +43,6 @@ def test_a_project_runs_to_a_third_batch(name, tmp_path):
     before, after = (np.mean([project.measure(row)[aim] for row in batch]) for batch in (first, third))
     assert sense * after > sense * before
     low, high = (aim.replace("_", side, 1) for side in ("_low_", "_high_"))
-    assert sum(row[low] <= project.measure(row)[aim] <= row[high] for row in third) >= 3
+    assert sum(row[low] <= project.measure(row)[aim] <= row[high] for row in third) >= 4
     if name == "magnet":
         assert np.median([project.measure(row)["coercivity_a_m"] for row in third]) < 10
