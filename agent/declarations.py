@@ -12,7 +12,7 @@ from agent.declared_expressions import with_checked_expressions
 from db.results import COLUMNS
 from glasschem.errors import GlassloopError, did_you_mean, shown
 from glasschem.limits import MAX_DECLARED
-from glasschem.schema.headers import find
+from glasschem.schema.headers import find, spelling_key
 from glasschem.schema.items import Condition, Property
 from glasschem.schema.schema import SHARED, Schema, named
 from glasschem.schema.spelling import squash
@@ -114,10 +114,10 @@ def _check_names(items: list[Property | Condition], system: MaterialSystem) -> N
         *(word for one in kept for word in (one.name, *one.interval, *one.bounds)),
     ]
     taken = dict.fromkeys(map(squash, words), "glassloop has another use for")
-    taken |= dict.fromkeys(map(squash, system.components), f"is an {system.component_noun} in a table")
+    taken |= dict.fromkeys(map(spelling_key, system.components), f"is an {system.component_noun} in a table")
     for item in items:
         own = {
-            squash(word): word
+            spelling_key(word): word
             for word in (item.name, item.column, *item.interval, *item.bounds, item.label, *item.also_called)
         }
         for key, word in own.items():
@@ -125,9 +125,9 @@ def _check_names(items: list[Property | Condition], system: MaterialSystem) -> N
                 raise GlassloopError(
                     f"{shown(word)} is built in, as {found.item.column}. Use that, or another name."
                 )
-            if key in taken:
+            if why := taken.get(key) or taken.get(squash(word)):
                 raise GlassloopError(
-                    f"Nothing can be called {shown(word)}, which {taken[key]}. Choose another name."
+                    f"Nothing can be called {shown(word)}, which {why}. Choose another name."
                 )
         taken |= dict.fromkeys(own, f"already stands for {item.name}")
 

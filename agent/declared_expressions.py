@@ -56,9 +56,10 @@ def _rewritten(
     item: Property, key: str, schema: Schema, columns: Collection[str], system: MaterialSystem
 ) -> str:
     def meaning(word: str) -> str:
-        """A property comes first, so that Tg / Tl is no thallium."""
+        """A built-in property comes first, so that Tg / Tl is no thallium. Ta is tantalum beside a TA."""
         with suppress(GlassloopError):
-            if (column := schema.column_of(word)) in columns:
+            column = schema.column_of(word)
+            if column in columns and (column in system.schema or word not in system.components):
                 return str(schema[column].name)
         with suppress(GlassloopError):
             return system.component(word)

@@ -5,8 +5,10 @@ import pandas as pd
 
 from db.fields import DMAX_FIELDS
 from db.log import Log
+from db.results import ALL, STOOD_BY
 from glasschem.evidence import BOUNDS, as_evidence, contradicted, findings
 from glasschem.literature.declared import in_declared_units
+from glasschem.schema.schema import Schema
 from glasschem.systems import ALLOY, MaterialSystem
 
 _UNSETTLED = (
@@ -16,7 +18,7 @@ _UNSETTLED = (
 
 def results_of(log: Log) -> pd.DataFrame:
     """`Log.results()`, in which a condition that was not written down is the one that was proposed."""
-    results, schema = log.results(), log.material.schema
+    results, schema = log.results(STOOD_BY), log.material.schema
     proposed = pd.DataFrame.from_dict(log.predicted(), orient="index")
     for name in proposed.columns.intersection(list(schema.conditions)):
         fits = [not schema.is_foreign(name, process) for process in results["process"]]
@@ -59,7 +61,22 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     )
     implied = (results["dmax_at_least_mm"] > 0) & (observed["glass"] != 1)  # it counts once
     stated = named.assign(glass=np.where(implied, 1, np.nan), **results[BOUNDS])
-    return as_evidence(pd.concat([observed, stated]).sort_index(kind="stable"), schema)
+    evidence = as_evidence(pd.concat([observed, stated]).sort_index(kind="stable"), schema)
+    return _confirmed_by_value(evidence, results, schema) if STOOD_BY in results else evidence
+
+
+def _confirmed_by_value(evidence: pd.DataFrame, results: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """A person who has answered a query stands by the values that were queried, and by no others."""
+    stood_by = results.set_index("entry")[STOOD_BY]
+    names = {column: {ALL, item.name} for column, item in schema.properties.items()} | {
+        "glass": {ALL, "dmax"}
+    }
+    for column, other in schema.counted_as.items():
+        names[other] |= names[column]
+    rows = evidence[evidence["confirmed"]]
+    pairs = zip(rows["property"], stood_by[rows["entry"]], strict=True)
+    evidence.loc[rows.index, "confirmed"] = np.array([bool(names[k] & said) for k, said in pairs], bool)
+    return evidence
 
 
 def _pieces(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:

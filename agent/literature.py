@@ -7,21 +7,41 @@ import pandas as pd
 
 from db.library import Library
 from db.sources import Source
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, shown
 from glasschem.literature import bundled
-from glasschem.literature.declared import as_declared
+from glasschem.literature.declared import as_declared, is_bare
 from glasschem.literature.merging import merged, together
-from glasschem.literature.reports import checked_reports
+from glasschem.literature.reports import checked_reports, other_columns
 from glasschem.literature.rulings import Ruling, ruled
+from glasschem.schema.headers import find
 from glasschem.systems import MaterialSystem
 
 
 def source_of(
-    table: pd.DataFrame, system: MaterialSystem, name: str, origin: str, notes: list[str] | None = None
+    table: pd.DataFrame,
+    system: MaterialSystem,
+    name: str,
+    origin: str,
+    notes: list[str] | None = None,
+    temperature_unit: str | None = None,
 ) -> Source:
     reports = checked_reports(table, system)
     text = reports.dropna(axis=1, how="all").to_csv(index=False, lineterminator="\n", float_format="%.10g")
-    return Source.of(name, text, {"from": origin, "reports": len(reports), "notes": notes or []})
+    about = {"from": origin, "reports": len(reports), "notes": notes or []}
+    if others := other_columns(reports, system):
+        about |= {"other_columns": others, "temperature_unit": temperature_unit}
+    return Source.of(name, text, about)
+
+
+def unused_temperatures(library: Library, system: MaterialSystem) -> list[str]:
+    """Columns that have been declared as temperatures since their source was added, and state no unit."""
+    return [
+        f"In the source {one.name}, {shown(header)} has no unit, so it is not used. Remove the source, and "
+        "add it again with --temperature-unit K or C."
+        for one in library.sources
+        for header in one.about.get("other_columns", ())
+        if not one.about["temperature_unit"] and (found := find(header, system.schema)) and is_bare(found)
+    ]
 
 
 def literature_of(library: Library, system: MaterialSystem) -> pd.DataFrame:
@@ -62,4 +82,4 @@ def _read(source: Source, system: MaterialSystem) -> pd.DataFrame:
         )
     kinds = {"formula": str, "name": "string", "source": "string"}
     table = pd.read_csv(io.StringIO(source.text), dtype=kinds, keep_default_na=False, na_values=[""])
-    return as_declared(table, system)
+    return as_declared(table, system, source.about.get("temperature_unit", ""))

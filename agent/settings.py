@@ -195,7 +195,7 @@ class Settings(_Section):
         return levels
 
     def _condition(self, name: str) -> Condition | None:
-        conditions = self.system.schema.conditions.values()
+        conditions = () if name in self.system.components else self.system.schema.conditions.values()
         return next((one for one in conditions if squash(name) in map(squash, (one.name, one.column))), None)
 
     @model_validator(mode="after")

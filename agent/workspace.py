@@ -1,7 +1,7 @@
 """A campaign's folder: its settings, its log and the lock on its rounds."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +12,11 @@ from filelock import FileLock, Timeout
 from agent.settings import Settings, parse_settings
 from agent.settings_checks import impossible_settings
 from agent.settings_template import settings_text
+from db import definitions
 from db.library import Library, read_library, with_texts
 from db.log import Log
 from db.sources import OWN, Source
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, StorageError
 from glasschem.saving import save
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_named
 
@@ -62,7 +63,7 @@ class Workspace:
         """Start a campaign. Nothing is written unless all is valid, and none is ever overwritten."""
         system, shelf = read_shelf(elements, oxides)
         text = settings_text(system, shelf, seed)
-        _check(text, system)
+        _check(parse_settings(text, system))
         if isinstance(literature, str):
             literature = Source.bundled(system)
         elif not (literature is None or isinstance(literature, Source)):
@@ -116,12 +117,37 @@ class Workspace:
     @property
     def settings(self) -> Settings:
         """The settings as the file has them now."""
-        return parse_settings(self.settings_text(), self.system)
+        return self._settings_of(self.settings_text())
+
+    @property
+    def settings_fault(self) -> str:
+        """What is wrong with campaign.toml, for whatever goes on working without it."""
+        try:
+            if self.settings_path.exists():
+                self._settings_of(self.settings_text())
+        except GlassloopError as error:
+            return f"{error}\nUntil campaign.toml is mended, what it declared before holds."
+        return ""
+
+    def _settings_of(self, text: str) -> Settings:
+        with self.log() as log:
+            settings = parse_settings(text, log.material)
+            definitions.revised(log, settings.declared)
+        return settings
 
     def save_settings(self, text: str) -> None:
         """Replace campaign.toml in one step, if the new text is valid."""
-        _check(text, self.system)
-        self._write_settings(text)
+        self.change_settings(lambda: text)
+
+    def change_settings(self, new_text: Callable[[], str]) -> None:
+        """As `save_settings`, for a text that depends on the file's. No other change comes in between."""
+        try:
+            with FileLock(self.folder / ".settings.lock"):
+                text = new_text()
+                _check(self._settings_of(text))
+                self._write_settings(text)
+        except OSError as error:
+            raise StorageError(f"Cannot write {self.settings_path}: {error.strerror}.") from error
 
     def _write_settings(self, text: str) -> None:
         save(self.settings_path, text.replace("\r\n", "\n").encode())
@@ -170,10 +196,9 @@ def read_shelf(
     return system, [system.component(name) for name in names]
 
 
-def _check(text: str, system: MaterialSystem) -> None:
+def _check(settings: Settings) -> None:
     from agent.space.grid import SearchSpace
 
-    settings = parse_settings(text, system)
     if problems := list(impossible_settings(settings)):
         raise GlassloopError("campaign.toml: " + "\n".join(problems))
     SearchSpace(settings)

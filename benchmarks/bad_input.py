@@ -39,10 +39,9 @@ from glasschem.systems import ALLOY, OXIDE
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
 from lab_interface.literature.reading import read_published
-from lab_interface.tables.importing import add_table
+from lab_interface.tables.importing import import_into
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.reading import read_formulas
-from lab_interface.tables.rows import read_table
 from lab_interface.tables.sheets import Upload
 from lab_interface.xrd.analysis import analyse_scan
 from lab_interface.xrd.reading import read_scan
@@ -63,8 +62,8 @@ class TooSlow(BaseException):
 def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
     """Run a parser as the product does, and return the numbers that would go on from it."""
     if parser in ("table", "workbook"):
-        table = read_table(Upload("fuzz", data), ALLOY, TableOptions())
-        entries = add_table(log, table, TableOptions(confirm=True, changed="mend"), dry_run=True).new.values()
+        options = TableOptions(confirm=True, changed="mend")
+        entries = import_into(log, Upload("fuzz", data), options, dry_run=True).new.values()
         return [value for entry in entries for value in entry.values().values()]
     if parser == "formula list":
         return read_formulas(Upload("fuzz", data))
@@ -98,7 +97,7 @@ def parse(parser: str, data: bytes, log: Log, analyse: bool) -> list[Any]:
 def outcomes(parser: str, inputs: Iterator[bytes]) -> Iterator[tuple[str, bytes]]:
     """For each input: "read", "refused", or a line that describes the fault."""
     with tempfile.TemporaryDirectory() as folder, Log.create(Path(folder, "log.db"), "alloy") as log:
-        add_table(log, read_table(TABLES / "lab-book.csv", ALLOY, TableOptions()), TableOptions())
+        import_into(log, TABLES / "lab-book.csv", TableOptions())
         for number, data in enumerate(inputs):
             try:
                 with warnings.catch_warnings(action="error"):

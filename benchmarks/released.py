@@ -2,6 +2,7 @@
 
 import io
 import multiprocessing
+import os
 import subprocess
 import sys
 import tarfile
@@ -46,6 +47,7 @@ def today(function: Callable[..., Any], *arguments: object, **options: object) -
 
 def _prefer(tree: Path) -> None:
     sys.path.insert(0, str(tree))
+    os.environ["PYTHONPATH"] = str(tree)  # for the processes that it starts
     import agent
     import glassloop
 

@@ -54,7 +54,9 @@ def corrected(ledger: Ledger, system: MaterialSystem, old: Logged, changes: Mapp
     if old.size_mm and new.process == old.process and not new.size_mm:
         raise needs_size(new)
     # To stand by an entry is a change too.
-    if new.values() | {"confirmed": old.confirmed or new.confirmed} == old.values():
+    if not (new.is_wholly_confirmed > old.is_wholly_confirmed) and (
+        new.values() | new.confirming(()) == old.values() | old.confirming(())
+    ):
         raise GlassloopError(f"That changes nothing in entry {old.number}.")
     return replace(old, **new.values())
 

@@ -14,6 +14,7 @@ from glasschem.schema.headers import Found, find
 from glasschem.schema.items import Condition, Property
 from glasschem.schema.numbers import is_qualified
 from glasschem.schema.schema import SHARED, Schema
+from glasschem.schema.units import swaps_prefix
 
 Declared = Property | Condition
 
@@ -27,13 +28,18 @@ def read_definitions(store: Store) -> dict[str, Declared]:
     }
 
 
-def revised(stored: Mapping[str, Declared], declared: Iterable[Declared]) -> dict[str, Declared]:
+def revised(store: Store, declared: Iterable[Declared]) -> dict[str, Declared]:
     """The definitions that must be added, for those that are stored to be the ones that are declared."""
+    stored = read_definitions(store)
     wanted = {column: item.model_copy(update={"retired": True}) for column, item in stored.items()}
     for item in declared:
-        # MPa and mPa share a column, whose values are in the one that came first.
-        unit = stored[item.column].unit if item.column in stored else item.unit
-        wanted[item.column] = item.model_copy(update={"unit": unit})
+        old = stored.get(item.column)
+        if old and swaps_prefix(item.unit, old.unit) and item.column in _used(store):
+            raise GlassloopError(
+                f"campaign.toml has {item.name} in {item.unit}, but {item.column} already holds values in "
+                f"{old.unit}. Put that unit back, or give it another name."
+            )
+        wanted[item.column] = item
     return {
         column: item
         for column, item in wanted.items()
@@ -57,12 +63,20 @@ def write_definitions(store: Store, items: Iterable[Declared]) -> None:
 
 
 def in_use(store: Store, items: Mapping[str, Declared]) -> list[Declared]:
-    """Without the retired ones that no value, of the lab's or of its own literature, can be in."""
+    """Without the retired ones that no value, prediction or literature of its own can be in."""
     if not any(item.retired for item in items.values()) or store.value("SELECT 1 FROM texts"):
         return list(items.values())
-    rows = store.query("SELECT property FROM measurements UNION SELECT condition FROM conditions")
-    used = {row["property"] for row in rows}
+    used = _used(store)
     return [item for column, item in items.items() if not item.retired or column in used]
+
+
+def _used(store: Store) -> set[str]:
+    """The columns that the lab has a value in, or that a proposal has a prediction in."""
+    rows = store.query(
+        "SELECT property FROM measurements UNION SELECT condition FROM conditions "
+        "UNION SELECT key FROM proposals, json_each(predictions) WHERE value IS NOT NULL"
+    )
+    return {row["property"] for row in rows}
 
 
 def adopted(extras: Mapping[str, str], schema: Schema) -> dict[str, tuple[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from db.fields import (
     CHOICES,
+    CONFIRMED_ONLY,
     DMAX_FIELDS,
     FINDINGS,
     MELT_FIELDS,
@@ -101,6 +102,8 @@ class Entry:
         if problems:
             raise GlassloopError(" ".join(dict.fromkeys(problems)))
         self._settle_process()
+        if not self.confirmed and CONFIRMED_ONLY in self.extras:
+            object.__setattr__(self, "extras", self.confirming(())["extras"])
         if self.dmax_low_mm and self.dmax_high_mm and self.dmax_low_mm > self.dmax_high_mm:
             raise GlassloopError(f"Dmax is {self.dmax_mm} mm; put the smaller diameter first.")
         if self.mass_in_g and self.mass_out_g and self.mass_out_g > 2 * self.mass_in_g:
@@ -122,6 +125,16 @@ class Entry:
                     f"{item.label} is {item.show(given[column])}, which goes with a "
                     f"{SHARED.processes[name].piece}, but this is a {SHARED.processes[process].piece}."
                 )
+
+    @property
+    def is_wholly_confirmed(self) -> bool:
+        return self.confirmed and CONFIRMED_ONLY not in self.extras
+
+    def confirming(self, names: Iterable[str] | None = None) -> dict[str, Any]:
+        """The fields with which a person stands by the values of these names alone, or else by all of it."""
+        only = "" if names is None else ", ".join(sorted({*names}))
+        extras = {key: cell for key, cell in {**self.extras, CONFIRMED_ONLY: only}.items() if cell}
+        return {"confirmed": names is None or bool(only), "extras": extras}
 
     def has(self, names: Iterable[str]) -> bool:
         return not self.filled.keys().isdisjoint(names)

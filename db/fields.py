@@ -31,6 +31,8 @@ FINDINGS = {"xrd": ("structure",), "dmax": DMAX_FIELDS, "dsc": TEMPERATURES, "ed
 RESULT_FIELDS = ("structure", *DMAX_FIELDS, *TEMPERATURES)
 # After its header, this names the cell that keeps a value such as 685 ± 2 as it was typed.
 AS_WRITTEN = " as written"
+# The cell of a confirmed entry that names its queried values, where a person stands by only those.
+CONFIRMED_ONLY = "confirmed only"
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 

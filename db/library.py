@@ -1,6 +1,9 @@
 """Reading and changing a campaign's literature."""
 
+import csv
+import io
 import json
+import re
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -71,6 +74,22 @@ def read_text(store: Store, sha256: str) -> str | None:
     if text is not None and digest(text) != sha256:
         raise StorageError(f"A table in {store.path} is not as it was stored. Run `glassloop check`.")
     return text
+
+
+def cited_sample(campaign: str, sample: str) -> str:
+    """The reference of a report that comes from a campaign."""
+    return f"campaign {campaign}, sample {sample}"
+
+
+def sourced_samples(store: Store, system: MaterialSystem) -> dict[tuple[str, str], str]:
+    """By a sample's id and the key of its composition: the source that has it from another campaign."""
+    found = {}
+    for one in read_library(store).sources:
+        text = store.value("SELECT text FROM texts WHERE sha256 = ? AND instr(text, ', sample ')", one.sha256)
+        for report in csv.DictReader(io.StringIO(text or "")):
+            if cited := re.fullmatch(cited_sample(".*?", "(.+)"), report.get("source", "")):
+                found[cited[1].casefold(), system.parse(report["formula"]).key] = one.name
+    return found
 
 
 def add_source(store: Store, source: Source, who: str) -> None:

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from db import corrections, definitions
+from db.edx import following_edx
 from db.entries import IMPORTER, Logged
 from db.fields import DMAX_FIELDS, clean_text
 from db.ledger import Ledger, Recipe, write_entries
@@ -67,14 +68,12 @@ class Log(Store):
 
     def declare(self, items: Sequence[definitions.Declared]) -> None:
         """Take these for the campaign's own properties and conditions. Cells kept for one now count."""
-        stored = definitions.read_definitions(self)
-        if not (changes := definitions.revised(stored, items)):
+        if not (changes := definitions.revised(self, items)):
             return
-        self.material = system_named(self.system).declaring(definitions.in_use(self, stored | changes))
+        now_defined = definitions.read_definitions(self) | changes
+        self.material = system_named(self.system).declaring(definitions.in_use(self, now_defined))
         with suppress(StorageError), self.transaction():  # a read-only log can still be read
-            definitions.write_definitions(
-                self, definitions.revised(definitions.read_definitions(self), items).values()
-            )
+            definitions.write_definitions(self, definitions.revised(self, items).values())
             self._catch_up()
 
     def _catch_up(self) -> None:
@@ -101,11 +100,10 @@ class Log(Store):
                 self._last_read = state, Ledger(self)
         return self._last_read[1]
 
-    def results(self) -> "pd.DataFrame":
+    def results(self, *more: str) -> "pd.DataFrame":
         """What stands now, with a row for each specimen. Its Dmax columns hold only stated values."""
-        return results_table(
-            [row for rows in self.ledger().results.values() for row in rows], self.material.schema
-        )
+        rows = [row for rows in self.ledger().results.values() for row in rows]
+        return results_table(rows, self.material.schema, *more)
 
     def entries(self) -> list[Logged]:
         """Every standing entry in order, each with its specimen's process and size, as a table needs."""
@@ -157,6 +155,7 @@ class Log(Store):
             for sample, recipe in plan.samples.items()
         ]
         with self.transaction():
+            recipes = [*plan.recipes, *following_edx(self.ledger(), self.material, plan)]
             self.append("samples", samples)
             self.append(
                 "specimens", [{"specimen": name, "sample": of} for name, of in plan.specimens.items()]
@@ -164,7 +163,7 @@ class Log(Store):
             if not (plan.new or plan.changed or plan.recipes or plan.renamings):
                 return []
             stamp = {"revision": self._revise(), **signed}
-            for sample, recipe in plan.recipes:
+            for sample, recipe in recipes:
                 row = {"sample": sample, "formula": recipe.formula, "amounts": recipe.amounts, **stamp}
                 self.append(
                     "replaced_compositions", [row | {"who": recipe.who or who, "why": recipe.why or why}]
@@ -286,7 +285,7 @@ class Log(Store):
         """Every proposal, with the predictions made for it, its `state` and whether it is still `open`."""
         with self.snapshot():
             rows = read_proposals(self, self.ledger(), self.material.schema)
-        return proposals_table(rows)
+        return proposals_table(rows, self.material.schema)
 
     def verdicts(self) -> dict[str, bool]:
         """By sample: whether its proposed test was passed, where the results settle that."""

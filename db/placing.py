@@ -61,11 +61,14 @@ class Placer:
         """Give out none of the ids that these entries name."""
         self._reserved |= {name.casefold() for e in entries for name in (e.sample, e.specimen) if name}
 
-    def add(self, entry: Entry, source: str | None = None) -> Logged:
-        """Place a new entry. `source` names the table that it is a row of."""
+    def add(self, entry: Entry, source: str | None = None, former: Logged | None = None) -> Logged:
+        """Place a new entry. `source` names the table that it is a row of.
+
+        `former` is what it was before an import was undone, whose ids may be on vials by now.
+        """
         if entry.kind == "note" and not entry.specimen:
             raise GlassloopError("There is no result to record.")
-        values = self._placed(entry, from_table=source is not None)
+        values = self._placed(self._with_former_ids(entry, former) if former else entry, source is not None)
         by_formula = self.parse(entry.formula).key if source and entry.formula and not entry.sample else None
         logged = Logged(number=next(self._numbers), source=source, source_composition=by_formula, **values)
         self.plan.new[logged.number] = self._filed(logged)
@@ -165,6 +168,22 @@ class Placer:
         said = {name for name in MAKING if entry.filled.get(name) == maker.filled.get(name)}.union(SHAPE)
         conditions = {name: value for name, value in entry.conditions.items() if name not in said}
         return values | dict.fromkeys(said.intersection(values)) | {"conditions": conditions}
+
+    def _with_former_ids(self, entry: Entry, former: Logged) -> Entry:
+        """Those that the log gave out, as far as nothing else has taken them."""
+        ledger, sample = self.ledger, entry.sample
+        is_free = not ledger.is_taken(former.sample) and former.sample.casefold() not in self._reserved
+        if not (sample or entry.specimen) and entry.formula:
+            sample = self.proposed(entry.formula) or (former.sample if is_free else None)
+        specimen = former.specimen or ""
+        is_its_own = (
+            entry.process
+            and (sample or "").casefold() == former.sample.casefold()
+            and ids.is_named_after(specimen, former.sample)
+            and specimen not in ledger.specimens[ledger.owners[specimen]]
+            and specimen.casefold() not in self._reserved
+        )
+        return replace(entry, sample=sample, specimen=entry.specimen or (specimen if is_its_own else None))
 
     def _filed(self, entry: Logged) -> Logged:
         if entry.went_wrong:  # the next result of this composition is from another attempt

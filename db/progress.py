@@ -6,7 +6,7 @@ from typing import Any
 
 from db.entries import Logged
 from db.fields import TEMPERATURES
-from db.results import Row, in_order
+from db.results import ALL, STOOD_BY, Row, in_order
 from glasschem.lab_tests import LabTest
 from glasschem.schema.items import RIBBON_MM
 from glasschem.schema.schema import SHARED, Schema
@@ -112,4 +112,4 @@ def _shows_glass(row: Row) -> bool:
 
 
 def _stood_by(rows: Sequence[Row]) -> bool:
-    return any(row["confirmed"] for row in rows)
+    return any({ALL, "dmax"} & row.get(STOOD_BY, set()) for row in rows)

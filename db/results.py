@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from db.entries import FIELDS, Logged
-from db.fields import DMAX_FIELDS, DSC_FIELDS, MAKING, SHAPE, dmax_text
+from db.fields import CONFIRMED_ONLY, DMAX_FIELDS, DSC_FIELDS, MAKING, SHAPE, dmax_text
 from glasschem.schema.items import Condition
 from glasschem.schema.schema import SHARED, Schema
 
@@ -29,6 +29,8 @@ EXPORTED = (
     *("sample", "formula", "process", "diameter_mm", "structure", "dmax_mm", "tg_k", "tx_k", "tl_k"),
     *("date", "operator", "notes", "specimen"),
 )
+# In a row: the names of the values that a person stands by, among which is `ALL` if that is all of them.
+STOOD_BY, ALL = "stood by", "*"
 _MEASURED = frozenset(("structure", *DSC_FIELDS))
 _TYPES = dict.fromkeys(DMAX_FIELDS, "float64") | {
     "dmax_mm": None,
@@ -71,15 +73,18 @@ def evidence_groups(entries: Sequence[Logged]) -> list[tuple[list[Logged], bool]
     return [(sorted(group, key=lambda entry: entry.number), key in spoilt) for key, group in groups.items()]
 
 
-def results_table(rows: Sequence[Row], schema: Schema) -> "pd.DataFrame":
-    """A declared property's column holds numbers and, where there are bounds, their text."""
+def results_table(rows: Sequence[Row], schema: Schema, *inner: str) -> "pd.DataFrame":
+    """A declared property's column holds numbers and, where there are bounds, their text.
+
+    `inner` names more of the rows' cells, which users' tables do not have.
+    """
     import pandas as pd
 
     ordered, filled = sorted(rows, key=lambda row: row["entry"]), set().union(*rows)
     more = [
         name for name in schema.recorded if name not in COLUMNS and (name in filled or name not in SHARED)
     ]
-    columns = {name: [row.get(name) for row in ordered] for name in (*COLUMNS, *more)}
+    columns = {name: [row.get(name) for row in ordered] for name in (*COLUMNS, *more, *inner)}
     columns["dmax_mm"] = list(map(dmax_text, columns["dmax_low_mm"], columns["dmax_high_mm"]))
 
     def typed(name: str, cells: list[Any]) -> "pd.Series":
@@ -120,6 +125,8 @@ def _merge(entries: Sequence[Logged]) -> list[Row]:
         if entry.notes and row.get("notes") not in (None, entry.notes):
             row["notes"] += f"; {entry.notes}"
         row.update(filled | row, confirmed=row["confirmed"] or entry.confirmed)
+        if entry.confirmed:
+            row[STOOD_BY] = {*row.get(STOOD_BY, ()), *entry.extras.get(CONFIRMED_ONLY, ALL).split(", ")}
         row["revision"] = max(row["revision"], entry.revision)
     # A structure that a second row repeats would count twice as evidence.
     seen = set()

@@ -124,8 +124,11 @@ def write_decision(
         store.append("decisions", [row | {"decision": decision}])
 
 
-def proposals_table(rows: Sequence[dict[str, Any]]) -> "pd.DataFrame":
+def proposals_table(rows: Sequence[dict[str, Any]], schema: Schema) -> "pd.DataFrame":
+    """What was predicted in a unit that has since been changed is there in the new one too."""
     import pandas as pd
+
+    from glasschem.literature.declared import in_declared_units
 
     types = {"round": "int64", "mould_mm": "float64", "needs_dsc": "bool", "open": "bool"}
     table = pd.DataFrame(rows, columns=[*_COLUMNS, *_LAST_COLUMNS]).astype(types)
@@ -134,5 +137,7 @@ def proposals_table(rows: Sequence[dict[str, Any]]) -> "pd.DataFrame":
     predictions = predictions.astype(
         {name: "float64" for name in predictions if predictions[name].isna().all()}
     )
+    for prefix in ("", predicted_for("")):
+        predictions = in_declared_units(predictions, schema, prefix)
     own = predictions.drop(columns=table.columns, errors="ignore")
     return pd.concat([table[_COLUMNS], own, table[_LAST_COLUMNS]], axis=1)

@@ -17,8 +17,9 @@ BUNDLED, OWN = "bundled", "own"
 class Source:
     name: str
     sha256: str
-    # What it came `from`, how many `reports` it has, and the `notes` on what was left out.
-    about: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    # What it came `from`, how many `reports` it has, the `notes` on what was left out, the headers of its
+    # `other_columns`, and the `temperature_unit` of any of those that state none.
+    about: Mapping[str, Any] = field(default_factory=dict, hash=False)
     # Its reports as CSV, unless it is bundled.
     text: str | None = field(default=None, compare=False, repr=False)
     id: int = field(default=0, compare=False)

@@ -38,11 +38,18 @@ def read_imports(store: Store) -> list[Import]:
     """Newest first."""
     rows = store.query(
         """
+        WITH touched AS (
+            SELECT revision, number, version = 1 AS is_new FROM entries
+            UNION  -- and those that stood on a sample whose formula was mended
+            SELECT r.revision, number, 0 FROM replaced_compositions r JOIN entries e USING (sample)
+            WHERE e.revision < r.revision AND NOT void AND version = (
+                SELECT max(version) FROM entries WHERE number = e.number AND revision <= r.revision
+            )
+        )
         SELECT id AS number, created_at, name, revision, coalesce(added, 0) AS added,
             coalesce(changed, 0) AS changed, id IN (SELECT import FROM undoings) AS undone
         FROM imports LEFT JOIN (
-            SELECT revision, sum(version = 1) AS added, sum(version > 1) AS changed
-            FROM entries GROUP BY revision
+            SELECT revision, sum(is_new) AS added, sum(NOT is_new) AS changed FROM touched GROUP BY revision
         ) USING (revision)
         WHERE revision IS NOT NULL ORDER BY id DESC
         """

@@ -91,6 +91,8 @@ class RawMaterial:
     about: str = ""
     hazard: str = ""
     handling: str = ""
+    # Another material has been chosen for its oxide.
+    passed_over: bool = False
 
     def at_purity(self, percent: float) -> "RawMaterial":
         """The rest is taken to leave the melt, as moisture does."""

@@ -32,6 +32,12 @@ def formula_doubts(system: MaterialSystem, text: str) -> list[str]:
     return [f"{text.strip()} {' and '.join(reasons)}. {read}"] if reasons else []
 
 
+def is_misread(system: MaterialSystem, text: str) -> bool:
+    """Whether a formula is a name by weight, or has amounts that were meant to add up and do not."""
+    amounts = system.written_amounts(text)
+    return _is_named_by_weight(system, amounts) or _is_slip(amounts)
+
+
 def how_read(system: MaterialSystem, text: str) -> str:
     """The composition in percent, if that is not how the text gives it."""
     composition, written = system.parse(text), system.written_amounts(text)
@@ -41,7 +47,7 @@ def how_read(system: MaterialSystem, text: str) -> str:
 
 def _reasons(system: MaterialSystem, text: str) -> Iterator[str]:
     amounts = system.written_amounts(text)
-    if system.name == ALLOY.name and tuple(amounts.items()) in _trade_names():
+    if _is_named_by_weight(system, amounts):
         yield "is a name by weight, whose first element is the balance"
     elif _is_slip(amounts):
         yield f"adds up to {sum(amounts.values()):.6g}, not 100"
@@ -58,6 +64,10 @@ def _reasons(system: MaterialSystem, text: str) -> Iterator[str]:
             re.findall(r"[A-Z][a-z]?", part.title() if text.isupper() or text.islower() else part)
         )
         yield from (f"has {name} twice" for name, times in counts.items() if times > 1 and name in amounts)
+
+
+def _is_named_by_weight(system: MaterialSystem, amounts: Mapping[str, float]) -> bool:
+    return system.name == ALLOY.name and tuple(amounts.items()) in _trade_names()
 
 
 def _is_slip(amounts: Mapping[str, float]) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from agent.workspace import Workspace, read_shelf
 from db.library import read_library
 from db.sources import Source
+from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.options import TableOptions
 
@@ -90,6 +91,7 @@ class Campaign:
             moulds_of(self._workspace, system) if diameters_mm is None else diameters_mm, system
         )
         texts, surrogate = self._asked(formulas, at)
+        log_notes(doubt for text in texts for doubt in formula_doubts(system, text))
         return surrogate.rod_chances(texts, diameters)
 
     def import_table(
@@ -137,6 +139,7 @@ class Campaign:
         """Add a source: a table, a file, another campaign's folder, or "bundled"."""
         from lab_interface.literature import sources
 
+        log_notes(filter(None, [self._workspace.settings_fault]))
         log_notes(sources.add(self._workspace, table, name, TableOptions(**options)).about.get("notes", ()))
 
     def remove_literature(self, name: str) -> None:
@@ -148,7 +151,7 @@ class Campaign:
         """Move on to the newest bundled literature, and say if that was a change."""
         from lab_interface.literature import sources
 
-        return sources.update(self._workspace)
+        return bool(sources.update(self._workspace))
 
     def find_literature(self, query: str, within: float | None = None) -> "pd.DataFrame":
         """Every report of a formula and its neighbours, of some elements, or of a name or a reference."""
@@ -160,15 +163,17 @@ class Campaign:
         self, formula: str, name: str, value: float | str | None = None, *, who: str, why: str
     ) -> None:
         """Strike out a published value of a property or, with no `value`, all of them."""
-        from lab_interface.literature import sources
+        from lab_interface.literature import ruling
 
-        sources.rule(self._workspace, "strike", formula, name, value, who, why)
+        ruling.rule(self._workspace, "strike", formula, name, value, who, why)
 
-    def overrule(self, formula: str, name: str, value: float | str, *, who: str, why: str) -> None:
-        """Put a value in the place of all that are published."""
-        from lab_interface.literature import sources
+    def overrule(
+        self, formula: str, name: str, value: float | str, *, who: str, why: str, confirm: bool = False
+    ) -> None:
+        """Put a value in the place of all that are published. One that looks implausible needs `confirm`."""
+        from lab_interface.literature import ruling
 
-        sources.rule(self._workspace, "overrule", formula, name, value, who, why)
+        ruling.rule(self._workspace, "overrule", formula, name, value, who, why, confirm)
 
     def reproduce(self, round: int) -> "pd.DataFrame":
         """Choose an earlier batch again, from the log as it stood. `same` says if each row agrees."""

@@ -1,47 +1,53 @@
-"""Temperatures that were given in kelvin, and make sense only as °C."""
+"""Temperatures that are so far from what was expected that K and °C may have been mixed up."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from db.entries import Logged
+from db.entries import Entry
 from db.fields import ZERO_CELSIUS_K
 from glasschem.blends import Blends
-from glasschem.composition import Composition
 from glasschem.systems import MaterialSystem
 
-# The lowest value of this many published neighbours, within this many percent, is the least to expect.
+# What to expect is the range of this many published neighbours, as far as they are within this many percent.
 _NEIGHBOURS, _REACH = 5, 30
+# A value this far below what was expected would be nearer to it as °C. The opposite slip is rarer.
+_TOO_LOW_K, _TOO_HIGH_K = 0.5 * ZERO_CELSIUS_K, 0.75 * ZERO_CELSIUS_K
 
 
-def celsius_doubts(entry: Logged, system: MaterialSystem, predicted: Mapping[str, Any]) -> list[str]:
-    """Those that would be nearer, as °C, to the sample's prediction or to what its neighbours have."""
-    found = []
-    for name in (name for name in system.built_in.properties if system.schema[name].unit == "K"):
-        if not isinstance(entry.filled.get(name), int | float):
+def celsius_doubts(
+    entries: Sequence[Entry], system: MaterialSystem, predicted: Sequence[Mapping[str, Any]]
+) -> Iterator[tuple[int, str, str]]:
+    """An entry's place, a property's name and the doubt: by its prediction, or else by its neighbours."""
+    for item in (
+        system.schema[name] for name in system.built_in.properties if system.schema[name].unit == "K"
+    ):
+        values = (entry.filled.get(item.column) if entry.formula else None for entry in entries)
+        given = {place: value for place, value in enumerate(values) if isinstance(value, int | float)}
+        if not given:
             continue
-        given_k, said = entry.filled[name], f"{system.schema[name].label} is {entry.filled[name]:g} K"
-        expected_k, low_k = predicted.get(name), predicted.get(system.schema[name].interval[0])
-        if expected_k and low_k and given_k < low_k and is_celsius(given_k, expected_k):
-            found.append(f"{said}, but {expected_k:.0f} K was predicted. Is it in °C?")
-        elif is_celsius(given_k, least_k := least_published_k(system, system.parse(entry.formula), name)):
-            found.append(
-                f"{said}, but published {system.plural} near it have {least_k:.0f} K or more. Is it in °C?"
-            )
-    return found
+        ranges = published_range_k(system, [entries[place].formula or "" for place in given], item.column)
+        for (place, given_k), least_k, most_k in zip(given.items(), *ranges, strict=True):
+            said, near = f"{item.label} is {given_k:g} K, but", f"published {system.plural} near it have"
+            expected_k, low_k = (predicted[place].get(name) or 0 for name in (item.column, item.interval[0]))
+            if given_k < min(low_k, expected_k - _TOO_LOW_K):
+                yield place, item.name, f"{said} {expected_k:.0f} K was predicted. Is it in °C?"
+            elif given_k < least_k - _TOO_LOW_K:
+                yield place, item.name, f"{said} {near} {least_k:.0f} K or more. Is it in °C?"
+            elif given_k > most_k + _TOO_HIGH_K:
+                yield place, item.name, f"{said} {near} {most_k:.0f} K or less. Is its unit right?"
 
 
-def is_celsius(given_k: float, expected_k: float) -> bool:
-    return given_k < expected_k - ZERO_CELSIUS_K / 2
-
-
-def least_published_k(system: MaterialSystem, composition: Composition, name: str) -> float:
-    """0 where nothing near has been published."""
+def published_range_k(
+    system: MaterialSystem, formulas: Sequence[str], name: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The least that each one's neighbours have, if any is near; and the most, if all are. Else NaN."""
     blends, values = published_values(system.built_in, name)
-    distances, rows = Blends.of([composition]).neighbours(blends, _NEIGHBOURS)
-    return min(values[rows[distances <= _REACH]], default=0)
+    distances, rows = system.blends(formulas).neighbours(blends, _NEIGHBOURS)
+    near = np.where(distances <= _REACH, values[rows], np.nan)
+    return np.fmin.reduce(near, axis=1), near.max(axis=1)
 
 
 @cache

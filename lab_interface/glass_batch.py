@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import linprog
@@ -19,7 +20,10 @@ _AMOUNT, _OXIDE = r"(\d+(?:[.,]\d+)?|\.\d+)", r"([A-Za-z][A-Za-z\d]*)"
 
 
 def materials_of(chosen: Mapping[str, str], assays: str) -> list[RawMaterial]:
-    """What the lab would use: each oxide's `chosen` material, and a line of `assays` for any that it has."""
+    """What the lab would use: each oxide's `chosen` material, and a line of `assays` for any that it has.
+
+    An assay says what a material holds. It does not put that in the place of another which has been chosen.
+    """
     lines = [line for line in map(plain, assays.splitlines()) if line]
     if len(lines) > _MOST_ASSAYS:
         raise GlassloopError(f"There are {len(lines)} assays; the limit is {_MOST_ASSAYS}.")
@@ -27,9 +31,10 @@ def materials_of(chosen: Mapping[str, str], assays: str) -> list[RawMaterial]:
     if len({squash(name) for name, _ in named}) < len(named):
         raise GlassloopError("A material has two assays. Keep one.")
     materials = {one.name: one for one in (raw_material(*each) for each in chosen.items())}
+    passed_over = {other for oxide in chosen for other in choices_for(oxide)} - materials.keys()
     for name, assay in named:
         material = _assayed(name, assay, materials)
-        materials[material.name] = material
+        materials[material.name] = replace(material, passed_over=material.name in passed_over)
     return list(materials.values())
 
 
@@ -47,7 +52,7 @@ def batched(
     preferred = [
         one
         for one in {**{each[0].name: each[0] for each in usual}, **named}.values()
-        if one.name not in fallbacks
+        if one.name not in fallbacks and not one.passed_over
     ]
     singles = [named.get(one.name, one) for one in singles]
     related = [one for one in preferred if any(one.leaves.get(oxide, 0) > _TRACE_SHARE for oxide in oxides)]
@@ -70,6 +75,11 @@ def batched(
         (one, float(grams))
         for one, grams in zip(materials, solved.x, strict=True)
         if grams > 1e-7 * wanted.sum()
+    ]
+    unused += [
+        f"{one.name} is not used: it has an assay, but is not the material that is chosen."
+        for one in own
+        if one.passed_over and one.name not in {raw.name for raw, _ in used} and one.leaves.keys() & wanted_g
     ]
     return sorted(used, key=lambda each: -each[1] * sum(each[0].leaves.values())), unused
 

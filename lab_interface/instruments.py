@@ -14,6 +14,7 @@ from glasschem.systems import ALLOY
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
 from lab_interface.entry_text import describe_suggestion
+from lab_interface.plausibility import Answer
 from lab_interface.recording import add_sample, record
 from lab_interface.xrd.analysis import analyse_scan
 from lab_interface.xrd.reading import read_scan
@@ -33,40 +34,56 @@ def attach(
     data: bytes,
     file_name: str,
     formula: str | None = None,
-    confirmed: bool = False,
+    answer: Answer = False,
     **options: Any,
 ) -> Suggestion:
     """Analyse an "xrd" or "dsc" file of a specimen, or of a sample, and leave it waiting for a person.
 
     `options` go to the file's reader, and `formula` starts a new sample. A file that is there already is not
-    added again, but one that still waits is analysed afresh if other options are given.
+    added again, but one that still waits is analysed afresh if other options, or its specimen, are given.
     """
-    options = json.loads(json.dumps({key: value for key, value in options.items() if value is not None}))
-    suggested, summary = _analyse(kind, data, file_name, options, log.material.name == ALLOY.name)
-    sha256 = hashlib.sha256(data).hexdigest()
     with log.transaction():
         if formula:
-            add_sample(log, name, formula, confirmed)
-        ledger = log.ledger()
+            add_sample(log, name, formula, answer)
+        ledger, sha256 = log.ledger(), hashlib.sha256(data).hexdigest()
         sample, specimen = ledger.find(name)
+        if specimen and specimen not in ledger.specimens[sample]:
+            raise GlassloopError(f"Specimen {specimen} has been voided.")
         for old in log.suggestions(sample):
             same_specimen = None in (specimen, old.specimen) or specimen == old.specimen
             if (old.kind, old.sha256) == (kind, sha256) and same_specimen and old.state != "rejected":
-                if old.state == "accepted" or options in ({}, old.options):
-                    return old
-                log.reject_suggestion(old.id, "a new analysis")
-        if specimen and specimen not in ledger.specimens[sample]:
-            raise GlassloopError(f"Specimen {specimen} has been voided.")
-        return log.add_suggestion(
-            kind,
-            sample,
-            specimen or ledger.only_specimen(sample),
-            file_name,
-            data,
-            options=options,
-            suggested=suggested,
-            summary=summary,
-        )
+                return reread(log, old.id, _given(options) or old.options, specimen)
+        return _add(log, kind, sample, specimen or ledger.only_specimen(sample), file_name, data, options)
+
+
+def reread(log: Log, number: int, options: Mapping[str, Any], specimen: str | None = None) -> Suggestion:
+    """Analyse a waiting file with just these options, or give it the specimen that it lacked."""
+    with log.transaction():
+        old = log.suggestion(number)
+        if old.state == "accepted" and specimen and not old.specimen:
+            raise GlassloopError(
+                f"{old.file_name} is entry {old.entry}, of {old.sample} as a whole. "
+                f"Correct that entry to move it to {specimen}."
+            )
+        specimen = old.specimen or specimen
+        if old.state != "waiting" or (_given(options), specimen) == (old.options, old.specimen):
+            return old
+        log.reject_suggestion(number, "a new analysis")
+        return _add(log, old.kind, old.sample, specimen, old.file_name, log.raw_file(old), options)
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """As the log keeps them."""
+    return json.loads(json.dumps({key: value for key, value in options.items() if value is not None}))
+
+
+def _add(
+    log: Log, kind: str, sample: str, specimen: str | None, name: str, data: bytes, options: Mapping[str, Any]
+) -> Suggestion:
+    suggested, summary = _analyse(kind, data, name, _given(options), log.material.name == ALLOY.name)
+    return log.add_suggestion(
+        kind, sample, specimen, name, data, options=_given(options), suggested=suggested, summary=summary
+    )
 
 
 def file_of(log: Log, kind: str, name: str, state: str, number: int | None = None) -> Suggestion:
@@ -93,17 +110,23 @@ def file_of(log: Log, kind: str, name: str, state: str, number: int | None = Non
 def current_files(log: Log, sample: str) -> list[Suggestion]:
     """A sample's files, oldest first, without the analyses that a later one of the same file has replaced."""
     files = log.suggestions(sample)
-    latest = {(one.sha256, one.specimen): one for one in files}
+    latest = {(one.sha256, specimen): one for one in files for specimen in (one.specimen, None)}
     return [one for one in files if one.state != "rejected" or latest[one.sha256, one.specimen] is one]
 
 
 def take_back(log: Log, number: int) -> Suggestion:
     """Let a file that was set aside wait for a person again."""
-    old = log.suggestion(number)
-    return attach(log, old.kind, old.specimen or old.sample, log.raw_file(old), old.file_name, **old.options)
+    with log.transaction():
+        old = log.suggestion(number)
+        for one in log.suggestions(old.sample):
+            if one.sha256 == old.sha256 and old.specimen in (None, one.specimen) and one.state != "rejected":
+                return one
+        stands = old.specimen in log.ledger().specimens[old.sample]
+        specimen = old.specimen if stands else None
+        return _add(log, old.kind, old.sample, specimen, old.file_name, log.raw_file(old), old.options)
 
 
-def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Logged:
+def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None, answer: Answer = False) -> Logged:
     """Record a suggestion, with any fields that the person edited. Accepting it twice records it once."""
     with log.transaction():
         suggestion = log.suggestion(number)
@@ -126,7 +149,7 @@ def accept(log: Log, number: int, edits: Mapping[str, Any] | None = None) -> Log
             raise GlassloopError(
                 f"{suggestion.file_name} suggests nothing to accept. Give {wanted}, or reject the file."
             )
-        return record(log, entry, suggestion=number)
+        return record(log, entry, answer, suggestion=number)
 
 
 def accepted_values(log: Log, suggestion: Suggestion) -> dict[str, Any]:

@@ -3,81 +3,102 @@
 What is impossible is refused. What is implausible is queried, and recorded only once it is confirmed.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from db.corrections import corrected, needs_size
+from db.edx import edx_history
 from db.entries import Entry, Logged
 from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED
-from glasschem.slips import formula_doubts
-from lab_interface.celsius import celsius_doubts
-from lab_interface.plausibility import doubts, has_numbers, spoilt_doubt
+from lab_interface.edx import gap_doubts, replacing_by_edx
+from lab_interface.plausibility import (
+    Answer,
+    Doubt,
+    doubts_in_log,
+    doubts_of_formula,
+    has_numbers,
+    names_in,
+    query,
+    spoilt_doubt,
+)
 
 
-class NeedsConfirmation(GlassloopError):
-    """Nothing was recorded. Show the `doubts`; if the person stands by it, send it again, confirmed."""
+def record(
+    log: Log, entry: Entry, answer: Answer = False, suggestion: int | None = None, replaces: bool = False
+) -> Logged:
+    """Record one entry, whose `sample` may be a specimen's id. An EDX that `replaces` is held to more.
 
-    def __init__(self, doubts: Sequence[str]) -> None:
-        super().__init__(" ".join(doubts))
-        self.doubts = list(doubts)
-
-
-def record(log: Log, entry: Entry, suggestion: int | None = None) -> Logged:
-    """Record one entry, whose `sample` may be a specimen's id."""
+    An entry that is confirmed beforehand is stood by as a whole; otherwise, only what was queried is.
+    """
+    answer = entry.confirmed or answer
     with log.transaction():
         _check_subject(log, entry)
         placer = log.placer()
         placer.reserve([entry])
         placed = _as_proposed(log, placer.add(entry))
-        found = _value_doubts(log, placed) + [spoilt_doubt(placed)] * bool(placer.spoilt())
+        (found,) = doubts_in_log([placed], log, placer.ledger)
+        found += [spoilt_doubt(placed)] * bool(placer.spoilt())
+        found += gap_doubts(placed, log.material.parse(placed.formula), log.material) if replaces else []
         if entry.formula and placed.sample not in log.ledger().samples():
-            found += formula_doubts(log.material, entry.formula)
+            found += doubts_of_formula(log.material, entry.formula)
         unbounded = placed.structure and not (placed.specimen or placed.dmax_mm)
         if unbounded and "dmax_mm" in log.material.properties:
-            found.append(
+            text = (
                 f"{placed.sample} has no rod or ribbon yet, so this structure cannot bound Dmax. "
                 "If it is of one, record the cast or the spin first."
             )
-        _query(found, entry.confirmed)
-        placer.plan.new[placed.number] = replace(placed, suggestion=suggestion)
+            found.append(Doubt(text, ("specimen",)))
+        query(found, answer)
+        stood_by = placed.confirming(None if answer is True else names_in(found))
+        placer.plan.new[placed.number] = replace(placed, suggestion=suggestion, **stood_by)
         return log.carry_out(placer.plan)[0]
 
 
-def add_sample(log: Log, name: str, formula: str, confirmed: bool = False) -> str:
+def record_edx(
+    log: Log, entry: Entry, replaced_by: str | None = None, answer: Answer = False
+) -> tuple[Logged, str]:
+    """Record an EDX result and say how it compares. Given a name, it replaces the weighed composition."""
+    with log.transaction():
+        logged = record(log, entry, answer, replaces=bool(replaced_by))
+        return logged, replacing_by_edx(log, logged, replaced_by)
+
+
+def add_sample(log: Log, name: str, formula: str, answer: Answer = False) -> str:
     """Bind an id to a composition ahead of any result, or check that it is bound to it already."""
     with log.transaction():
         placer = log.placer()
         sample = placer.sample_for(name, formula)
-        _query([] if log.ledger().is_taken(name) else formula_doubts(log.material, formula), confirmed)
+        query([] if log.ledger().is_taken(name) else doubts_of_formula(log.material, formula), answer)
         log.carry_out(placer.plan)
     return sample
 
 
 def correct(
-    log: Log, number: int, changes: Mapping[str, Any], who: str, why: str, confirmed: bool = False
+    log: Log, number: int, changes: Mapping[str, Any], who: str, why: str, answer: Answer = False
 ) -> Logged:
     """Change an entry's fields, clear them with None, or just stand by it. Only new doubts are raised."""
     with log.transaction():
-        old = log.entry(number)
-        found = _value_doubts(
-            log,
-            corrected(log.ledger(), log.material, old, {**changes, "confirmed": confirmed or old.confirmed}),
-        )
-        before = _value_doubts(log, old) if found else []
-        _query([doubt for doubt in found if doubt not in before], confirmed)
-        still = old.confirmed and (not has_numbers(changes, log.material.schema) or bool(found))
-        return log.correct(number, {**changes, "confirmed": confirmed or still}, who, why)
+        old, ledger, system = log.entry(number), log.ledger(), log.material
+        changes = {**changes, **(old.confirming() if answer is True else {})}
+        new = corrected(ledger, system, old, changes)
+        found, before = doubts_in_log([new, old], log, ledger)
+        weighed, setting = edx_history(ledger, new.sample)
+        if new.edx != old.edx and number in setting:
+            found += gap_doubts(new, weighed.composition, system)
+        fresh = [doubt for doubt in found if doubt not in before]
+        query(fresh, answer)
+        if answer is not True and (fresh or has_numbers(changes, system.schema)):
+            changes |= new.confirming(names_in(found if old.confirmed else fresh))
+        return log.correct(number, changes, who, why)
 
 
-def correct_composition(
-    log: Log, name: str, formula: str, who: str, why: str, confirmed: bool = False
-) -> str:
+def correct_composition(log: Log, name: str, formula: str, who: str, why: str, answer: Answer = False) -> str:
     """Replace a sample's composition, and return its id."""
     log.material.parse(formula)
-    _query(formula_doubts(log.material, formula), confirmed)
+    query(doubts_of_formula(log.material, formula), answer)
     return log.replace_composition(name, formula, who, why)
 
 
@@ -89,20 +110,6 @@ def _as_proposed(log: Log, entry: Logged) -> Logged:
     return replace(
         entry, conditions={k: v for k, v in assumed.items() if v is not None} | dict(entry.conditions)
     )
-
-
-def _query(found: Sequence[str], confirmed: bool) -> None:
-    if found and not confirmed:
-        raise NeedsConfirmation(found)
-
-
-def _value_doubts(log: Log, entry: Logged) -> list[str]:
-    if found := doubts(entry, log.material.schema):
-        return found
-    # A prediction is of the composition that was proposed.
-    recipes = log.ledger().recipes.get(entry.sample, ())
-    predicted = log.predicted().get(entry.sample, {}) if len(recipes) == 1 else {}
-    return celsius_doubts(entry, log.material, predicted)
 
 
 def _check_subject(log: Log, entry: Entry) -> None:

@@ -17,6 +17,7 @@ from glasschem.errors import GlassloopError
 from glasschem.evidence import BOUNDS, NO_EVIDENCE, Outlier, findings
 from glasschem.progress import Progress, silent
 from glasschem.schema.items import BULK_MM, RIBBON_MM, Property
+from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
 from surrogates import marginals, policy
 from surrogates.cache import cached
@@ -45,7 +46,7 @@ class Surrogate:
         self.models = condition(literature, self.evidence, system, self.known_glasses)
         # The `Condition.code` that each influence is predicted at: as declared, or else the usual one.
         self.stated = {name: self._usual(name) for name in system.schema.influences}
-        self._asked: list[str] = []
+        self._asked: dict[str, float | str] = {}
 
     def at(self, conditions: Mapping[str, float | str]) -> "Surrogate":
         """The same models, predicting at these values of some conditions."""
@@ -53,7 +54,7 @@ class Surrogate:
             return self
         other, schema = copy(self), self.system.schema
         other.stated = self.stated | {name: schema[name].code(value) for name, value in conditions.items()}
-        other._asked = list(conditions)
+        other._asked = dict(conditions)
         return other
 
     @property
@@ -228,7 +229,12 @@ class Surrogate:
         if moulds_mm:
             table["chances"] = self.curves(Blends.of(compositions), moulds_mm)
         is_idle = not set(self._asked) <= set(self.conditions)
-        return table.assign(note=(table["note"] + f" {self.terms}").str.strip()) if is_idle else table
+        unusual = [self.system.schema[name].unusual(value) for name, value in self._asked.items()]
+        notes = (
+            [*formula_doubts(self.system, text), *unusual, note, self.terms * is_idle]
+            for text, note in zip(texts, table["note"], strict=True)
+        )
+        return table.assign(note=[" ".join(filter(None, each)) for each in notes])
 
     def _usual(self, name: str) -> float:
         item = self.system.schema[name]

@@ -1,4 +1,4 @@
-"""What commit 28278c9 wrote and promised. These read it from the clone's history."""
+"""What commits 28278c9 and cdb0bf0 wrote and promised. These read it from the clone's history."""
 
 import shutil
 import sqlite3
@@ -13,6 +13,7 @@ from benchmarks import released
 from db.checking import check_log
 from glassloop import Campaign
 from tests.db.logs import DATA
+from tests.declaring import HARDNESS, LOAD
 from tests.test_docs import run_page
 
 SETTINGS = '[space]\nelements = ["Zr", "Cu"]'
@@ -112,3 +113,34 @@ def test_the_queries_of_its_manual_give_the_same_after_migration(tree, tmp_path)
     before = answers()
     Workspace.open(folder).log().close()
     assert answers() == before and len(before) == 5 and all(before)
+
+
+def test_a_campaign_of_format_2_opens_whole_and_its_books_go_on(tree, tmp_path):
+    release, folder = released.Release(tree.parent, released.LATEST), tmp_path / "old"
+    settings = HARDNESS + LOAD + '[conditions.anneal]\nunit = "K"\n' + SETTINGS
+    book, published = tmp_path / "rods.csv", tmp_path / "review.csv"
+    rows = "sample,formula,Diameter,XRD,Tg (K),Hardness (GPa),Load (kgf)\nA,Cu50Zr50,2,AM,{},5.12,0.5\n"
+    published.write_text("Alloy,Dmax,HV,Anneal\nCu60Zr40,1,560,600\nCu64Zr36,2,>600,\n", encoding="utf-8")
+    release(released.start, folder, ["Zr", "Cu"], None, settings)
+    for tg_k in (412, 413):  # which that commit took with no query
+        book.write_text(rows.format(tg_k), encoding="utf-8")
+        release(released.ask, folder, "import_table", book, changed="mend")
+    for table in (DATA / "lab-book.csv", *sorted(DATA.glob("cases/books/[mw]*[s1].xlsx"))):
+        release(released.ask, folder, "import_table", table)
+    release(released.ask, folder, "undo_import")
+    release(released.ask, folder, "add_literature", published)
+    release(released.ask, folder, "overrule", "Cu60Zr40", "dmax", 1.5, who="AB", why="See the paper.")
+    before = {name: release(released.ask, folder, name) for name in ("results", "literature", "sources")}
+    stored = (folder / "campaign.db").read_bytes()
+
+    campaign = Campaign.open(folder)
+    for name, table in before.items():
+        pd.testing.assert_frame_equal(getattr(campaign, name)(), table)
+    assert campaign.literature()["anneal_k"].max() == 600 and campaign.status().best.sample == "A-01"
+    assert (folder / "campaign.db").read_bytes() == stored
+    for table in (book, DATA / "lab-book.csv", DATA / "cases" / "books" / "merged-cells.xlsx"):
+        report = campaign.import_table(table)
+        assert (report.added, report.updated, report.gone) == (0, 0, [])
+    assert campaign.import_table(DATA / "cases" / "books" / "wrong-sample-1.xlsx").new[2].specimen == "W1-a"
+    with Workspace.open(folder).log() as log:
+        assert check_log(log) == []

@@ -9,6 +9,7 @@ import pandas as pd
 from agent import policy
 from agent.evidence import contradictions, read_evidence, results_of, unusable
 from agent.lab import Lab
+from agent.literature import unused_temperatures
 from agent.objective import Objective
 from agent.settings import Settings, parse_settings
 from agent.settings_checks import impossible_settings
@@ -160,6 +161,7 @@ def status(workspace: Workspace) -> Status:
             *unexpected,
             *contradictions(evidence),
             *unusable(results, system),
+            *unused_temperatures(library, system),
         ],
         advice=advice,
         reference=_reference(workspace, settings, uncontradicted(evidence), len(rounds)),

@@ -4,10 +4,14 @@ It has `formula`; `glass` and `bulk`, each 1, 0 or missing; the system's propert
 `bounds` columns; a `name`; and its reference, as `source`. Other numbers may be declared later.
 """
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from glasschem.errors import GlassloopError
+from glasschem.evidence import BOUNDS, findings
 from glasschem.limits import MAX_TABLE_ROWS
 from glasschem.oxides import as_written
 from glasschem.schema.items import BULK_MM
@@ -24,16 +28,15 @@ SIDES = (", at least", ", at most")
 
 def checked_reports(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
     """With one formula for each composition, and the classes that the values imply."""
-    properties, others = list(system.built_in.properties), other_columns(table, system)
-    columns = [*CLASSES, *properties]
-    bounds = {side: name for name in properties for side in system.schema[name].bounds if side in table}
-    if "formula" not in table or not (others or bounds or set(columns) & set(table)):
+    columns, others = _kinds(table, system), other_columns(table, system)
+    if "formula" not in table or not (others or set(columns) & set(table)):
         raise GlassloopError(f"A literature table needs `formula` and one of {', '.join(columns)}.")
     if len(table) > MAX_TABLE_ROWS:
         raise GlassloopError(f"The literature has {len(table):,} rows; the limit is {MAX_TABLE_ROWS:,}.")
     table = table.reset_index(drop=True)
-    kinds = dict(zip(columns, columns, strict=True)) | bounds
-    reports = pd.DataFrame({name: _numbers(table, name, kind, system) for name, kind in kinds.items()})
+    for _, message in impossible(table, system):
+        raise GlassloopError(f"In the literature, {message}")
+    reports = pd.DataFrame({name: _numbers(table, name) for name in columns})
     formulas = pd.Series(
         [
             text if as_written(str(text)) else system.format(system.parse(text))
@@ -86,21 +89,45 @@ def other_columns(table: pd.DataFrame, system: MaterialSystem) -> list[str]:
     return [name for name in numbers if isinstance(name, str) and name not in own]
 
 
-def _numbers(table: pd.DataFrame, name: str, kind: str, system: MaterialSystem) -> pd.Series:
-    if name not in table:
-        return pd.Series(np.nan, index=table.index)
-    numbers = pd.to_numeric(table[name], errors="coerce").astype(float)
-    least, most = (
-        [0, 1]
-        if name in CLASSES
-        else system.schema[kind].published or system.schema[kind].possible or [-1e30, 1e30]
-    )
-    possible = numbers.isin([0, 1]) if name in CLASSES else numbers.between(least, most)
-    wrong = table[table[name].notna() & ~possible]
-    if len(wrong):
-        allowed = "0 or 1" if name in CLASSES else f"a number from {least:g} to {most:g}"
-        raise GlassloopError(
-            f"In the literature, {name} of {wrong['formula'].iloc[0]} is {wrong[name].iloc[0]}; "
-            f"it must be {allowed}, or empty."
-        )
-    return numbers
+def impossible(table: pd.DataFrame, system: MaterialSystem) -> Iterator[tuple[Any, str]]:
+    """The label of each row with a value that no publication can have meant, and why."""
+    for name, kind in _kinds(table, system).items():
+        numbers = _numbers(table, name)
+        if name in CLASSES:
+            is_possible, allowed = numbers.isin([0, 1]), "0 or 1"
+        else:
+            item = system.schema[kind]
+            least, most = item.published or item.possible or [-1e30, 1e30]
+            is_possible, allowed = (
+                numbers.between(least, most),
+                f"a number from {least:g} to {item.show(most)}",
+            )
+        for label, row in table[table[name].notna() & ~is_possible].iterrows() if name in table else ():
+            yield label, f"{name} of {row['formula']} is {row[name]}; it must be {allowed}, or empty."
+
+
+def reports_of(evidence: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
+    """By entry: a log's evidence as reports, each with its `sample`. What is declared says its unit."""
+    schema, built_in = system.schema, system.built_in
+    found = findings(evidence, schema=schema)
+    found[BOUNDS] = found[BOUNDS].mask(found["dmax_mm"].notna(), axis=0)
+    conditions = [
+        name for name in schema.influences if name not in built_in.schema and schema[name].is_number
+    ]
+    headers: dict[str, str] = {}
+    for item in map(schema.__getitem__, (*system.properties, *conditions)):
+        header = item.header if item.unit else f"{item.name} (no unit)"
+        columns, own = (item.column, *item.bounds), (header, *(header + side for side in SIDES))
+        headers |= zip(columns, columns if item.column in built_in.properties else own, strict=True)
+    return found.filter(["sample", "formula", *CLASSES, *headers]).rename(columns=headers)
+
+
+def _kinds(table: pd.DataFrame, system: MaterialSystem) -> dict[str, str]:
+    """The classes, the built-in properties and the table's bounds on those, each with what it is of."""
+    properties = system.built_in.properties
+    bounds = {side: name for name in properties for side in system.schema[name].bounds if side in table}
+    return {name: name for name in (*CLASSES, *properties)} | bounds
+
+
+def _numbers(table: pd.DataFrame, name: str) -> pd.Series:
+    return pd.to_numeric(table.reindex(columns=[name])[name], errors="coerce").astype(float)

@@ -11,7 +11,7 @@ from glasschem.errors import GlassloopError, did_you_mean, shown
 from glasschem.expressions import parse_expression
 from glasschem.schema.numbers import Bound, read_bounded, read_number, rounded, sides
 from glasschem.schema.spelling import Cell, as_text, plain, squash
-from glasschem.schema.units import TEMPERATURE, column_suffix, unit_name
+from glasschem.schema.units import TEMPERATURE, column_suffix, needs_case, unit_name
 
 # The least diameter that counts as bulk.
 BULK_MM = 1.0
@@ -70,6 +70,11 @@ class Item(_Named):
         return self._column("at_least"), self._column("at_most")
 
     @property
+    def header(self) -> str:
+        """For a table that another campaign may read: its column, unless that would not tell its unit."""
+        return f"{self.name} ({self.unit})" if needs_case(self.unit) else self.column
+
+    @property
     def flag(self) -> str:
         return f"--{self.option or self.name.replace('_', '-')}"
 
@@ -108,6 +113,15 @@ class Item(_Named):
         is_word = isinstance(self, Condition) and self.label[1:].islower() and len(self.label) > 3
         return f"{self.label.lower() if is_word else self.label} {self.show(value)}"
 
+    def unusual(self, value: Any) -> str:
+        """Why a value that is possible is more likely a slip, if it is."""
+        known = [side for side in sides(value) if isinstance(side, int | float)]
+        low, high = self.usual or (-math.inf, math.inf)
+        if all(low <= side <= high for side in known):
+            return ""
+        hint = " Is it in °C?" * (self.unit == "K" and min(known) < low)
+        return f"{self.label} is {self.show(value)}; it is usually from {low:g} to {self.show(high)}.{hint}"
+
     def checked_number(self, value: Any) -> float:
         if not abs(value) < 1e30:
             raise GlassloopError(f"{self.label} is {value}, which is not a number that can be measured.")
@@ -137,6 +151,8 @@ class Property(Item):
     # By name: a property that it always lies above, and one that a value of it is also a value of.
     above: str = ""
     counts_as: str = ""
+    # A temperature at which the glass has become a liquid.
+    above_tg: bool = False
     # What a search for the widest rod goes by, once the moulds are outgrown.
     stands_in: bool = False
     # What the models start from: a rule's name, or an expression.

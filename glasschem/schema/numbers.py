@@ -7,16 +7,22 @@ from itertools import product
 from typing import Self
 
 from glasschem.errors import GlassloopError, Unsettled, shown
-from glasschem.schema.spelling import Cell, plain
-from glasschem.schema.units import TEMPERATURE, TIME, conversions, unit_name
+from glasschem.schema.spelling import Cell, as_text, plain
+from glasschem.schema.units import TEMPERATURE, TIME, Conversion, conversions, swaps_prefix, unit_name
 
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?:e[+-]?\d{1,3})?"
 _NUMBER = re.compile(rf"[+-]?{_DIGITS}", re.ASCII | re.IGNORECASE)
 _VALUE = re.compile(
     rf"(?P<about>~|≈|ca\.?|approx\.?)? ?[øφϕ⌀∅]? ?(?P<number>[+-]?{_DIGITS}) ?"
-    rf"(?P<spread>(?:±|\+/?-) ?{_DIGITS})? ?(?P<unit>[^\d ].*)?",
+    rf"(?P<spread>(?:±|\+/?-) ?{_DIGITS})? ?(?:[x×*·] ?10(?:\^|(?=-))(?P<power>[+-]?\d\d?))? ?"
+    rf"(?P<unit>[^\d ].*)?",
     re.ASCII,
 )
+# After a value: the mark of a footnote, a citation, or the error of its last digits.
+_ANNOTATION = re.compile(r"(?<=\w) ?(?:[*†‡]+|\[[\d, -]+\]|\(\d+\))$")
+_SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴-⁹]+")
+# No solid expands by more than this in 1/K, and no expansion is measured to this in ppm/K.
+_PER_KELVIN_BELOW = 3e-4
 _BOUND = re.compile(r"(>=?|≥|⩾|at least|over|<=?|≤|⩽|under|below) ?(.+)")
 _RANGE = re.compile(r"(.*?\d[a-z ]*?) ?(?:-|to|\.\.|~|…) ?(-?\.?\d.*)")
 _LONGEST = 40
@@ -58,23 +64,40 @@ def read_number(cell: Cell, unit: str, given_in: str | None = None, ceiling: flo
     if isinstance(cell, float):
         readings = [cell]
     else:
-        found = _VALUE.fullmatch(plain(cell).lower()) if len(cell) <= _LONGEST else None
+        found = _VALUE.fullmatch(_bare(cell)) if len(cell) <= _LONGEST else None
         if not found or not (readings := number_readings(found["number"])):
             raise NoNumber(f"{shown(cell)} is not a number.")
         if found["unit"]:
-            given_in = unit_name(found["unit"])
-            if given_in not in units:
+            given_in = unit_name(re.sub("^/", "1/", found["unit"]))
+            if given_in not in units or swaps_prefix(cell, unit):
                 raise NoNumber(f"{shown(cell)} is not a number with a unit that fits this column.")
         if len(readings) > 1 and ceiling is None and "," in found["number"]:
             raise GlassloopError(
                 f"{shown(cell)} could be {readings[0]:g} or {readings[1]:g}. Write one of those."
             )
-    scale, offset = units[given_in or _bare_unit(unit)]
-    values = [reading * scale + offset for reading in readings]
+        readings = [reading * 10.0 ** int(found["power"] or 0) for reading in readings]
+    if "ppm/k" in units and 0 < abs(readings[-1]) < _PER_KELVIN_BELOW:
+        given_in = "1/k"
+    values = [converted(reading, units[given_in or _bare_unit(unit)]) for reading in readings]
     value = next((value for value in values if ceiling is not None and value <= ceiling), values[-1])
     if not abs(value) < 1e30:
         raise GlassloopError(f"{shown(cell)} is not a possible value.")
     return rounded(value)
+
+
+def _bare(cell: str) -> str:
+    """Without its annotation. A superscript is marked, or 10³ would be 103."""
+    return _ANNOTATION.sub("", plain(_SUPERSCRIPT.sub(r"^\g<0>", cell)).lower())
+
+
+def converted(value: float, conversion: Conversion) -> float:
+    """With the fewest digits that convert back, so that 5 N is still 5 N after it has been in kgf."""
+    scale, offset = conversion
+    exact = value * scale + offset
+    if scale == 1 or not math.isfinite(exact):
+        return exact
+    short = (float(f"{exact:.{digits}g}") for digits in range(1, 7))
+    return next((each for each in short if rounded((each - offset) / scale) == rounded(value)), exact)
 
 
 def rounded(value: float) -> float:
@@ -93,7 +116,9 @@ def read_bounded(
         except NoNumber:
             raise GlassloopError(f"{shown(cell)} is not a value such as 5, >5, <3 or 3-5.") from None
 
-    text = plain(cell).lower()
+    text = _bare(as_text(cell))
+    if swaps_prefix(as_text(cell), unit):
+        raise NoNumber(f"{shown(cell)} is not a number with a unit that fits this column.")
     if re.match(r"\d{4}-\d\d-\d\d|\d+-[a-z]{3}$", text):
         raise GlassloopError(
             f"{shown(cell)} is a date: the spreadsheet has changed a range such as 3-5. Type it as '3 to 5'."
@@ -103,7 +128,9 @@ def read_bounded(
             return Bound.of(*(number(bound[2]), None)[:: 1 if bound[1][0] in ">≥⩾ao" else -1])
         if text.endswith("+"):
             return Bound.of(number(text[:-1]), None)
-        if not is_qualified(text) and "e-" not in text and (span := _RANGE.fullmatch(text)):
+        if not (is_qualified(text) or re.search(r"[e^]-|[x×*·] ?10-", text)) and (
+            span := _RANGE.fullmatch(text)
+        ):
             last_unit = unit_name(re.sub(r"^[-\d.,]+", "", span[2]))
             first_unit = last_unit if last_unit and last_unit in conversions(unit) else given_in
             return Bound.of(number(span[1], first_unit), number(span[2]))
@@ -111,8 +138,9 @@ def read_bounded(
 
 
 def is_qualified(cell: Cell) -> bool:
-    """Whether a cell says more than its value, as `685 ± 2` and `~5` do."""
-    return isinstance(cell, str) and bool(re.search(r"±|\+/?-|^(?:~|≈|ca|approx)", plain(cell).lower()))
+    """Whether a cell says more than its value, as `685 ± 2`, `468*` and `~5` do."""
+    text = plain(cell).lower() if isinstance(cell, str) else ""
+    return bool(re.search(r"±|\+/?-|^(?:~|≈|ca|approx)", text) or _ANNOTATION.search(text))
 
 
 def number_readings(number: str) -> list[float]:

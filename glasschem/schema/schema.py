@@ -121,6 +121,11 @@ class Schema:
         return tuple(map(self.column_of, TopologicalSorter(order).static_order()))
 
     @cached_property
+    def orders(self) -> list[tuple[str, ...]]:
+        """Runs of properties, each from the lowest, that no glass has in another order."""
+        return [self.rising, *(("tg_k", k) for k, one in self.properties.items() if one.above_tg)]
+
+    @cached_property
     def counted_as(self) -> dict[str, str]:
         """For each property that `counts_as` another: that one."""
         return {k: self.column_of(one.counts_as) for k, one in self.properties.items() if one.counts_as}

@@ -25,7 +25,7 @@ _FAMILIES = (
     _scaled(g=1, mg=1e-3, kg=1000),
     _scaled(k_min=1, c_min=1, k_s=60, c_s=60),
     _scaled(pct=1, percent=1, **{"%": 1}),
-    _scaled(x=1, times=1, **{"": 1}),
+    _scaled(x=1, times=1, nounit=1, **{"": 1}),
     _scaled(pa=1e-6, kpa=1e-3, mpa=1, n_mm2=1, gpa=1000, hv=9.80665, vhn=9.80665, kgf_mm2=9.80665),
     _scaled(n=1, mn=1e-3, kn=1000, gf=9.80665e-3, kgf=9.80665),
     _scaled(a_m=1, ka_m=1000, oe=79.57747),
@@ -34,6 +34,9 @@ _FAMILIES = (
     _scaled(ppm_k=1, um_m_k=1, um_mk=1, **{"e-6/k": 1, "e-7/k": 0.1, "1/k": 1e6}),
 )
 ALL_UNITS = frozenset(name for family in _FAMILIES for name in family if name)
+# Units that begin with milli or mega, and what the families mean by those of them that they have.
+_PREFIXED = re.compile(r"[mM]((?:[A-ZΩ]|ohm)[a-z]*)")
+_USUAL_PREFIXES = ("MPa", "mN", "mT")
 
 
 def unit_name(text: str) -> str:
@@ -43,7 +46,22 @@ def unit_name(text: str) -> str:
     text = text.replace(" ", "").replace("^", "").strip("/.")
     # An expansion, as in ×10⁻⁷ K⁻¹ or ppm/°C.
     expansion = re.fullmatch(r"(?:(ppm)|[x×*·]?(?:10|1?e)(-[67]))[.·/]?(?:/[kc]|1/[kc]|[kc]-1)", text)
-    return f"{expansion[1] or 'e' + expansion[2]}/k" if expansion else text
+    if expansion:
+        return f"{expansion[1] or 'e' + expansion[2]}/k"
+    return "1/k" if text in ("k-1", "c-1", "1/c") else text
+
+
+def swaps_prefix(text: str, unit: str) -> bool:
+    """Whether a text has a unit with mega for milli, or the reverse. One in lower case could be either."""
+    stem = _PREFIXED.match(plain(unit))
+    words = re.findall(rf"(?<![A-Za-z])[mM](?i:{stem[1]})(?![a-z])", plain(text)) if stem else ()
+    return any(word[0] != plain(unit)[0] and not word.islower() for word in words)
+
+
+def needs_case(unit: str) -> bool:
+    """Whether a unit could be taken for another in lower case, as mOhm for MOhm. MPa and mT could not."""
+    is_usual = unit_name(unit) in ALL_UNITS and not any(swaps_prefix(unit, one) for one in _USUAL_PREFIXES)
+    return bool(_PREFIXED.match(plain(unit))) and not is_usual
 
 
 def column_suffix(unit: str) -> str:
@@ -56,7 +74,7 @@ def column_suffix(unit: str) -> str:
 def conversions(unit: str) -> dict[str, Conversion]:
     """Into this unit, from each `unit_name` that can be converted. An unknown unit has only itself."""
     own = unit_name(unit)
-    family = next((family for family in _FAMILIES if own in family), {own: (1, 0)})
+    family = next((family for family in _FAMILIES if own in family and not needs_case(unit)), {own: (1, 0)})
     scale, offset = family[own]
     found = {name: (a / scale, (b - offset) / scale) for name, (a, b) in family.items()}
     return found | {unit_name(column_suffix(unit)): (1, 0)}

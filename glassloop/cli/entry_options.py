@@ -17,6 +17,7 @@ from glassloop.cli.paths import matches
 
 if TYPE_CHECKING:
     from db.entries import Logged
+    from lab_interface.plausibility import Answer
 
 _SCHEMA = "glassloop.schema"
 Result = TypeVar("Result")
@@ -87,6 +88,8 @@ def find_schema(ctx: click.Context, args: Sequence[str]) -> Schema:
         folders = (Path(matches(str(one))[0]) for one in (*named[::-1], ctx.find_root().obj or "."))
         folder = next((one for one in folders if (one / "campaign.db").is_file()), None)
         ctx.meta[_SCHEMA] = Workspace.open(folder).system.schema if folder else SHARED
+        if fault := folder and Workspace.open(folder).settings_fault:
+            click.echo(fault, err=True)
     return ctx.meta[_SCHEMA]
 
 
@@ -124,9 +127,9 @@ def show_recorded(entry: "Logged", as_json: bool) -> None:
     print_json(entry) if as_json else click.echo(f"Recorded {headline(entry, schema_here())}")
 
 
-def confirming(action: Callable[[bool], Result], confirm: bool) -> Result:
-    """Run `action(confirmed)`. If it has doubts, ask the person at the terminal, where there is one."""
-    from lab_interface.recording import NeedsConfirmation
+def confirming(action: Callable[["Answer"], Result], confirm: bool) -> Result:
+    """Run `action(answer)`. If it has doubts, ask the person at the terminal, where there is one."""
+    from lab_interface.plausibility import NeedsConfirmation
 
     try:
         return action(confirm)
@@ -134,4 +137,4 @@ def confirming(action: Callable[[bool], Result], confirm: bool) -> Result:
         if not sys.stdin.isatty():
             raise GlassloopError(f"{query}\nNothing was recorded. If it is right, add --confirm.") from None
         click.confirm(f"{query}\nRecord it all the same?", abort=True, err=True)
-        return action(True)
+        return action(query.keys)

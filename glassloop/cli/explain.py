@@ -35,12 +35,15 @@ def explain(
     """
     from agent.objective import Objective
     from agent.workspace import Workspace
+    from glasschem.slips import formula_doubts
     from glasschem.systems import system_of
     from lab_interface.entry_text import read_conditions
 
     workspace = Workspace.find(folder)
     system = workspace.system if workspace else system_of(formula)
     composition = system.parse(formula)
+    for doubt in formula_doubts(system, formula):
+        click.echo(doubt, err=True)
     conditions = read_conditions(at, system.schema)
     aims = [aim.name for aim in Objective.of(workspace.settings).aims] if workspace and not name else []
     with progress() as say:

@@ -193,7 +193,7 @@ def _print_sample(log: "Log", name: str, as_json: bool) -> None:
             describe(e, log.material.schema),
             e.operator,
             e.notes,
-            _fate(e, ledger),
+            _fate(e, sample, ledger),
         ]
         for e in versions
     ]
@@ -207,8 +207,10 @@ def _print_sample(log: "Log", name: str, as_json: bool) -> None:
         click.echo(describe_suggestion(suggestion))
 
 
-def _fate(entry: "Logged", ledger: "Ledger") -> str:
+def _fate(entry: "Logged", sample: str, ledger: "Ledger") -> str:
     parts = ["superseded"] if ledger.latest[entry.number] is not entry else []
+    if not (parts or entry.void) and entry.sample != sample:
+        parts.append(f"moved to {entry.sample}")
     if entry.version > 1:
         verb = "voided" if entry.void else "corrected"
         parts.append(f"{verb} by {entry.who} on {entry.recorded_at[:10]}: {entry.why}")

@@ -1,13 +1,14 @@
 """`glassloop literature`: the published results that a campaign learns from."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from glassloop.cli.common import folder_option, json_option, print_json, print_table, progress
-from glassloop.cli.entry_options import login_name
+from glassloop.cli.entry_options import confirm_option, confirming, login_name
 from glassloop.cli.paths import UserPath
 from glassloop.cli.study_options import oxide_option
 from glassloop.cli.table_options import table_options
@@ -50,6 +51,8 @@ def add(folder: Path, file: str, name: str | None, **options: Any) -> None:
     """
     from lab_interface.literature import sources
 
+    if fault := _open(folder).settings_fault:
+        click.echo(fault, err=True)
     with progress() as say:
         source = sources.add(_open(folder), file, name, TableOptions(**options), login_name(), say)
     click.echo(sources.summary(source))
@@ -79,8 +82,7 @@ def update(folder: Path) -> None:
     """
     from lab_interface.literature import sources
 
-    moved = sources.update(_open(folder), login_name())
-    click.echo("The next batch will use the newest bundled table." if moved else "There is nothing newer.")
+    click.echo(sources.update(_open(folder), login_name()) or "There is nothing newer.")
 
 
 @literature.command("list")
@@ -205,11 +207,17 @@ def _ruling_options(command: Callable[..., None]) -> Callable[..., None]:
     return folder_option(click.argument("formula")(command))
 
 
-def _rule(action: str, folder: Path, formula: str, pair: str, who: str, why: str) -> None:
-    from lab_interface.literature import sources
+def _rule(
+    action: str, folder: Path, formula: str, pair: str, who: str, why: str, confirm: bool = False
+) -> None:
+    from lab_interface.literature import ruling
 
     name, _, value = pair.partition("=")
-    click.echo(sources.rule(_open(folder), action, formula, name.strip(), value, who, why))
+    click.echo(
+        confirming(
+            partial(ruling.rule, _open(folder), action, formula, name.strip(), value, who, why), confirm
+        )
+    )
 
 
 @literature.command()
@@ -225,6 +233,7 @@ def strike(**given: Any) -> None:
 
 @literature.command()
 @_ruling_options
+@confirm_option
 def overrule(**given: Any) -> None:
     """Put a value in the place of all that are published.
 
@@ -243,6 +252,6 @@ def restore(folder: Path, number: int) -> None:
     \b
     glassloop literature restore 2
     """
-    from lab_interface.literature import sources
+    from lab_interface.literature import ruling
 
-    click.echo(sources.restore(_open(folder), number, login_name()))
+    click.echo(ruling.restore(_open(folder), number, login_name()))

@@ -205,7 +205,7 @@ def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: An
         glassloop record edx R1-01 --measured Zr54.2Cu30.9Al9.8Ni5.1
     """
     from agent.workspace import Workspace
-    from lab_interface.edx import record_edx
+    from lab_interface.recording import record_edx
 
     if not texts["edx"]:
         raise GlassloopError("Give --measured.")
@@ -213,7 +213,7 @@ def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: An
     replaced_by = (values.get("operator") or login_name()) if replacing else None
     with Workspace.open(folder).log() as log:
         entry, verdict = confirming(
-            lambda sure: record_edx(log, Entry.of(values | {"confirmed": sure}, schema_here()), replaced_by),
+            lambda sure: record_edx(log, Entry.of(values, schema_here()), replaced_by, sure),
             confirm,
         )
     show_recorded(entry, as_json)
@@ -226,9 +226,7 @@ def _record(folder: Path, as_json: bool, confirm: bool, **texts: str | None) -> 
 
     values = given_today(texts)
     with Workspace.open(folder).log() as log:
-        entry = confirming(
-            lambda sure: recording.record(log, Entry.of(values | {"confirmed": sure}, schema_here())), confirm
-        )
+        entry = confirming(lambda sure: recording.record(log, Entry.of(values, schema_here()), sure), confirm)
     show_recorded(entry, as_json)
 
 

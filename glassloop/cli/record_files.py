@@ -81,7 +81,7 @@ class FileStep:
                 attach = partial(
                     instruments.attach, log, kind, name, data, self.file.name, formula, **reading
                 )
-                suggestion = confirming(lambda sure: attach(confirmed=sure), confirm)
+                suggestion = confirming(lambda sure: attach(answer=sure), confirm)
             elif self.reopen:
                 aside = instruments.file_of(log, kind, name, "rejected", self.number)
                 suggestion = instruments.take_back(log, aside.id)
@@ -94,9 +94,7 @@ class FileStep:
                 _show(suggestion, as_json)
                 return
             edits["specimen"] = log.ledger().find(name)[1]
-            entry = confirming(
-                lambda sure: instruments.accept(log, suggestion.id, edits | {"confirmed": sure}), confirm
-            )
+            entry = confirming(lambda sure: instruments.accept(log, suggestion.id, edits, sure), confirm)
         if self.file:  # nobody has seen its analysis yet
             for line in _remarks(suggestion):
                 click.echo(line, err=True)

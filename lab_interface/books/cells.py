@@ -1,6 +1,7 @@
 """Rows and entries as cells, and how far two of them are alike."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -17,6 +18,7 @@ from glasschem.schema.numbers import could_be_equal
 from glasschem.schema.schema import SHARED, Schema
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.dates import date_readings
+from lab_interface.tables.table import Table
 
 IDS = ("sample", "specimen")
 NAMING = (*IDS, "formula")
@@ -77,6 +79,17 @@ class Row:
     number: int
     entry: Entry
     cells: Cells
+
+
+def rows_of(table: Table, entries: Iterable[Entry]) -> list[Row]:
+    return [
+        Row(
+            number,
+            entry,
+            {name: cell for name, cell in cells_of(entry).items() if name not in table.counters},
+        )
+        for number, entry in zip(table.entries, entries, strict=True)
+    ]
 
 
 @dataclass(eq=False)
@@ -160,6 +173,8 @@ class Comparer:
         """Whether two cells differ only in how they are written."""
         if ours == theirs or ours is None or theirs is None:
             return ours == theirs
+        if isinstance(ours, float) and isinstance(theirs, float):  # one may have been in another unit
+            return math.isclose(ours, theirs, rel_tol=1e-5)
         if name == "formula":
             return self.parse(ours).same_as(self.parse(theirs))
         if name.startswith("+"):
@@ -206,9 +221,15 @@ class Comparer:
             is_work = part in (None, "shape") and not is_remark(name) and not (agrees and cell == "ok")
             like.comparable |= is_work
         like.comparable |= not like.unshared and "outcome" in like.agreeing and "process" not in view
+        if like.setup >= {"id", "formula"} and ("date" in like.agreeing or self._is_known(row)):
+            like.setup.remove("formula")  # a row that is moved to another sample takes its formula
         like.unshared += len(held.cells.keys() - row.cells.keys())
         like.telling = not like.agreeing.isdisjoint(self._telling)
         return like
+
+    def _is_known(self, row: Row) -> bool:
+        sample = self.ledger.named("sample", row.cells.get("sample", ""))
+        return bool(sample and self.ledger.is_of(sample, self.parse(row.cells["formula"])))
 
     def _agrees(self, name: str, cell: Any, held: Held) -> bool:
         if self.same(name, cell, held.view[name]):

@@ -1,24 +1,28 @@
 """Bringing the log into line with a table: all of it, or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from db.books import Cells, read_books, write_import
 from db.entries import IMPORTER, Entry, Logged
 from db.fields import clean_text
+from db.ids import looks_given
 from db.ledger import Ledger
+from db.library import sourced_samples
 from db.log import Log
 from glasschem.schema.schema import Schema
-from lab_interface.books.cells import Comparer, Row, as_declared, cells_of
+from lab_interface.books import holdings
+from lab_interface.books.cells import Comparer, Row, as_declared, cells_of, rows_of
 from lab_interface.books.compositions import mend_formulas
 from lab_interface.books.incoming import IncomingIds
+from lab_interface.books.judging import in_its_book
 from lab_interface.books.merging import Merge, Merger
-from lab_interface.books.pairing import Pair, Verdict
+from lab_interface.books.pairing import Pair, Verdict, pair_up
 from lab_interface.books.recognising import Recognition
 from lab_interface.books.report import Change
 from lab_interface.books.rewriting import Rewriter
 from lab_interface.entry_text import headline
-from lab_interface.plausibility import doubts, spoilt_doubt
+from lab_interface.plausibility import Doubt, doubts_in_log, doubts_of_formula, names_in, spoilt_doubt
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.table import Table
 
@@ -38,12 +42,10 @@ class Following:
         self._proposals = set(log.predicted())
         self._comparer = Comparer(self._ledger, log.material)
         entries = _restore_zeros(list(table.entries.values()), self._ledger)
-        self._rows = [
-            Row(number, entry, {n: cell for n, cell in cells_of(entry).items() if n not in table.counters})
-            for number, entry in zip(table.entries, entries, strict=True)
-        ]
+        self._rows = rows_of(table, entries)
         self._placer.reserve(entries)
         books = [as_declared(book, self._schema) for book in read_books(log)]
+        self._undone = holdings.undone(self._ledger, books)
         self._found = Recognition(table, self._rows, books, self._comparer, self._placer)
         self._merger = Merger(
             table, self._comparer, {p.held.entry.number for p in self._found.pairs.values()}
@@ -99,7 +101,10 @@ class Following:
             if not (pair := self._found.pairs.get(row)):
                 continue
             merge = self._merger.merge(pair, row in self._found.followed)
-            doubtful = merge.conflicts or (pair.verdict is Verdict.UNSURE and merge.changes)
+            is_twice = (
+                pair.held.entry.number in self._found.on_other_sheets and row not in self._found.followed
+            )
+            doubtful = is_twice or merge.conflicts or (pair.verdict is Verdict.UNSURE and merge.changes)
             if pair.verdict is Verdict.NEXT:
                 answer: str | None = self._options.changed or "new"
             elif doubtful:
@@ -126,32 +131,59 @@ class Following:
         incoming = IncomingIds(self._table, placer, self._comparer, self._merges)
         waiting = incoming.settle(fresh, vacated - self._proposals, self._ask)
         changed = list(rewriter.place())
+        former = {
+            pair.row: pair.held.entry for pair in pair_up(fresh, self._undone, self._comparer, in_its_book)
+        }
+        held = {pair.row.number: pair.held.entry for pair, merge in self._merges.items() if not merge.waits}
+        placed = {number: placer.plan.changed.get(entry.number, entry) for number, entry in held.items()}
         added = {}
         for row in (row for row in fresh if row not in waiting):
+            entry = incoming.renamed(row.entry)
+            if first := placed.get(self._table.same_piece.get(row.number, 0)):
+                entry = replace(entry, sample=first.sample, specimen=first.specimen)
             with problems.at(row.number):
-                added[row] = placer.add(incoming.renamed(row.entry), self._name)
+                placed[row.number] = added[row] = placer.add(entry, self._name, former.get(row))
         self.bare, self.twins = incoming.add_bare_samples(), incoming.made
         rewriter.retire_ids(self._proposals)
-
-        spoilt = placer.spoilt()
-        for row, entry in added.items():
-            # A row that names its specimen leaves no doubt about what it came from.
-            found = [spoilt_doubt(entry)] if entry.number in spoilt and not row.entry.specimen else []
-            self.new[row.number] = self._queried(row, entry, [*doubts(entry, self._schema), *found], ())
-        for row, old, new in changed:
-            self._queried(row, new, doubts(new, self._schema), doubts(old, self._schema))
-            self.changes += _changes(row, old, new, self._schema)
+        self._query(added, changed)
+        self.changes = [change for each in changed for change in _changes(*each, self._schema)]
         self.changes = sorted([*self.changes, *incoming.changes], key=lambda change: change.row)
 
-    def _queried(self, row: Row, entry: Logged, found: Sequence[str], before: Sequence[str]) -> Logged:
-        """Ask about what is newly implausible. An entry that is let in with doubts is stood by."""
+    def _query(self, added: Mapping[Row, Logged], changed: Sequence[tuple[Row, Logged, Logged]]) -> None:
+        log, after = self._log, self._placer.ledger
+        spoilt, sourced = self._placer.spoilt(), sourced_samples(log, log.material) if added else {}
+        for (row, entry), found in zip(
+            added.items(), doubts_in_log([*added.values()], log, after), strict=True
+        ):
+            # A row that names its specimen leaves no doubt about what it came from.
+            found += [spoilt_doubt(entry)] * (entry.number in spoilt and not row.entry.specimen)
+            # Two campaigns may each have proposed an R1-01, and the same alloy for it.
+            sample = row.entry.sample or ""
+            source = (
+                sourced.get((sample.casefold(), self._placer.parse(entry.formula).key)) if sourced else None
+            )
+            if source and (self._table.is_export or not looks_given(sample)):
+                text = f"The source {source} has {sample}, so it would count twice. Remove that source first."
+                found.append(Doubt(text, ("sample",)))
+            self.new[row.number] = self._queried(row, entry, found, (), row.entry.confirmed)
+        news = doubts_in_log([new for _, _, new in changed], log, after)
+        olds = doubts_in_log([old for _, old, _ in changed], log, self._ledger)
+        for (row, old, new), found, before in zip(changed, news, olds, strict=True):
+            self._queried(row, new, found, before, old.confirmed)
+
+    def _queried(
+        self, row: Row, entry: Logged, found: list[Doubt], before: Sequence[Doubt], was_confirmed: bool
+    ) -> Logged:
+        """Ask about what is newly implausible. What is let in with doubts is stood by."""
         plan, recipes = self._placer.plan, self._placer.ledger.recipes[entry.sample]
-        if recipes is not self._ledger.recipes.get(entry.sample):
-            found = [*found, *self._table.doubts.get(row.number, ())]
+        if recipes is not self._ledger.recipes.get(entry.sample) and row.number in self._table.written:
+            found += doubts_of_formula(self._log.material, self._table.written[row.number])
         fresh = [doubt for doubt in found if doubt not in before]
-        if fresh and not (self._options.confirm or row.entry.confirmed):
-            self._table.problems.add(row.number, " ".join(fresh) + _CONFIRM, "confirm")
-        entry = replace(entry, confirmed=True) if found else entry
+        if not (row.entry.confirmed or all(doubt.is_answered(self._options.confirm) for doubt in fresh)):
+            message = " ".join(doubt.text for doubt in fresh) + _CONFIRM
+            self._table.problems.add(row.number, message, "confirm", keys=[doubt.key for doubt in fresh])
+        if (names := names_in(found if was_confirmed else fresh)) and not row.entry.confirmed:
+            entry = entry if entry.is_wholly_confirmed else replace(entry, **entry.confirming(names))
         for planned in (plan.new, plan.changed):
             if entry.number in planned:
                 planned[entry.number] = entry
@@ -164,6 +196,8 @@ def _question(pair: Pair, merge: Merge, schema: Schema) -> str:
         pair.row.number, entry, merge.ours, merge.changes, merge.conflicts or merge.changes, schema
     )
     said = "; ".join(map(str, changes))
+    if not changes:
+        return f"It could be a new result, or the one that another sheet has too: {headline(entry, schema)}."
     if merge.conflicts and pair.held.book:
         done, keep = ("voided", "delete the row") if entry.void else ("changed", "make the row agree")
         since = f"this has been {done} in the log too: {headline(entry, schema)}"

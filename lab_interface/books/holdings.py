@@ -29,6 +29,15 @@ def exported(ledger: Ledger) -> list[Held]:
     ]
 
 
+def undone(ledger: Ledger, books: Sequence[Book]) -> list[Held]:
+    """The entries that went with an import that was undone: the latest for each specimen."""
+    kept = {number for book in books for number in book.rows}
+    entries = (e for e in ledger.latest.values() if e.void and e.who == IMPORTER and e.number not in kept)
+    last = {(entry.process and entry.specimen) or entry.number: entry for entry in entries}
+    ordered = sorted(last.values(), key=lambda entry: entry.number)
+    return [Held(entry, cells_of(entry), place=place) for place, entry in enumerate(ordered)]
+
+
 def by_specimen(ledger: Ledger, sample: str, apart: bool) -> Iterator[Held]:
     """A sample's entries, with those of one specimen as one. With `apart`, each also stands by itself."""
     entries = ledger.by_sample[sample]

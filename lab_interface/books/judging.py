@@ -1,5 +1,6 @@
 """When a row that differs from an old one is a mend of it, when it is new, and when a person must say."""
 
+import datetime
 from collections.abc import Sequence
 
 from db.books import Book
@@ -12,8 +13,9 @@ def in_its_book(pair: Pair) -> Verdict | None:
     """For a later version of a book, from which the old row has gone."""
     like = pair.like
     if not like.anchored:  # all that names it has changed, so the rest must show that it is that row
-        found = like.comparable and like.steps <= 1 and (like.telling or pair.same_place is not False)
-        return Verdict.SAME if found else None
+        if like.comparable and like.steps <= 1 and (like.telling or pair.same_place is not False):
+            return Verdict.SAME
+        return Verdict.UNSURE if like.comparable and like.steps <= 1 and "date" in like.agreeing else None
     has_other_id = "id" in like.setup
     if like.comparable and (like.steps <= 1 or ("specimen" in like.agreeing and not has_other_id)):
         return Verdict.SAME
@@ -53,7 +55,7 @@ def elsewhere(pair: Pair, *, has_book: bool, mirrors: bool, name: str) -> Verdic
     if not like.setup:
         return None if has_gone else Verdict.UNSURE
     if has_gone or not held.book:
-        return None
+        return Verdict.UNSURE if like.steps == 1 and not has_gone and _is_days_off(pair) else None
     same_name = has_name(held.book, name)
     if not like.setup.isdisjoint(("id", "date")):  # the table itself says that this is another experiment
         return Verdict.UNSURE if mirrors and like.steps == 1 and (like.telling or same_name) else None
@@ -67,6 +69,14 @@ def elsewhere(pair: Pair, *, has_book: bool, mirrors: bool, name: str) -> Verdic
 
 def has_name(book: Book, name: str) -> bool:
     return book.name == name != UNNAMED
+
+
+def _is_days_off(pair: Pair) -> bool:
+    """A form and a book may give one rod the day of its cast, of its scan, or of its being written up."""
+    if "date" not in pair.like.setup or not pair.held.days:
+        return False
+    ours, theirs = (datetime.date.fromisoformat(one["date"]) for one in (pair.held.view, pair.row.cells))
+    return abs(ours - theirs) <= datetime.timedelta(weeks=1)
 
 
 def _goes_further(pair: Pair) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from db.books import Book
 from db.placing import Placer
 from lab_interface.books import holdings
-from lab_interface.books.cells import Comparer, Held, Row
+from lab_interface.books.cells import Comparer, Held, Row, rows_of
 from lab_interface.books.judging import elsewhere, has_name, in_its_book, is_version
 from lab_interface.books.pairing import Pair, Verdict, pair_up
 from lab_interface.tables.table import Table
@@ -25,6 +25,9 @@ class Recognition:
         self.followed: set[Row] = set()
         # The entries that the table has had, whether or not it has them now.
         self.members: list[int] = []
+        # The entries whose rows stand on another sheet of the workbook.
+        self.on_other_sheets: set[int] = set()
+        self._other_sheets = [rows_of(one, one.entries.values()) for one in table.other_sheets]
         self._used: set[int] = set()
         self._mirrored: set[int] = set()
         self._labelled: dict[str, list[Row]] = defaultdict(list)
@@ -36,11 +39,26 @@ class Recognition:
         held = {book.number: holdings.book_rows(book, self._ledger) for book in books}
         related = {book.number: self._related(held[book.number]) for book in books}
         for book in sorted(books, key=lambda one: (one.is_export, -len(related[one.number]), -one.number)):
-            if related[book.number]:
-                self._try_book(book, held[book.number][: len(book.order)])
+            helds = held[book.number][: len(book.order)]
+            if related[book.number] and not self._is_another_sheet(helds):
+                self._try_book(book, helds)
         if table.is_export:
             self._try_log()
         self._try_the_rest([one for helds in related.values() for one in helds])
+
+    def _is_another_sheet(self, helds: list[Held]) -> bool:
+        """Whether another sheet has more of a book's rows. Each sheet is a book of its own."""
+
+        def kept(rows: Sequence[Row]) -> list[int]:
+            pairs = pair_up(
+                rows, helds, self._comparer, lambda pair: None if pair.like.steps else in_its_book(pair)
+            )
+            return [pair.held.entry.number for pair in pairs]
+
+        theirs = max(map(kept, self._other_sheets), key=len, default=[])
+        is_theirs = bool(theirs) and len(theirs) > len(kept(self._rows))
+        self.on_other_sheets.update(theirs if is_theirs else ())
+        return is_theirs
 
     def _try_book(self, book: Book, helds: list[Held]) -> None:
         rows = self._free_rows() if 10 * len(helds) > len(self._rows) else self._rows_like(helds)

@@ -7,7 +7,8 @@ from itertools import islice
 
 from glasschem.errors import GlassloopError, shown
 from glasschem.schema.spelling import Cell, as_text
-from lab_interface.tables.columns import Column, Layout
+from lab_interface.tables.columns import Column
+from lab_interface.tables.layout import Layout
 from lab_interface.tables.text import has_no_value, is_blank
 from lab_interface.tables.vocabulary import WORDS, YES_NO, as_word
 
@@ -31,10 +32,6 @@ _CLASSES = {
 }
 
 
-def names_class(header: Cell) -> bool:
-    return as_word(header) in (*_HEADERS, "bulk") or _is_of_forming(header)
-
-
 def _is_of_forming(header: Cell) -> bool:
     """GFA (mm) is a diameter."""
     return bool(re.match("gfa|glassform", as_word(header))) and not as_word(header).endswith("mm")
@@ -47,7 +44,7 @@ def class_columns(layout: Layout) -> list[Column]:
         header, others = as_word(column.header), {c.field for c in layout.columns if c is not column}
         if header == "bulk":
             found.append(column)
-        elif (names_class(header) or not column.field) and not others & {
+        elif (header in _HEADERS or not column.field) and not others & {
             "structure",
             "process",
             "diameter_mm",

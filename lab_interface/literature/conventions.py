@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from db.fields import ZERO_CELSIUS_K
 from glasschem.errors import GlassloopError
 from glasschem.schema.numbers import read_number
 from glasschem.schema.spelling import Cell
+from glasschem.schema.units import unit_name
 from glasschem.systems import MaterialSystem
 from lab_interface.celsius import published_values
 from lab_interface.tables.columns import Column
@@ -56,18 +58,20 @@ def _is_described(reader: RowReader, number: int) -> bool:
     return any(one.field == "structure" and row[one.index] != "" for one in reader.columns)
 
 
-def temperature_unit(reader: RowReader, system: MaterialSystem) -> str | None:
-    """K or C, where temperatures that state no unit plainly agree with the bundled ones in that."""
+def settle_temperatures(reader: RowReader) -> list[str]:
+    """Give those with no unit the one in which they plainly agree with the bundled ones, and say so."""
+    system = reader.system.built_in
     bare = [
         c
         for c in reader.columns
         if c.item and c.item.is_temperature and not c.unit and c.field in system.properties
     ]
     differences = np.concatenate([[], *(_beside_published(reader, column, system) for column in bare)])
-    for unit, offset in (("K", 0), ("C", ZERO_CELSIUS_K)):
+    for unit, offset in (("K", 0), ("°C", ZERO_CELSIUS_K)):
         if len(differences) >= _LEAST_COMPARED and np.mean(abs(differences + offset) < _CLOSE_K) >= _AGREEING:
-            return unit
-    return None
+            reader.columns = [replace(c, unit=unit_name(unit)) if c in bare else c for c in reader.columns]
+            return [f"The temperatures state no unit. They agree with the bundled ones as {unit}."]
+    return []
 
 
 def _beside_published(reader: RowReader, column: Column, system: MaterialSystem) -> np.ndarray:

@@ -1,47 +1,28 @@
-"""A table's columns: finding the header, and settling what each column holds."""
+"""A table's columns: what each holds, and how its cells are read."""
 
 import dataclasses
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count, product
+from itertools import count
 from typing import Any
 
-from db.fields import DMAX_FIELDS, SHAPE
-from db.results import EXPORTED
+from db.fields import DMAX_FIELDS
 from glasschem.errors import GlassloopError, Unsettled, shown
 from glasschem.formula import trade_formula
-from glasschem.limits import MAX_TABLE_ROWS
 from glasschem.schema.items import Condition, Property
 from glasschem.schema.numbers import ceiling_for, decimal_mark, number_readings, read_number, sides
-from glasschem.schema.schema import SHARED, Schema
-from glasschem.schema.spelling import Cell, as_text, plain, squash
-from glasschem.schema.units import ALL_UNITS, unit_name
+from glasschem.schema.schema import Schema
+from glasschem.schema.spelling import Cell, plain, squash
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.dates import read_date
-from lab_interface.tables.headers import (
-    KEPT,
-    Meaning,
-    as_component,
-    names_alloy,
-    names_result,
-    read_header,
-    with_unit,
-)
-from lab_interface.tables.sheets import Rank, Sheet
-from lab_interface.tables.text import guarded, has_no_value, is_blank, read_text
-from lab_interface.tables.vocabulary import BASES, WORDS, YES_NO, as_word
-from lab_interface.tables.workbook import TOO_LARGE
+from lab_interface.tables.headers import KEPT, Meaning, added_component, as_component, read_header
+from lab_interface.tables.shaping import is_formula
+from lab_interface.tables.text import has_no_value, is_blank, read_text
+from lab_interface.tables.vocabulary import WORDS, YES_NO, as_word
 
 TEXT_FIELDS = ("sample", "specimen", "operator", "notes")
 # The log's own numbering, which `Log.results()` shows, is no part of a result.
 BOOKKEEPING = ("entry", "revision")
-# A cell that is merged over several rows describes each of them. A result stays with the first.
-_DESCRIBING = (*TEXT_FIELDS, "formula", "component", "basis", "date", *SHAPE, "casting_method", "crucible")
-
-
-class NoHeader(GlassloopError):
-    """The file holds no table of results."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +37,8 @@ class Column:
     # What a column of numbers holds, and the decimal mark that its cells show.
     item: Property | Condition | None = dataclasses.field(default=None, compare=False)
     mark: str | None = None
+    # For one that is only kept: see `added_component`.
+    added: tuple[str, bool] | None = None
 
     def read(self, cell: Cell, system: MaterialSystem) -> dict[str, Any]:
         """The fields of an entry that one of this column's cells gives."""
@@ -107,68 +90,6 @@ class Column:
         return dict([WORDS[field][word]])
 
 
-@dataclass(frozen=True)
-class Layout:
-    columns: list[Column]
-    # The rows below the header by their number, each as wide as `columns`.
-    body: dict[int, list[Cell]]
-    # What is written above the header, or alone in a row below it.
-    captions: str
-    # For a text file: how many cells the header has, and how many each row had.
-    separator: str | None
-    width: int
-    lengths: dict[int, int]
-    # "export" or "results", for a table that a log wrote.
-    kind: str | None = None
-
-    def check_width(self, number: int) -> None:
-        """Refuse a row whose cells may have slipped into the wrong columns."""
-        sizes = f"it has {self.lengths[number]} cells, but the header has {self.width}."
-        if self.separator == " " and self.lengths[number] != self.width:
-            raise GlassloopError(f"{sizes} Spaces cannot show which is empty: separate with tabs or commas.")
-        if self.separator and any(cell != "" for cell in self.body[number][self.width :]):
-            raise GlassloopError(f"{sizes} Put a cell that holds {self.separator!r} in quotation marks.")
-
-
-def read_layout(sheet: Sheet, name: str, system: MaterialSystem, rank: Rank) -> Layout:
-    best, top = sheet.header(rank)
-    if not best:
-        raise NoHeader(_why_no_header(sheet, name, system))
-    first = sheet.rows[top]
-    headers = [as_text(cell) for cell in first]
-    body = {number: row for number, row in enumerate(sheet.rows[top + 1 :], top + 2) if _is_data(row, first)}
-    lengths = {number: len(row) for number, row in body.items()}
-    last, others = lengths.get(len(sheet.rows), 0), list(lengths.values())[:-1]
-    if sheet.ends_in_mid_line and others and 1 < last < min(len(first), *others):
-        raise GlassloopError(
-            f"{name} stops in the middle of row {len(sheet.rows)}, so it may have been cut short. "
-            "If the row is whole, end it with a line break."
-        )
-    if len(body) > MAX_TABLE_ROWS:
-        raise GlassloopError(f"{name} {TOO_LARGE}")
-    width = max([len(first), *lengths.values()])
-    body = {number: row + [""] * (width - len(row)) for number, row in body.items()}
-    headers += [""] * (width - len(headers))
-    if top + 2 in body and _is_units(body[top + 2], system):
-        units = body.pop(top + 2)
-        headers = [with_unit(text, unit, system) for text, unit in zip(headers, units, strict=True)]
-    cells = [[row[index] for row in body.values() if not has_no_value(row[index])] for index in range(width)]
-    columns = _columns(headers, _settle(headers, cells, system), cells)
-    sheet.check_saved(top, {column.index for column in columns if column.field})
-    _spread_merged(sheet, columns, body, system)
-    kind = "export" if tuple(headers[: len(EXPORTED)]) == EXPORTED else None
-    if set(headers).issuperset(BOOKKEEPING):
-        kind = "results"
-        columns = [column for column in columns if headers[column.index] not in BOOKKEEPING]
-        # This is the log's own text, to be taken as it stands.
-        for row, column in product(body.values(), columns):
-            if column.is_text(system):
-                row[column.index] = guarded(as_text(row[column.index]))
-    alone = [row for row in body.values() if row.count("") == width - 1 and not is_formula(row[0], system)]
-    captions = " ".join(as_text(cell) for row in [*sheet.rows[:top], *alone] for cell in row)
-    return Layout(columns, body, captions, sheet.separator, len(first), lengths, kind)
-
-
 def predicted_columns(headers: Sequence[str], schema: Schema) -> set[str]:
     """Those that stand beside their own interval, as in a batch. The cells of any other are looked at."""
     found = set()
@@ -183,52 +104,9 @@ def predicted_columns(headers: Sequence[str], schema: Schema) -> set[str]:
 def export_header(header: str, system: MaterialSystem) -> str:
     """The header under which an unknown column will come back as itself."""
     special = predicted_columns([header], system.schema) or header in BOOKKEEPING or header.startswith(KEPT)
-    return KEPT + header if special or read_header(header, system) else header
-
-
-def is_formula(cell: Cell, system: MaterialSystem) -> bool:
-    """Whether a cell is a formula of several components, which an id such as S1 or B12 is not."""
-    try:
-        return len(system.parse(as_text(cell)).components) > 1
-    except GlassloopError:
-        return False
-
-
-def is_whole_formula(cell: Cell, system: MaterialSystem) -> bool:
-    """Whether it also states its unit or adds up to 100, which an id such as B1C2 does not."""
-    text = plain(cell)
-    return is_formula(text, system) and (
-        "%" in text or abs(sum(system.read_amounts(text).values()) - 100) <= 1
+    return (
+        KEPT + header if special or read_header(header, system) or added_component(header, system) else header
     )
-
-
-def _spread_merged(
-    sheet: Sheet, columns: list[Column], body: dict[int, list[Cell]], system: MaterialSystem
-) -> None:
-    describing = {*_DESCRIBING, *(system.schema.conditions.keys() - SHARED.conditions.keys())}
-    reached = {column.index: -1 for column in columns if column.field in describing}
-    for start, end, index in sorted(sheet.merged):
-        if start + 1 in body and start > reached.get(index, start):
-            reached[index] = end
-            for number in range(start + 2, min(end, len(sheet.rows)) + 2):
-                if number in body:
-                    body[number][index] = body[start + 1][index]
-
-
-def _is_data(row: Sequence[Cell], header: Sequence[Cell]) -> bool:
-    """Not an empty row, a ruled line, a comment or the header over again."""
-    ruled = all(isinstance(cell, str) and not cell.strip("-=_:+` ") for cell in row)
-    if ruled or row == header:
-        return False
-    return not re.match(r"# [^\W\d]", str(row[0])) or (len(row) >= len(header) and any(row[1:]))
-
-
-def _is_units(row: Sequence[Cell], system: MaterialSystem) -> bool:
-    units = [plain(cell).strip("()[]") for cell in row if not is_blank(cell)]
-    known = ALL_UNITS.union(
-        BASES, (unit_name(item.unit) for item in system.schema.items.values() if item.unit)
-    )
-    return bool(units) and all(unit_name(unit) in known or squash(unit) in BASES for unit in units)
 
 
 def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem) -> list[Meaning | None]:
@@ -238,13 +116,12 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
         [one for one, has in zip(headers, cells, strict=True) if has], system.schema
     )
     meanings = [None if header in predicted else read_header(header, system) for header in headers]
-    meanings = _without_element_lists(meanings, cells, system)
     for index, meaning in enumerate(meanings):
         if meaning and meaning.field == "alloy":
             meanings[index] = _alloy_column(meaning, cells[index], meanings, system)
     if sum(1 for meaning in meanings if meaning and meaning.component) > 1:
         meanings = [
-            _amount_column(header, has, system) or meaning
+            _amount_or_not(header, meaning, has, system)
             for header, has, meaning in zip(headers, cells, meanings, strict=True)
         ]
     for header, meaning, has in zip(headers, meanings, cells, strict=True):
@@ -286,47 +163,15 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
     return meanings
 
 
-def _without_element_lists(
-    meanings: list[Meaning | None], cells: list[list[Cell]], system: MaterialSystem
-) -> list[Meaning | None]:
-    """Zr Cu Al names a system, and is no equiatomic alloy. Beside a column with amounts, nor is ZrCuAl."""
-    naming = [index for index, one in enumerate(meanings) if one and one.field in ("formula", "alloy")]
-    bare = [index for index in naming if mostly(cells[index], lambda cell: lists_components(cell, system))]
-    has_amounts = sum(1 for one in meanings if one and one.component) > 1 or any(
-        mostly(has, lambda cell: is_whole_formula(cell, system)) for has in cells if bare
-    )
-    lists = [
-        index for index in bare if has_amounts or mostly(cells[index], lambda cell: not plain(cell).isalnum())
-    ]
-    return [None if index in lists else meaning for index, meaning in enumerate(meanings)]
-
-
-def lists_components(cell: Cell, system: MaterialSystem) -> list[str]:
-    """Those in a cell that has several, and no amounts."""
-    text = plain(cell)[:200]
-    names = re.findall(r"[A-Z][a-z]?" if text.isalpha() else r"[^\s,;/+'\"\[\]()-]+", text)
-    return (
-        names
-        if len(names) > 1
-        and {*names} <= {*system.components}
-        and not (text.isalpha() and "".join(names) != text)
-        else []
-    )
-
-
-def mostly(cells: Sequence[Cell], test: Callable[[Cell], object]) -> bool:
-    """Of a column's first cells."""
-    return sum(bool(test(cell)) for cell in cells[:50]) > 0.8 * len(cells[:50])
-
-
-def _amount_column(header: str, cells: list[Cell], system: MaterialSystem) -> Meaning | None:
-    """Among the columns of elements, a bare Tm or Tl with nothing over 100 in it is thulium or thallium."""
-    meaning = as_component(header, system) if header in system.components else None
-    return (
-        meaning
-        if meaning and cells and all(max(number_readings(plain(cell))[-1:] or [0]) <= 100 for cell in cells)
-        else None
-    )
+def _amount_or_not(
+    header: str, meaning: Meaning | None, cells: list[Cell], system: MaterialSystem
+) -> Meaning | None:
+    """Among the columns of elements, Tm with nothing over 100 is thulium, and TA with more is no tantalum."""
+    is_percent = all(max(number_readings(plain(cell))[-1:] or [0]) <= 100 for cell in cells)
+    if header in system.components:
+        return as_component(header, system) or meaning if cells and is_percent else meaning
+    is_miscased = meaning and meaning.component and len(header) == 2
+    return None if is_miscased and not is_percent else meaning
 
 
 def _alloy_column(
@@ -351,7 +196,12 @@ def _alloy_column(
 
 
 def _mostly_reads(column: Column, cells: list[Cell], system: MaterialSystem) -> bool:
-    if column.item and column.field not in ("diameter_mm", "dmax_mm") and not column.unit:
+    if (
+        column.item
+        and column.item.unit
+        and column.field not in ("diameter_mm", "dmax_mm")
+        and not column.unit
+    ):
         return False
     # Class A is more likely a grade than short for amorphous.
     if squash(column.header) == "class" and all(len(as_word(cell)) == 1 for cell in cells):
@@ -365,9 +215,10 @@ def _mostly_reads(column: Column, cells: list[Cell], system: MaterialSystem) -> 
     return 2 * unread <= len(cells[:200])
 
 
-def _columns(headers: list[str], meanings: list[Meaning | None], cells: list[list[Cell]]) -> list[Column]:
+def read_columns(headers: list[str], cells: list[list[Cell]], system: MaterialSystem) -> list[Column]:
+    """`cells` are the filled ones of each column."""
     columns, used = [], set()
-    for index, (header, meaning) in enumerate(zip(headers, meanings, strict=True)):
+    for index, (header, meaning) in enumerate(zip(headers, _settle(headers, cells, system), strict=True)):
         if meaning:
             mark = decimal_mark(cells[index]) if meaning.item and not meaning.item.ceiling else None
             columns.append(
@@ -376,24 +227,7 @@ def _columns(headers: list[str], meanings: list[Meaning | None], cells: list[lis
             continue
         name = read_text(header.removeprefix(KEPT)).strip() or f"column {index + 1}"
         names = (name if repeat == 1 else f"{name} ({repeat})" for repeat in count(1))
-        columns.append(Column(index, next(name for name in names if name not in used)))
+        name = next(name for name in names if name not in used)
+        columns.append(Column(index, name, added=added_component(header, system)))
         used.add(columns[-1].header)
     return columns
-
-
-def _why_no_header(sheet: Sheet, name: str, system: MaterialSystem) -> str:
-    lines = [", ".join(as_text(cell)[:500] for cell in row if cell != "") for row in sheet.rows[:10]]
-    if not any(lines):
-        return f"{name} is empty, or has no header in its first rows."
-    words = (word.strip(' "') for line in lines for word in re.split(r"[,;|]", line))
-    fields = [meaning.field for word in words if (meaning := read_header(word, system))]
-    alloy = f"the {system.noun} (formula, sample, or a column for each {system.component_noun})"
-    result = f"a result ({', '.join(('structure', *system.properties))}, ...)"
-    if names_alloy(fields) == names_result(fields):
-        lack = f"no header row that names {alloy} and {result}"
-    else:
-        lack = f"no column for {result if names_alloy(fields) else alloy}"
-    lack += ". A property of your own counts once it is declared" * (
-        names_alloy(fields) > names_result(fields)
-    )
-    return f"{name} has {lack}. It begins {shown(next(line for line in lines if line))}."

@@ -14,7 +14,6 @@ from glasschem.schema.schema import SHARED, Schema
 from glasschem.schema.spelling import Cell, plain, squash
 from glasschem.schema.units import conversions, unit_name
 from glasschem.systems import MaterialSystem
-from lab_interface.tables.text import is_blank
 from lab_interface.tables.vocabulary import BASES, HEADERS, LOOSE_HEADERS
 
 # An export puts this before an unknown column whose header would otherwise be taken for a known one.
@@ -23,6 +22,13 @@ IDENTITY = frozenset(["sample", "specimen", "formula", "alloy"])
 _NOT_RESULTS = IDENTITY | {"component", "basis", "date", "operator", "notes", "confirmed"}
 _AMOUNT = re.compile(r"(?:x[_ (]|% ?)?(\w+?)\)?(?:[ _,/(\[%]+(.*))?")
 _AMOUNT_FIRST = re.compile(r"((?:at|wt|mol|mass)\.? ?%) ?(\w+)", re.I)
+# An analysis gives all its iron as one oxide, such as FeOT.
+_TOTAL_IRON = re.compile(
+    r"(?i)^(?:t|σ|total )?(FeO|Fe2O3)(?:[ _]?(?:t|tot|total)| ?\((?:t|tot|total)\))?(?![a-z])"
+)
+_ADDED = r"excess|extra|add(?:ed|ition|itive)|dop(?:ed|ant|ing)"
+# Beside a composition, a column of one of these is an analysis of its impurities.
+_IMPURITIES = ("O", "N", "H", "C", "S", "H2O", "CO2")
 # In a lab book these are a row number and temperatures, not nobelium, technetium and tennessine.
 _NOT_ELEMENTS = ("No", "Tc", "Ts")
 
@@ -48,25 +54,16 @@ def read_header(cell: Cell, system: MaterialSystem) -> Meaning | None:
     return _read(plain(cell), system)
 
 
-def rank_header(cells: Sequence[Cell], system: MaterialSystem) -> int:
-    """How many headers a row has, if it has one for the alloy and one for a result."""
-    fields = [meaning.field for cell in cells if (meaning := read_header(cell, system))]
+def fields_in(cells: Sequence[Cell], system: MaterialSystem) -> list[str]:
+    return [meaning.field for cell in cells if (meaning := read_header(cell, system))]
+
+
+def is_of_results(cells: Sequence[Cell], system: MaterialSystem) -> bool:
+    """Whether a row has a header for the alloy and one for a result."""
+    fields = fields_in(cells, system)
     # Beside the composition, a column called Glass may say whether one was made.
     asks_glass = len(fields) > 1 and any(cell in ("glass", "Glass", "GLASS") for cell in cells)
-    return len(fields) if names_alloy(fields) and (names_result(fields) or asks_glass) else 0
-
-
-def rank_any(cells: Sequence[Cell], system: MaterialSystem) -> int:
-    """As `rank_header`, for a table whose results may all be in columns that are not known yet."""
-    fields = [meaning.field for cell in cells if (meaning := read_header(cell, system))]
-    return len(fields) + bool(rank_header(cells, system)) if names_alloy(fields) else 0
-
-
-def with_unit(header: str, unit: Cell, system: MaterialSystem) -> str:
-    """A header, and the unit that stands below it unless it states that already."""
-    meaning, text = read_header(header, system), plain(unit).strip("()[]")
-    stated = meaning and meaning.unit and meaning.unit in (unit_name(text), BASES.get(squash(text)))
-    return header if stated or is_blank(unit) else f"{header} ({text})"
+    return names_alloy(fields) and (names_result(fields) or asks_glass)
 
 
 def names_alloy(fields: Sequence[str]) -> bool:
@@ -130,11 +127,11 @@ def _of_vocabulary(cut: Cut) -> Meaning | None:
 def as_component(text: str, system: MaterialSystem) -> Meaning | None:
     if first := _AMOUNT_FIRST.fullmatch(text):
         text = f"{first[2]} {first[1]}"
-    found = _AMOUNT.fullmatch(text)
+    found = _AMOUNT.fullmatch(_TOTAL_IRON.sub(r"\1", text).replace("*", ""))
     if not found:
         return None
     name, unit = found[1], squash(found[2] or "")
-    if (unit and unit not in BASES) or name.capitalize() in _NOT_ELEMENTS:
+    if (unit and unit not in BASES) or name.capitalize() in _NOT_ELEMENTS or re.fullmatch("[a-z][A-Z]", name):
         return None
     try:
         name = system.component(name)
@@ -143,3 +140,15 @@ def as_component(text: str, system: MaterialSystem) -> Meaning | None:
         if name not in SYMBOLS and not re.fullmatch(r"[A-Z][a-z]?\d?[O0F]\d?", name):
             return None
     return Meaning("component", BASES.get(unit), component=name)
+
+
+def added_component(header: str, system: MaterialSystem) -> tuple[str, bool] | None:
+    """What a header that is not read speaks of an amount of, and whether it says that this is added."""
+    found = re.match(rf"(?i:(?:{_ADDED}|total|x)[ _(]*)?([A-Za-z\d]+)([^/]*)$", text := plain(header))
+    meaning = as_component(found[1], system) if found and not header.startswith(KEPT) else None
+    if not (found and meaning and meaning.component in system.components) or "ppm" in text:
+        return None
+    is_added = bool(re.search(_ADDED, text, re.I))
+    # An element's symbol stands for much else, so it needs its unit.
+    is_amount = meaning.component not in SYMBOLS or re.search(r"(?i)(?:at|wt|mol|mass)\.? ?%", text)
+    return (meaning.component, is_added) if is_added or (is_amount and found[1] not in _IMPURITIES) else None

@@ -1,7 +1,12 @@
 """Import a table into a campaign's log: all of it, or nothing."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from agent.workspace import Workspace
+from db.fields import CONFIRMED_ONLY
 from db.log import Log
+from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED
 from glasschem.schema.units import unit_name
 from glasschem.systems import MaterialSystem
@@ -10,7 +15,7 @@ from lab_interface.books.report import ImportReport, gone_warning
 from lab_interface.tables.columns import Column
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.predictions import Predicted
-from lab_interface.tables.problems import listed
+from lab_interface.tables.problems import sentences
 from lab_interface.tables.rows import read_table
 from lab_interface.tables.sheets import Source
 from lab_interface.tables.table import Table
@@ -20,21 +25,25 @@ def import_table(
     workspace: Workspace, source: Source, options: TableOptions | None = None, dry_run: bool = False
 ) -> ImportReport:
     """Make the log follow a table, or raise a TableError that lists all the table's problems."""
-    with workspace.log() as log:
-        return import_into(log, source, options or TableOptions(), dry_run)
+    fault = workspace.settings_fault
+    try:
+        with workspace.log() as log:
+            report = import_into(log, source, options or TableOptions(), dry_run)
+    except GlassloopError as error:
+        # What the table is refused for may be a declaration that has not been taken up.
+        error.args = ("\n".join(filter(None, [str(error), fault])),)
+        raise
+    return replace(report, warnings=[fault, *report.warnings]) if fault else report
 
 
 def import_into(log: Log, source: Source, options: TableOptions, dry_run: bool = False) -> ImportReport:
-    return add_table(log, read_table(source, log.material, options, Predicted.of(log)), options, dry_run)
-
-
-def add_table(log: Log, table: Table, options: TableOptions, dry_run: bool = False) -> ImportReport:
+    table = read_table(source, log.material, options, Predicted.of(log))
     with log.snapshot() if dry_run else log.transaction():
         following = Following(log, table, options)
         table.problems.raise_any()
         number = None if dry_run else following.write()
     updated = {change.row for change in following.changes if change.entry}
-    filled = {header for entry in table.entries.values() for header in entry.extras}
+    filled = {header for entry in table.entries.values() for header in entry.extras} - {CONFIRMED_ONLY}
     return ImportReport(
         name=table.name,
         dry_run=dry_run,
@@ -62,12 +71,12 @@ def _warnings(following: Following, table: Table, options: TableOptions, system:
         if "dmax_mm" in system.properties and entry.structure and not (entry.size_mm or entry.dmax_mm)
         if SHARED.size_of(entry.process) or not entry.specimen
     ]
-    lists = {
+    lists: dict[str, Sequence[object]] = {
         "Rows with a structure but no rod diameter or thickness, which bound no Dmax": unbounded,
-        "Rows with glassloop's own predictions, which are not taken for measurements": table.predicted,
+        **table.remarks,
         "Samples whose ids the log has for others": [f"{a} is {b}" for a, b in following.twins.items()],
     }
-    warnings = [f"{words}: {listed(items)}." for words, items in lists.items() if items]
+    warnings = sentences(lists)
     gone = [] if options.withdraw else following.newly_gone
     return [*warnings, gone_warning(gone, system.schema)] if gone else warnings
 

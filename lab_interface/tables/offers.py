@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from agent.declarations import declared, name_of
 from glasschem.errors import GlassloopError
@@ -12,17 +11,18 @@ from glasschem.schema.headers import find
 from glasschem.schema.spelling import Cell, plain
 from glasschem.schema.units import ALL_UNITS, unit_name
 from glasschem.systems import MaterialSystem
-from lab_interface.tables import sheets
-from lab_interface.tables.columns import Column, Layout, predicted_columns, read_layout
-from lab_interface.tables.headers import rank_any
+from lab_interface.tables.columns import Column, predicted_columns
+from lab_interface.tables.layout import Layout, read_layout
+from lab_interface.tables.sheets import Source
 from lab_interface.tables.text import has_no_value
 
 _NUMERIC = re.compile(
-    r"[<>≤≥~≈]?=? ?[+-]?(?:\d{1,3}[ '’])*[\d.,]*\d[\d.,]*(?:e[+-]?\d+)?(?: ?(?:±|\+/?-) ?[\d.,]+)?", re.I
+    r"[<>≤≥~≈]?=? ?[+-]?(?:\d{1,3}[ '’])*[\d.,]*\d[\d.,]*(?:e[+-]?\d+)?(?: ?(?:±|\+/?-) ?[\d.,]+)?[*†‡]*",
+    re.I,
 )
 _WITH_UNIT = re.compile(r"(.+?) ?(?:[(\[](.+)[)\]]|(?:/|, | in ) ?(.+))")
 # A column is one of numbers if this share of its cells are.
-_MOSTLY = 0.8
+_MOSTLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,9 @@ def numeric_columns(layout: Layout, columns: Sequence[Column]) -> list[Column]:
     ]
 
 
-def offers_in(layout: Layout, system: MaterialSystem) -> list[Offer]:
+def offers_in(layout: Layout) -> list[Offer]:
     """Each is a declaration that would be accepted, and under which its column would be read."""
+    system = layout.system
     predicted = predicted_columns([column.header for column in layout.columns], system.schema)
     unknown = [
         one for one in layout.columns if not one.field and one.header not in {*predicted, *system.goals}
@@ -69,14 +70,12 @@ def offers_in(layout: Layout, system: MaterialSystem) -> list[Offer]:
     return offers
 
 
-def offers_of(source: sheets.Source, system: MaterialSystem, sheet: str | None) -> list[Offer]:
+def offers_of(source: Source, system: MaterialSystem, sheet: str | None) -> list[Offer]:
     """For a table that could not be imported, perhaps because none of its results is known yet."""
-    rank = partial(rank_any, system=system)
     try:
-        layout = read_layout(sheets.read_sheet(source, rank, sheet), sheets.name_of(source), system, rank)
+        return offers_in(read_layout(source, system, sheet, needs_result=False))
     except GlassloopError:
         return []
-    return offers_in(layout, system)
 
 
 def _offer(header: str) -> Offer:

@@ -1,5 +1,6 @@
 """What a person can say about a table that the table does not say itself."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from glasschem.errors import GlassloopError
@@ -23,8 +24,8 @@ class TableOptions:
     amounts: str | None = None
     process: str | None = None
     sheet: str | None = None
-    # Record values that are possible but unlikely, such as a Tx below Tg.
-    confirm: bool = False
+    # Record values that are unlikely, such as a Tx below Tg: all, or those whose doubts have these keys.
+    confirm: bool | Collection[str] = False
     # What a row is, where it could be a mend or a new result.
     changed: str | None = None
     # Void the entries whose rows have gone from the book.

@@ -15,7 +15,8 @@ from glasschem.schema.numbers import number_readings
 from glasschem.schema.spelling import as_text, plain
 from glasschem.schema.units import conversions
 from glasschem.systems import MaterialSystem
-from lab_interface.tables.columns import Column, Layout
+from lab_interface.tables.columns import Column
+from lab_interface.tables.layout import Layout
 
 # Only the models write these, and the intervals of all but Dmax.
 _MARKS = {"p_glass", "p_bulk", "p_pass", "nearest", "nearest_distance"}
@@ -48,9 +49,9 @@ class _Number(NamedTuple):
     chance: float
 
 
-def clear_predictions(layout: Layout, predicted: Predicted, system: MaterialSystem) -> list[int]:
+def clear_predictions(layout: Layout, predicted: Predicted) -> list[int]:
     """Empty the cells that hold a prediction, however it was rounded. Returns their rows."""
-    numbers = list(_numbers(layout, predicted, system))
+    numbers = list(_numbers(layout, predicted, layout.system))
     groups: dict[object, list[_Number]] = defaultdict(list)
     for one in numbers:
         for key in (one.row, one.column):

@@ -1,7 +1,7 @@
 """Everything that is wrong with a table, gathered so that it can be put right in one go."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -19,6 +19,8 @@ class Problem:
     row: int | None
     message: str
     option: str | None = None
+    # Of the doubts that it raises.
+    keys: Sequence[str] = ()
 
     def __str__(self) -> str:
         return self.message if self.row is None else f"Row {self.row}: {self.message}"
@@ -45,15 +47,22 @@ class TableError(GlassloopError):
 class Problems:
     """Collects a table's problems. A question about a whole column is asked once, at its first row."""
 
-    def __init__(self, name: str, most: float = _GATHERED) -> None:
-        self.name, self._most = name, most
+    def __init__(self, name: str, most: float | None = None) -> None:
+        self.name, self._most = name, most or _GATHERED
         self.count = 0
         self._found: dict[object, Problem] = {}
 
-    def add(self, row: int | None, message: str, option: str | None = None, column: str = "") -> None:
+    def add(
+        self,
+        row: int | None,
+        message: str,
+        option: str | None = None,
+        column: str = "",
+        keys: Sequence[str] = (),
+    ) -> None:
         self.count += 1
         key = (row, message) if option in (None, "confirm", "changed") else (option, column)
-        self._found.setdefault(key, Problem(row, message, option))
+        self._found.setdefault(key, Problem(row, message, option, keys))
         if len(self._found) >= self._most:
             self.raise_any()
 
@@ -88,3 +97,7 @@ def without_options() -> Iterator[None]:
 def listed(items: Sequence[object]) -> str:
     more = f" and {len(items) - 20:,} more" if len(items) > 20 else ""
     return ", ".join(map(str, items[:20])) + more
+
+
+def sentences(remarks: Mapping[str, Sequence[object]]) -> list[str]:
+    return [f"{words}: {listed([*dict.fromkeys(items)])}." for words, items in remarks.items() if items]

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from glasschem.elements import SYMBOLS
 from glasschem.errors import GlassloopError
 from glasschem.schema.numbers import number_readings
 from glasschem.schema.spelling import Cell, as_text, plain
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_of
-from lab_interface.tables.columns import is_formula, is_whole_formula, read_layout
-from lab_interface.tables.headers import names_alloy, read_header
+from lab_interface.tables import shaping
+from lab_interface.tables.headers import fields_in, names_alloy
+from lab_interface.tables.layout import layout_of, system_in
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import Problems, without_options
 from lab_interface.tables.rows import RowReader
-from lab_interface.tables.sheets import Sheet, Source, name_of, read_sheet
+from lab_interface.tables.shaping import is_formula, is_whole_formula
+from lab_interface.tables.sheets import Rows, Sheet, Source, best_row, check_saved, name_of, read_sheet
 from lab_interface.tables.text import has_no_value, is_blank
 
 if TYPE_CHECKING:
@@ -27,14 +28,20 @@ def read_formulas(source: Source, system: MaterialSystem | None = None) -> list[
     """The formulas in a table, or in a bare list with one on each line. With no system, either will do."""
     name, problems = name_of(source), Problems(name_of(source))
     systems = [system] if system else [ALLOY, OXIDE]
-    sheet = read_sheet(source, lambda row: max(_rank_list(row, one) for one in systems), spaces=False)
-    system = system or (OXIDE if any(_is_oxide(cell) for row in sheet.rows[:20] for cell in row) else ALLOY)
-    rank = partial(_rank_list, system=system)
-    best, top = sheet.header(rank)
-    if best > 1:
-        formulas = _headed(
-            RowReader(read_layout(sheet, name, system, rank), system, TableOptions(), problems)
+
+    def fit(rows: Rows) -> int:
+        return max(
+            max(best_row(rows, partial(_rank_list, system=one))[0], shaping.rank_of_labels(rows, one))
+            for one in systems
         )
+
+    sheet = read_sheet(source, fit, spaces=False)
+    system = system or system_in(sheet.rows)
+    rank = partial(_rank_list, system=system)
+    best, top = best_row(sheet.rows, rank)
+    if fit(sheet.rows) > 1:
+        reader = RowReader(layout_of(sheet, name, system, False, rank), TableOptions())
+        formulas, problems = _headed(reader), reader.problems
     else:
         # With no header, the formulas are in the column of the first one.
         first = sheet.rows[top] if best else []
@@ -58,7 +65,7 @@ def _headed(reader: RowReader) -> list[str]:
 
 
 def _bare(sheet: Sheet, column: int, system: MaterialSystem | None, problems: Problems) -> list[str]:
-    sheet.check_saved(columns=[column])
+    check_saved(enumerate((row[column : column + 1] for row in sheet.rows), 1))
     formulas = []
     for number, row in enumerate(sheet.rows, 1):
         cells = [as_text(cell) for cell in row[column:] or row if not is_blank(cell)]
@@ -80,11 +87,11 @@ def read_grid(source: Source) -> "pd.DataFrame":
     """Any table under its own headers. A column of nothing but numbers and gaps is one of floats."""
     import pandas as pd
 
-    found = read_sheet(source, _count_words)
-    rank, top = found.header(_count_words)
+    found = read_sheet(source, lambda rows: best_row(rows, _count_words)[0])
+    rank, top = best_row(found.rows, _count_words)
     if not rank:
         raise GlassloopError(f"{name_of(source)} has no header row.")
-    found.check_saved(top)
+    check_saved(enumerate(found.rows[top:], top + 1))
     headers = [as_text(cell) for cell in found.rows[top]]
     rows = []
     for number, row in enumerate(found.rows[top + 1 :], top + 2):
@@ -99,17 +106,11 @@ def read_grid(source: Source) -> "pd.DataFrame":
     return pd.DataFrame(columns)
 
 
-def _is_oxide(cell: Cell) -> bool:
-    """Whether a cell is an oxide glass, or the header of one oxide's column."""
-    meaning = read_header(cell, OXIDE)
-    return is_formula(cell, OXIDE) or bool(meaning and meaning.component and meaning.component not in SYMBOLS)
-
-
 def _rank_list(row: Sequence[Cell], system: MaterialSystem) -> int:
     """More than 1 for a header that names the composition, and 1 for a row that has a formula."""
-    fields = [meaning.field for cell in row if (meaning := read_header(cell, system))]
+    fields = fields_in(row, system)
     if names_alloy(fields):
-        return 1 + len(fields)
+        return 1 + 2 * len(fields)
     return int(any(is_formula(cell, system) for cell in row[:3]))
 
 

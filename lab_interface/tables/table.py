@@ -28,13 +28,16 @@ class Table:
     kind: str | None = None
     # The fields that an option gave.
     optional: frozenset[str] = frozenset()
-    # By row: why its formula may not be what was meant.
-    doubts: dict[int, list[str]] = field(default_factory=dict)
+    # By row: its formula as it was written, and the earlier row whose piece it goes on about.
+    written: dict[int, str] = field(default_factory=dict)
+    same_piece: dict[int, int] = field(default_factory=dict)
     # An export's samples that have no entry, with their formulas.
     bare: dict[str, str] = field(default_factory=dict)
-    # Rows from which predictions were left out.
-    predicted: Sequence[int] = ()
+    # Rows by what is to be said of them.
+    remarks: dict[str, list[int]] = field(default_factory=dict)
     offers: Sequence[Offer] = ()
+    # What the workbook's other sheets hold.
+    other_sheets: Sequence["Table"] = ()
 
     @property
     def is_export(self) -> bool:

@@ -13,6 +13,9 @@ _NOTHING = frozenset(
 _NO_VALUE = frozenset(
     ["na", "nan", "nat", "nd", "nm", "none", "n.m.", "not measured", "unknown", "tbd", "无"]
 )
+_DITTO = frozenset(
+    ['"', "''", "〃", "“", "”", "„", "″", '-"-', "-〃-", "ditto", "dito", "do.", "idem", "同上"]
+)
 # Where a cell starts, or would start for a spreadsheet that splits at semicolons.
 _FORMULA = r"(?=(?:'*[=+\-@\t\r]))"
 _TO_GUARD = re.compile(rf"(?:^|(?<=;)){_FORMULA}")
@@ -27,6 +30,10 @@ def is_blank(cell: Cell) -> bool:
 
 def has_no_value(cell: Cell) -> bool:
     return isinstance(cell, str) and (cell.lower() in _NOTHING or cell.lower() in _NO_VALUE)
+
+
+def is_ditto(cell: Cell) -> bool:
+    return isinstance(cell, str) and cell.lower() in _DITTO
 
 
 def read_text(cell: Cell) -> str:

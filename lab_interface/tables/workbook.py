@@ -37,9 +37,9 @@ def within_limits(rows: int, columns: int) -> bool:
 
 
 def read_workbook(data: bytes, name: str) -> list[dict[str, Any]]:
-    """For each sheet: `name`, `visible`, `rows` (None if past the limits) and `merged` cell ranges.
+    """For each sheet: `name`, `visible`, `rows` (None if past the limits) and the `marks` on its cells.
 
-    A percentage is text, as it is shown. `unsaved` has the row and column of each formula with no value.
+    A percentage is text, as it is shown. A cell is marked "merged" if it is covered by one above it.
     """
     # -P: a folder of users' files must not be able to stand in for a module.
     command = [sys.executable, "-P", "-m", __name__]
@@ -84,25 +84,21 @@ def _dump(data: bytes) -> None:
     knows_merges = b"opendocument" not in data[:200]
     sheets: dict[str, dict[str, Any]] = {}
     for about in book.sheets_metadata:
-        visible = about.visible == SheetVisibleEnum.Visible
-        found: dict[str, Any] = {
-            "name": about.name,
-            "visible": visible,
-            "rows": [],
-            "merged": [],
-            "unsaved": [],
-        }
-        sheets[about.name] = found
+        found = sheets[about.name] = {"name": about.name, "rows": [], "marks": []}
+        found["visible"] = about.visible == SheetVisibleEnum.Visible
         if about.typ == SheetTypeEnum.WorkSheet:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=knows_merges)
             last_row, last_column = sheet.end or (0, 0)
             fits = within_limits(last_row + 1, last_column + 1)
             found["rows"] = sheet.to_python(skip_empty_area=False, preserve_errors=True) if fits else None
-            found["merged"] = sheet.merged_cell_ranges if knows_merges else []
-    for name, down, across, is_percentage in marks(data) if any(s["rows"] for s in sheets.values()) else ():
+            for (top, left), (bottom, _) in (knows_merges and sheet.merged_cell_ranges) or ():
+                found["marks"] += [
+                    ("merged", down, left) for down in range(top + 1, min(bottom, last_row) + 1)
+                ]
+    for name, kind, down, across in marks(data) if any(s["rows"] for s in sheets.values()) else ():
         cells = sheets[name]["rows"] or []
-        if not is_percentage:
-            sheets[name]["unsaved"].append((down, across))
+        if kind != "percent":
+            sheets[name]["marks"].append((kind, down, across))
         elif down < len(cells) and across < len(cells[down]) and type(cells[down][across]) in (int, float):
             cells[down][across] = f"{100 * cells[down][across]:.12g}%"
     # Errors such as #REF! become their text, and dates their ISO form.

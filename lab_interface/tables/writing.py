@@ -47,7 +47,10 @@ def _grid(entries: Sequence[Entry], system: MaterialSystem) -> list[list[Any]]:
     )
     unknown = list(dict.fromkeys(header for entry in entries for header in entry.extras))
     return [
-        [*names, *(export_header(header, system) for header in unknown)],
+        [
+            *(system.schema[k].header if k in system.schema else k for k in names),
+            *(export_header(header, system) for header in unknown),
+        ],
         *([*map(row.get, names), *map(row["extras"].get, unknown)] for row in rows),
     ]
 

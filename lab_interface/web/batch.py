@@ -1,6 +1,5 @@
 """A round's proposals, and the sheet for weighing them out."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,7 +15,7 @@ from glasschem.lab_tests import LabTest
 from glasschem.raw_materials import choices_for, raw_material
 from lab_interface import instruments, weighout
 from lab_interface.glass_batch import materials_of
-from lab_interface.master_alloys import read_master_alloy
+from lab_interface.master_alloys import read_master_alloys
 from lab_interface.web.forms import Field, as_texts, read_decimal
 from lab_interface.web.visit import ThisVisit, Visit, remember
 
@@ -165,7 +164,7 @@ def _fields(casting: bool, volatile: Mapping[str, float], components: Sequence[s
         Field(
             "masters",
             "Master alloys",
-            hint="By weight, as in Fe82B18; NiP19. Or a compound, as in Fe2B.",
+            hint="By weight, as in Fe82B18; NiP19; Fe-65Nb. Or a compound, as in Fe2B.",
         ),
         *extras,
     ]
@@ -178,14 +177,13 @@ def _raw_field(oxide: str) -> Field:
 
 
 def _choices(values: Mapping[str, str], volatile: Sequence[str]) -> weighout.Choices:
-    # A comma between digits is a decimal one.
-    masters = filter(None, map(str.strip, re.split(r";|,(?!\d)", values.get("masters", ""))))
+    units = {"mass_g": "g", "rod_length_mm": "mm"}
     return weighout.Choices(
-        **{name: read_decimal(values[name]) for name in ("mass_g", "rod_length_mm") if values.get(name)},
-        master_alloys=[read_master_alloy(text) for text in masters],
+        **{name: read_decimal(values[name], unit) for name, unit in units.items() if values.get(name)},
+        master_alloys=read_master_alloys(values.get("masters", "")),
         raw_materials=materials_of(
             {name.removeprefix(_RAW): text for name, text in values.items() if name.startswith(_RAW)},
             values.get("assays", ""),
         ),
-        allowance_percent={name: read_decimal(values[f"extra_{name}"] or "0") for name in volatile},
+        allowance_percent={name: read_decimal(values[f"extra_{name}"] or "0", "%") for name in volatile},
     )

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from db.entries import Entry
+from db.fields import ZERO_CELSIUS_K
 from glasschem.errors import GlassloopError
 from glasschem.schema.items import Property
+from glasschem.schema.numbers import read_number
 from glasschem.schema.schema import SHARED, Schema
+from glasschem.schema.units import unit_name
 from glasschem.systems import MaterialSystem
 from lab_interface.entry_text import read_fields
 from lab_interface.xrd.scan import ANODES
@@ -117,12 +121,19 @@ def record_fields(kind: str, specimens: Mapping[str, str], schema: Schema) -> li
         fields = [replace(item, choices=_TAPERED) if item.name == "structure" else item for item in fields]
     if kind in ("xrd", "edx"):
         fields = [replace(item, required=True) for item in fields]
-    kelvin = [n for n, item in enumerate(fields) if item.label.endswith("(K)")]
-    if kelvin:
-        fields = [replace(item, label=item.label.removesuffix(" (K)")) for item in fields]
-        fields.insert(kelvin[-1] + 1, _UNIT)
     measured = specimen_field(specimens, required=kind != "edx") if not process and kind != "melt" else []
-    return [*measured, *fields, *(_FIELDS[name] for name in _SIGNED)]
+    return [*measured, *_with_choice_of_unit(fields), *(_FIELDS[name] for name in _SIGNED)]
+
+
+def _with_choice_of_unit(fields: Sequence[Field]) -> list[Field]:
+    kelvin = [place for place, item in enumerate(fields) if item.label.endswith("(K)")]
+    fields = [replace(item, label=item.label.removesuffix(" (K)")) for item in fields]
+    return [*fields[: kelvin[-1] + 1], _UNIT, *fields[kelvin[-1] + 1 :]] if kelvin else fields
+
+
+def usual_unit(kind: str) -> str:
+    """Furnaces are set in °C, while the campaign speaks of transitions in kelvin."""
+    return "C" if kind == "quench" else "K"
 
 
 def proposed_values(proposal: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
@@ -162,8 +173,16 @@ def specimen_field(specimens: Mapping[str, str], required: bool = True) -> list[
 
 
 def correction_form(entry: Entry, schema: Schema) -> tuple[list[Field], dict[str, str]]:
-    """The fields of the entry's kind and any others that it has, with their values as text."""
-    values = dict(entry.filled) | {"dmax_mm": entry.dmax_mm}
+    """The fields of the entry's kind and any others that it has, with their values as text.
+
+    A temperature has its unit, so that it holds whichever the form is switched to.
+    """
+    unit = usual_unit(entry.kind)
+    values = dict(entry.filled) | {"dmax_mm": entry.dmax_mm, _UNIT.name: unit}
+    for name, value in entry.filled.items():
+        if name in schema and schema[name].unit == "K":
+            in_celsius = unit == "C" and not isinstance(value, str)
+            values[name] = f"{value - ZERO_CELSIUS_K:.10g} °C" if in_celsius else f"{_as_text(value)} K"
     filled = [
         name for name in (*schema.items, *_FIELDS) if values.get(name) is not None and name not in _SIGNED
     ]
@@ -178,7 +197,20 @@ def correction_form(entry: Entry, schema: Schema) -> tuple[list[Field], dict[str
             0, Field("sample", "Specimen or sample", hint="Change it to move the entry.", required=True)
         )
     values["sample"] = entry.specimen or entry.sample
+    fields = _with_choice_of_unit(fields)
     return fields, as_texts({item.name: values.get(item.name) for item in fields})
+
+
+def changed_fields(
+    fields: Sequence[Field], before: Mapping[str, str], typed: Mapping[str, str]
+) -> list[Field]:
+    """A browser sends a note's line breaks in its own way, which is no change."""
+    return [
+        item
+        for item in fields
+        if item != _UNIT
+        and typed.get(item.name, before[item.name]).splitlines() != before[item.name].splitlines()
+    ]
 
 
 def as_texts(values: Mapping[str, Any]) -> dict[str, str]:
@@ -193,8 +225,8 @@ def _as_text(value: object) -> str:
 
 def read_form(fields: Sequence[Field], typed: Mapping[str, str], schema: Schema) -> dict[str, Any]:
     """What was typed in some fields, as the values of an entry."""
-    texts = {item.name: typed.get(item.name, "").strip() for item in fields}
-    if texts.pop(_UNIT.name, "K") == "C":
+    texts = {item.name: typed.get(item.name, "").strip() for item in fields if item != _UNIT}
+    if typed.get(_UNIT.name) == "C":
         for name, text in texts.items():
             if name in schema and schema[name].unit == "K" and re.search(r"[\d.,]$", text):
                 texts[name] = f"{text} °C"
@@ -203,8 +235,8 @@ def read_form(fields: Sequence[Field], typed: Mapping[str, str], schema: Schema)
 
 def read_reader_options(kind: str, typed: Mapping[str, str]) -> dict[str, Any]:
     readers: dict[str, Callable[[str], Any]] = {
-        "wavelength_angstrom": read_decimal,
-        "heating_rate_k_min": read_decimal,
+        "wavelength_angstrom": partial(read_decimal, unit="Å"),
+        "heating_rate_k_min": partial(read_decimal, unit="K/min"),
         "scan_number": int,
         "segment": int,
         "columns": _read_pair,
@@ -221,14 +253,9 @@ def read_reader_options(kind: str, typed: Mapping[str, str]) -> dict[str, Any]:
     return options
 
 
-def read_decimal(text: str) -> float:
-    """A number with a decimal point or comma."""
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise GlassloopError(f"Write '{text}' with a decimal point, or with no separator.")
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise GlassloopError(f"'{text[:60]}' is not a number.") from None
+def read_decimal(text: str, unit: str) -> float:
+    """A number, with its unit or without."""
+    return read_number(text, unit, unit_name(unit))
 
 
 def _read_pair(text: str) -> tuple[int, int]:

@@ -39,8 +39,7 @@ def reread(visit: ThisVisit, number: int) -> Response:
         file = log.suggestion(number)
         try:
             options = forms.read_reader_options(file.kind, visit.typed)
-            name, data = file.specimen or file.sample, log.raw_file(file)
-            kept = instruments.attach(log, file.kind, name, data, file.file_name, **options)
+            kept = instruments.reread(log, number, options)
         except GlassloopError as error:
             if file.state != "waiting":
                 raise
@@ -66,10 +65,10 @@ def decide(visit: ThisVisit, number: int) -> Response:
                 said = f"{file.file_name} is set aside. It stays in the log, and does not count."
             else:
                 fields = [*forms.accept_fields(file.kind, {}, schema), forms.Field("specimen", "")]
-                edits = forms.read_form(fields, visit.typed, schema) | {
-                    "confirmed": bool(visit.text("confirmed"))
-                }
-                said = f"Recorded {headline(instruments.accept(log, number, edits), schema)}."
+                edits = forms.read_form(fields, visit.typed, schema)
+                said = (
+                    f"Recorded {headline(instruments.accept(log, number, edits, visit.answered()), schema)}."
+                )
         except GlassloopError as error:
             if file.state != "waiting":
                 raise

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from agent.literature import rulings_in
 from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
-from lab_interface.literature import finding, sources
+from lab_interface.literature import finding, ruling, sources
 from lab_interface.tables.options import TableOptions
 from lab_interface.web.forms import SIGNATURE, Field, read_decimal
 from lab_interface.web.predictions import models_for
@@ -24,7 +24,7 @@ def show(visit: ThisVisit) -> Response:
 
 @router.post("/add")
 def add(visit: ThisVisit) -> Response:
-    workspace, name, who = visit.workspace, visit.text("name") or None, visit.cookie("who")
+    workspace, name, who = visit.workspace, visit.text("name") or None, visit.text("who")
     try:
         chosen: dict[str, Any] = {
             one.name: visit.text(one.name) or None for one in option_fields(workspace.system)
@@ -46,13 +46,14 @@ def adding(visit: ThisVisit) -> dict[str, bool | str]:
 
 @router.post("/remove")
 def remove(visit: ThisVisit) -> Response:
-    return visit.go("/literature", sources.remove(visit.workspace, visit.text("name"), visit.cookie("who")))
+    return visit.go("/literature", sources.remove(visit.workspace, visit.text("name"), visit.text("who")))
 
 
 @router.post("/update")
 def update(visit: ThisVisit) -> Response:
-    sources.update(visit.workspace, visit.cookie("who"))
-    return visit.go("/literature", "The next batch will use the newest bundled table.")
+    return visit.go(
+        "/literature", sources.update(visit.workspace, visit.text("who")) or "There is nothing newer."
+    )
 
 
 @router.post("/rule")
@@ -60,7 +61,7 @@ def rule(visit: ThisVisit) -> Response:
     action = "overrule" if visit.text("action") == "overrule" else "strike"
     formula, name, value, who, why = map(visit.text, ("formula", "property", "value", "who", "why"))
     try:
-        said = sources.rule(visit.workspace, action, formula, name, value, who, why)
+        said = ruling.rule(visit.workspace, action, formula, name, value, who, why, visit.answered())
     except GlassloopError as error:
         return _page(visit, error, form_at_fault="rule")
     return visit.go("/literature", said, q=formula)
@@ -68,7 +69,7 @@ def rule(visit: ThisVisit) -> Response:
 
 @router.post("/rulings/{number}/restore")
 def restore(visit: ThisVisit, number: int) -> Response:
-    return visit.go("/literature", sources.restore(visit.workspace, number, visit.cookie("who")))
+    return visit.go("/literature", ruling.restore(visit.workspace, number, visit.text("who")))
 
 
 @router.get("/misprints")
@@ -89,7 +90,7 @@ def _page(visit: Visit, error: GlassloopError | None = None, **context: Any) -> 
     values = {"who": visit.cookie("who")}
     try:
         if query:
-            within = read_decimal(visit.text("within")) if visit.text("within") else None
+            within = read_decimal(visit.text("within"), "%") if visit.text("within") else None
             found = finding.find(library, system, query, within)
             page = visit.paged(range(len(found.reports)))
             rows = found.reports.iloc[list(page["rows"])].to_dict("records")

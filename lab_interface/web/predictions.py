@@ -15,7 +15,7 @@ from db.library import read_library
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED, Schema
-from glasschem.slips import how_read
+from glasschem.slips import formula_doubts, how_read
 from lab_interface.entry_text import read_conditions
 from lab_interface.plots import maps
 from lab_interface.web.forms import Field, field_of
@@ -87,7 +87,8 @@ def show_explanation(visit: ThisVisit, formula: str = "") -> Response:
         asked = formula and visit.workspace.system.parse(formula)
     except GlassloopError as error:
         return _page(visit, "explain.html", error, fields=fields)
-    return _page(visit, "explain.html", fields=fields, asked=asked)
+    odd = formula_doubts(visit.workspace.system, formula) if asked else []
+    return _page(visit, "explain.html", fields=fields, asked=asked, odd=odd)
 
 
 @router.get("/explain/part")

@@ -8,7 +8,6 @@ from db.entries import Entry
 from db.log import Log
 from glasschem.errors import GlassloopError
 from lab_interface import recording
-from lab_interface.edx import record_edx
 from lab_interface.entry_text import headline
 from lab_interface.web import forms
 from lab_interface.web.samples import sample_page
@@ -24,19 +23,16 @@ def record(visit: ThisVisit, id: str, form: str) -> Response:
             raise GlassloopError(f"This campaign has no '{form}' form.")
         schema = log.material.schema
         fields = [*forms.record_fields(form, {}, schema), forms.Field("specimen", "")]
-        about = {
-            "sample": id,
-            "process": forms.PROCESSES.get(form),
-            "confirmed": bool(visit.text("confirmed")),
-        }
+        about = {"sample": id, "process": forms.PROCESSES.get(form)}
         entry = Entry.of(forms.read_form(fields, visit.typed, schema) | about, schema)
         if form not in ("melt", *forms.PROCESSES) and entry.kind != form:
             raise GlassloopError("There is no result to record.")
         if form != "edx":
-            return f"Recorded {headline(recording.record(log, entry), schema)}."
+            return f"Recorded {headline(recording.record(log, entry, visit.answered()), schema)}."
         if visit.text("replace") and not entry.operator:
             raise GlassloopError("Replacing the weighed composition needs the operator's name.")
-        logged, verdict = record_edx(log, entry, entry.operator if visit.text("replace") else None)
+        replaced_by = entry.operator if visit.text("replace") else None
+        logged, verdict = recording.record_edx(log, entry, replaced_by, visit.answered())
         return f"Recorded entry {logged.number}. {verdict}"
 
     return _submit(visit, id, form, write)
@@ -46,7 +42,7 @@ def record(visit: ThisVisit, id: str, form: str) -> Response:
 def correct_composition(visit: ThisVisit, id: str) -> Response:
     def write(log: Log) -> str:
         formula, who, why = map(visit.text, ("formula", "who", "why"))
-        sample = recording.correct_composition(log, id, formula, who, why, bool(visit.text("confirmed")))
+        sample = recording.correct_composition(log, id, formula, who, why, visit.answered())
         return f"{sample} is now {formula}."
 
     return _submit(visit, id, "composition", write)
@@ -78,8 +74,9 @@ def reopen(visit: ThisVisit, id: str) -> Response:
 
 def _decide(visit: Visit, sample: str, decision: str, form: str) -> Response:
     def write(log: Log) -> str:
-        who = visit.text("who") or visit.cookie("who")
-        return f"{decision.title()} {log.decide([sample], decision, who, visit.text('why'))[0]}."
+        return (
+            f"{decision.title()} {log.decide([sample], decision, visit.text('who'), visit.text('why'))[0]}."
+        )
 
     return _submit(visit, sample, form, write)
 
@@ -100,15 +97,18 @@ def correct_entry(visit: ThisVisit, number: int) -> Response:
         if visit.text("action") == "void":
             log.void(number, who, why)
             return f"Entry {number} is void. It stays in the history, and no longer counts."
-        if visit.text("action") == "confirm":
-            recording.correct(log, number, {}, who, why, confirmed=True)
-            return f"You stand by entry {number}, so the models learn it as it is."
         fields, before = forms.correction_form(old, schema)
-        changed = [
-            item for item in fields if visit.typed.get(item.name, before[item.name]) != before[item.name]
-        ]
+        changed = forms.changed_fields(fields, before, visit.typed)
+        if visit.text("action") == "confirm" and changed:
+            raise GlassloopError(
+                f"You have changed {' and '.join(item.label for item in changed)}, so nothing is saved yet. "
+                "Save the correction to keep that, or put it back to stand by the entry as it is."
+            )
+        if visit.text("action") == "confirm":
+            recording.correct(log, number, {}, who, why, answer=True)
+            return f"You stand by entry {number}, so the models learn it as it is."
         changes = forms.read_form(changed, visit.typed, schema)
-        new = recording.correct(log, number, changes, who, why, confirmed=bool(visit.text("confirmed")))
+        new = recording.correct(log, number, changes, who, why, visit.answered())
         return f"Corrected {headline(new, schema)}."
 
     try:

@@ -38,7 +38,7 @@ def add_sample(visit: ThisVisit) -> Response:
         if not (visit.text("id") and visit.text("formula")):
             raise GlassloopError("A new sample needs an id and a formula.")
         with visit.workspace.log() as log:
-            recording.add_sample(log, visit.text("id"), visit.text("formula"), bool(visit.text("confirmed")))
+            recording.add_sample(log, visit.text("id"), visit.text("formula"), visit.answered())
     except GlassloopError as error:
         return _list_page(visit, error)
     return visit.go("/sample", id=visit.text("id"))
@@ -78,8 +78,7 @@ def sample_page(
         "specimen": "" if kind in forms.PROCESSES else specimen,
         "formula": ledger.formula(sample),
         **(forms.proposed_values(proposal, schema) if proposal else {}),
-        # Furnaces are set in °C, while the campaign speaks of transitions in kelvin.
-        "temperatures_in": "C" if kind == "quench" else "K",
+        "temperatures_in": forms.usual_unit(kind),
     }
     waiting = [
         (

@@ -20,16 +20,24 @@ def show(visit: ThisVisit) -> Response:
 
 @router.post("/settings")
 def save(visit: ThisVisit) -> Response:
-    text, current = visit.typed.get("text", "").replace("\r\n", "\n"), _on_disk(visit)
-    theirs = current if visit.text("seen") != _digest(current) and text != current else None
-    try:
-        if theirs is not None:
+    text = visit.typed.get("text", "").replace("\r\n", "\n")
+
+    def overwrites(current: str) -> bool:
+        return visit.text("seen") != _digest(current) and text != current
+
+    def checked() -> str:
+        if overwrites(_on_disk(visit)):
             raise GlassloopError(
                 "The settings were changed while you edited them; they are shown below yours. "
                 "Save again to replace them."
             )
-        visit.workspace.save_settings(text)
+        return text
+
+    try:
+        visit.workspace.change_settings(checked)
     except GlassloopError as error:
+        current = _on_disk(visit)
+        theirs = current if overwrites(current) else None
         return visit.page("settings.html", error, text=text, seen=_digest(current), theirs=theirs)
     return visit.go("/settings", "Saved. The next batch follows these settings.")
 
@@ -46,7 +54,7 @@ def declare(visit: ThisVisit) -> Response:
 def declare_typed(visit: Visit) -> str:
     """Add what a form's `declaration` fields hold to campaign.toml. Returns what to tell the person."""
     workspace, (section, name, unit) = visit.workspace, map(visit.text, ("section", "name", "unit"))
-    workspace.save_settings(with_declaration(workspace.settings_text(), section, name, unit))
+    workspace.change_settings(lambda: with_declaration(workspace.settings_text(), section, name, unit))
     column = workspace.system.schema.column_of(name_of(name))
     return f"Declared {name}. In tables, aims and limits it is {column}."
 
@@ -54,8 +62,8 @@ def declare_typed(visit: Visit) -> str:
 @router.post("/settings/default-acquisition")
 def use_default_acquisition(visit: ThisVisit) -> Response:
     workspace = visit.workspace
-    workspace.save_settings(
-        re.sub(r"(?m)^[ \t]*(model\.)?acquisition[ \t]*=", r"# \g<0>", workspace.settings_text())
+    workspace.change_settings(
+        lambda: re.sub(r"(?m)^[ \t]*(model\.)?acquisition[ \t]*=", r"# \g<0>", workspace.settings_text())
     )
     if workspace.settings.model.acquisition:
         return visit.go("/settings", "Remove `acquisition` below, and save.")

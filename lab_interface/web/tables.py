@@ -43,8 +43,9 @@ def preview_or_import(visit: ThisVisit) -> Response:
             visit.hold(Upload(path.name, read_bytes(path)))
         names = ["changed", *(item.name for item in option_fields(visit.workspace.system))]
         chosen: dict[str, Any] = {name: visit.text(name) or None for name in names}
-        confirm, withdraw = (bool(visit.text(name)) for name in ("confirm", "withdraw"))
-        options = TableOptions(**chosen, confirm=confirm, withdraw=withdraw)
+        options = TableOptions(
+            **chosen, confirm=visit.answered("confirm"), withdraw=bool(visit.text("withdraw"))
+        )
         report = import_table(
             visit.workspace, visit.file(), options, dry_run=visit.text("action") != "import"
         )
@@ -56,14 +57,15 @@ def preview_or_import(visit: ThisVisit) -> Response:
             if visit.upload
             else []
         )
-        return _page(visit, error, asked=asked, offers=offers, said=said)
+        queried = [*visit.answered("confirm"), *(key for problem in problems for key in problem.keys)]
+        return _page(visit, error, asked=asked, queried=queried, offers=offers, said=said)
     return _page(visit, report=report, offers=report.offers if report.dry_run else [], said=said)
 
 
 @router.post("/imports/{number}/undo")
 def undo(visit: ThisVisit, number: int) -> Response:
     def write(log: Log) -> str:
-        return log.undo_import(number, visit.cookie("who")).undoing
+        return log.undo_import(number, visit.text("who")).undoing
 
     return visit.go("/tables", visit.once(write))
 

@@ -16,7 +16,7 @@ from agent.workspace import Workspace
 from db.log import Log
 from glasschem.errors import GlassloopError
 from lab_interface.files import check_size
-from lab_interface.recording import NeedsConfirmation
+from lab_interface.plausibility import NeedsConfirmation
 from lab_interface.tables.sheets import Upload
 from lab_interface.web.rendering import link, render
 
@@ -55,6 +55,10 @@ class Visit:
     def text(self, name: str) -> str:
         return self.typed.get(name, "").strip()
 
+    def answered(self, tick: str = "confirmed") -> list[str]:
+        """The keys of the doubts that the form showed, if the person has ticked that they are right."""
+        return self.text("queried").split() if self.text(tick) else []
+
     def file(self) -> Upload:
         if self.upload is None:
             raise GlassloopError("Choose a file.")
@@ -70,7 +74,11 @@ class Visit:
 
     def once(self, action: Callable[[Log], str]) -> str:
         """Write to the log, unless this same form has been sent before. Returns what to tell the person."""
-        content = [self.request.url.path, self.request.url.query, self.typed | {"confirmed": ""}]
+        content = [
+            self.request.url.path,
+            self.request.url.query,
+            self.typed | {"confirmed": "", "queried": ""},
+        ]
         with self.workspace.log() as log, log.transaction():
             if self.text("token") and not log.claim(self.text("token"), content):
                 return "That form had been sent already. It is in the log once."
@@ -90,7 +98,7 @@ class Visit:
             "bad_settings": bad_settings,
             "said": self.cookie("said"),
             "error": error,
-            "doubts": error.doubts if isinstance(error, NeedsConfirmation) else None,
+            "doubts": error if isinstance(error, NeedsConfirmation) else None,
         }
         response = HTMLResponse(render(template, **shared | context), 422 if error else 200)
         if shared["said"]:
@@ -106,7 +114,7 @@ class Visit:
         response = RedirectResponse(link(path, **query), 303)
         if said:
             remember(response, "said", said, seconds=60)
-        if who := self.text("operator") or self.text("who"):
+        if who := self.text("who") or self.text("operator"):
             remember(response, "who", who)
         return response
 

@@ -1,6 +1,5 @@
 """What goes into a write-up: a summary, and an experiment for each sample."""
 
-import html
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -10,16 +9,18 @@ import pandas as pd
 from agent.literature import reports_in
 from agent.standing.status import status
 from agent.workspace import Workspace
+from db.entries import Logged
 from db.library import Library, literature_change, read_library, with_texts
 from db.log import Log
 from db.store import now
 from glasschem.literature.references import DOI
+from glasschem.schema.schema import Schema
 from lab_interface.entry_text import describe
 from lab_interface.plots.overview import overview_panels
 from lab_interface.tables.writing import as_csv, results_grid
-from lab_interface.writeup.crate import Experiment, packed
+from lab_interface.writeup.crate import Experiment, Variable, packed
 from lab_interface.writeup.figures import as_svg
-from lab_interface.writeup.methods import methods
+from lab_interface.writeup.methods import escaped, methods
 from lab_interface.writeup.references import bibtex
 
 # What a proposal's row has that is of today, and not of the time before its experiment.
@@ -40,7 +41,9 @@ def write_up(workspace: Workspace, name: str) -> bytes:
     )
     dois = (doi for each in references for reference in each for doi in DOI.findall(reference))
     panels = overview_panels(standing, settings.objective.target, system.schema)
-    captions = "".join(f"{n}. {one.title}. {one.caption}\n" for n, one in enumerate(panels, 1))
+    captions = "".join(
+        f"{n}. {escaped(one.title)}. {escaped(one.caption)}\n" for n, one in enumerate(panels, 1)
+    )
     used = [[one["round"], source.name, source.sha256] for one in rounds for source in one["library"].sources]
     changed = [
         one
@@ -66,7 +69,7 @@ def write_up(workspace: Workspace, name: str) -> bytes:
         "datePublished": now(),
         "license": "No licence is stated: ask the authors.",
     }
-    return packed(name, root, title, [Experiment("write-up", [], now(), _html(paragraphs), files), *samples])
+    return packed(name, root, [Experiment("write-up", [], now(), now()[:10], paragraphs, files), *samples])
 
 
 def _rounds(log: Log) -> list[dict[str, Any]]:
@@ -104,14 +107,21 @@ def _samples(log: Log, proposals: pd.DataFrame, rounds: Sequence[Mapping[str, An
             *(f"{one.file_name}: its analysis is {one.state}." for one in scans),
         ]
         times = [*(one.recorded_at for one in entries), *(one.created_at for one in scans)]
+        created_at = dates[proposal["round"]] if proposal else min(times)
         yield Experiment(
             sample,
             list(dict.fromkeys(one.operator for one in entries if one.operator)),
-            dates[proposal["round"]] if proposal else min(times),
-            _html(lines),
+            created_at,
+            min((one.date for one in entries if one.date), default=min(times)[:10]),
+            lines,
             [(one.file_name, log.raw_file(one)) for one in scans],
+            [Variable("formula", ledger.formula(sample), log.material.unit), *_variables(entries, schema)],
         )
 
 
-def _html(paragraphs: Sequence[str]) -> str:
-    return "".join(f"<p>{html.escape(text.strip())}</p>" for text in paragraphs)
+def _variables(entries: Sequence[Logged], schema: Schema) -> Iterator[Variable]:
+    for entry in entries:
+        for name, value in {**entry.filled, "dmax_mm": entry.dmax_mm}.items():
+            if value is not None and (name in schema or name in ("structure", "outcome")):
+                label, unit = (schema[name].label, schema[name].unit) if name in schema else (name, "")
+                yield Variable(f"{label}, entry {entry.number}", value, unit)

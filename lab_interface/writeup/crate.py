@@ -9,11 +9,20 @@ import unicodedata
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 METADATA = "ro-crate-metadata.json"
 _KINDS = {".md": "text/markdown", ".bib": "application/x-bibtex", ".toml": "application/toml"}
+# SampleDB refuses an author that is no Person.
+_NOBODY = "Not recorded"
 _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+
+
+class Variable(NamedTuple):
+    name: str
+    value: float | str
+    unit: str
 
 
 @dataclass(frozen=True)
@@ -21,37 +30,46 @@ class Experiment:
     name: str
     authors: Sequence[str]
     created_at: str
-    html: str
+    # The day on which the work began.
+    date: str
+    paragraphs: Sequence[str]
     # Each with its name, which need not be safe or distinct.
     files: Sequence[tuple[str, bytes]]
+    variables: Sequence[Variable] = ()
 
 
-def packed(folder: str, root: Mapping[str, Any], lab: str, experiments: Sequence[Experiment]) -> bytes:
-    """`root` describes the whole. The `lab` is the author of what names nobody."""
+def packed(folder: str, root: Mapping[str, Any], experiments: Sequence[Experiment]) -> bytes:
+    """`root` describes the whole."""
     contents: dict[str, bytes] = {}
-    people = {
-        name: f"#author-{n}"
-        for n, name in enumerate(dict.fromkeys(a for one in experiments for a in one.authors), 1)
-    }
+    authors = [one.authors or [_NOBODY] for one in experiments]
+    people = {name: f"#author-{n}" for n, name in enumerate(dict.fromkeys(chain(*authors)), 1)}
     datasets: list[dict[str, Any]] = []
-    files = []
-    for path, one in zip(_distinct(one.name for one in experiments), experiments, strict=True):
+    parts = []
+    for path, one, names in zip(
+        _distinct(one.name for one in experiments), experiments, authors, strict=True
+    ):
         places = [f"{path}/{name}" for name in _distinct(name for name, _ in one.files)]
-        for place, (name, data) in zip(places, one.files, strict=True):
-            contents[place] = data
-            files.append(_file(place, name, data))
-        authors = [{"@id": people[name]} for name in one.authors] or [{"@id": "#lab"}]
+        contents |= {place: data for place, (_, data) in zip(places, one.files, strict=True)}
+        files = [_file(place, *file) for place, file in zip(places, one.files, strict=True)]
+        variables = [_variable(f"#{path}-{n}", each) for n, each in enumerate(one.variables, 1)]
+        parts += [*files, *variables]
+        lists = {
+            "contributor": [{"@id": people[name]} for name in names[1:]],
+            "hasPart": [{"@id": each["@id"]} for each in files],
+            "variableMeasured": [{"@id": each["@id"]} for each in variables],
+        }
         datasets.append(
             {
                 "@id": f"./{path}/",
                 "@type": "Dataset",
+                "genre": "experiment",
                 "name": one.name,
-                "author": authors[0],
-                **({"contributor": authors[1:]} if authors[1:] else {}),
+                "author": {"@id": people[names[0]]},
                 "dateCreated": one.created_at,
-                "text": one.html,
-                "encodingFormat": "text/html",
-                "hasPart": [{"@id": f"./{place}"} for place in places],
+                "temporal": one.date,
+                # SampleDB shows this as text and eLabFTW as HTML, in which nothing may open a tag.
+                "description": re.sub(r"<(?=[A-Za-z/!?])", "< ", "\n\n".join(map(str.strip, one.paragraphs))),
+                **{key: items for key, items in lists.items() if items},
             }
         )
     graph = [
@@ -60,15 +78,15 @@ def packed(folder: str, root: Mapping[str, Any], lab: str, experiments: Sequence
             "@type": "CreativeWork",
             "about": {"@id": "./"},
             "conformsTo": {"@id": "https://w3id.org/ro/crate/1.1"},
+            "version": "1.0",
             "dateCreated": root["datePublished"],
             "sdPublisher": {"@id": "#glassloop"},
         },
         {"@id": "./", "@type": "Dataset", **root, "hasPart": [{"@id": one["@id"]} for one in datasets]},
         {"@id": "#glassloop", "@type": "Organization", "name": "glassloop"},
-        {"@id": "#lab", "@type": "Organization", "name": lab},
         *({"@id": key, "@type": "Person", "name": name} for name, key in people.items()),
         *datasets,
-        *files,
+        *parts,
     ]
     # The context of RO-Crate 1.1 has no sha256.
     context = ["https://w3id.org/ro/crate/1.1/context", {"sha256": "https://schema.org/sha256"}]
@@ -92,6 +110,11 @@ def _file(place: str, name: str, data: bytes) -> dict[str, Any]:
         "contentSize": str(len(data)),
         "sha256": hashlib.sha256(data).hexdigest(),
     }
+
+
+def _variable(key: str, variable: Variable) -> dict[str, Any]:
+    named = {"@id": key, "@type": "PropertyValue", "propertyID": variable.name, "name": variable.name}
+    return named | {"value": variable.value} | ({"unitText": variable.unit} if variable.unit else {})
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

@@ -44,14 +44,14 @@ def methods(rounds: Sequence[Mapping[str, Any]], status: Status, system: Materia
         "No batch has been proposed yet."
     ]
     best = (
-        f" The best was {status.best.formula} ({_text(status.best.sample)}): {status.best.shown}."
+        f" The best was {escaped(f'{status.best.formula} ({status.best.sample}): {status.best.shown}')}."
         if status.best
         else ""
     )
     outcome = f"The log holds {status.results} results from {status.samples} samples.{best}"
     checked = "Every prediction was logged before its experiment." * bool(rounds)
     last = " ".join(filter(None, [outcome, checked, status.passes, agreement(status.checks)]))
-    return "\n\n".join([f"# {_text(status.title) or 'Methods'}", *paragraphs, last]) + "\n"
+    return "\n\n".join([f"# {escaped(status.title) or 'Methods'}", *paragraphs, last]) + "\n"
 
 
 def _numbers(run: Sequence[Mapping[str, Any]]) -> str:
@@ -77,7 +77,7 @@ def _described(round: Mapping[str, Any], system: MaterialSystem) -> str:
     )
     return " ".join(
         [
-            f"proposed with glassloop {own} [@glassloop], looking for {_text(', with '.join(sought))}.",
+            f"proposed with glassloop {own} [@glassloop], looking for {escaped(', with '.join(sought))}.",
             "They were chosen from a given pool." if "pool" in round["summary"] else _space(settings),
             _literature(round["library"], objective.system),
             _models(settings, round["summary"]),
@@ -105,13 +105,15 @@ def _space_parts(settings: Settings) -> Iterator[str]:
         yield f"each at {space.min_amount:g} {unit} or more"
     yield f"in steps of {space.grid:g} {unit}"
     yield from (f"{name} from {low:g} to {high:g} {unit}" for name, (low, high) in settings.ranges.items())
-    yield from map(_text, space.constraints)
+    yield from map(escaped, space.constraints)
     if space.min_entropy:
         yield f"a mixing entropy of at least {space.min_entropy:g} R"
     if space.min_distance:
         yield f"at least {space.min_distance:g} {unit} from anything published"
     for name, levels in settings.settable.items():
-        yield _text(f"{system.schema[name].label} one of {', '.join(map(system.schema[name].show, levels))}")
+        yield escaped(
+            f"{system.schema[name].label} one of {', '.join(map(system.schema[name].show, levels))}"
+        )
     if settings.furnace_max_k:
         yield f"predicted to melt below {settings.furnace_max_k:.0f} K"
 
@@ -119,12 +121,12 @@ def _space_parts(settings: Settings) -> Iterator[str]:
 def _literature(library: Library, system: MaterialSystem) -> str:
     def named(source: Source) -> str:
         if (edition := source.edition(system)) is None:
-            return f"{_text(source.name)} [@{source_key(source)}]"
+            return f"{escaped(source.name)} [@{source_key(source)}]"
         return _BUNDLED[system.name][0] + _BUNDLED[system.name][1] * bool(edition)
 
     if not library.sources:
         return "No literature was used."
-    rulings = [_text(f"{one.describe(system)} ({one.why})") for one in rulings_in(library)]
+    rulings = [escaped(f"{one.describe(system)} ({one.why})") for one in rulings_in(library)]
     mended = f" Published values were mended: {'; '.join(rulings)}." * bool(rulings)
     return f"The models started from {'; and '.join(map(named, library.sources))}.{mended}"
 
@@ -154,6 +156,6 @@ def _models(settings: Settings, summary: Mapping[str, Any]) -> str:
     )
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     """Users' words, which must stay words in Markdown."""
-    return re.sub(r"([\\`*_\[\]<>@$#|])", r"\\\1", " ".join(text.split()))
+    return re.sub(r"([\\`*_\[\]<>@$#|~^&])", r"\\\1", " ".join(text.split()))

@@ -9,9 +9,9 @@ from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED
 from glasschem.systems import ALLOY
 from lab_interface import instruments
-from lab_interface.edx import record_edx
 from lab_interface.entry_text import describe, read_fields
-from lab_interface.recording import NeedsConfirmation, add_sample, correct, correct_composition, record
+from lab_interface.plausibility import NeedsConfirmation
+from lab_interface.recording import add_sample, correct, correct_composition, record, record_edx
 from tests.db.logs import ZR, add, propose, rod
 from tests.lab_interface.dsc.synthetic import glass_file
 from tests.lab_interface.xrd.synthetic import scan_file

@@ -10,7 +10,7 @@ from glasschem.estimates import estimate
 from glasschem.lab_tests import LabTest
 from glasschem.systems import ALLOY, OXIDE
 from lab_interface.glass_batch import materials_of
-from lab_interface.master_alloys import read_master_alloy
+from lab_interface.master_alloys import read_master_alloy, read_master_alloys
 from lab_interface.weighout import Choices, weigh_out
 
 
@@ -214,3 +214,34 @@ def test_an_impurity_never_overshoots_its_oxide():
 def test_an_assay_is_never_guessed(assays, cause):
     with pytest.raises(GlassloopError, match=cause):
         materials_of({}, assays)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FeB18 FeNb65",
+        "Fe82 B18; Fe35 Nb65",
+        "Fe-18B, Fe-65Nb",
+        "Fe–18 wt.% B Fe-65 wt% Nb",
+        "Fe82B18 wt% and Fe35Nb65",
+        "fe82b18 fe35nb65",
+    ],
+)
+def test_master_alloys_are_told_apart_however_they_are_listed(text):
+    found = [ALLOY.weight_percent(one) for one in read_master_alloys(text)]
+    assert found == [pytest.approx({"Fe": 82, "B": 18}), pytest.approx({"Fe": 35, "Nb": 65})]
+
+
+def test_a_dash_leaves_no_doubt_about_a_small_share_and_two_alloys_run_together_are_refused():
+    (refiner,), (by_atoms,) = map(read_master_alloys, ("Al-5Ti-1B", "Fe-20 at.% B"))
+    assert ALLOY.weight_percent(refiner) == pytest.approx({"Al": 94, "Ti": 5, "B": 1})
+    assert by_atoms.as_dict() == {"Fe": 80, "B": 20}
+    with pytest.raises(GlassloopError, match="an element twice"):
+        read_master_alloys("FeB18FeNb65")
+
+
+@pytest.mark.parametrize("assay", ["NaNO3: 99%", "NaNO3: Na2O 36"])
+def test_an_assay_does_not_replace_the_material_that_was_chosen(assay):
+    charge = batch_of("80SiO2-20Na2O wt%", {"Na2O": "Na2CO3"}, assay)
+    assert grams(charge) == pytest.approx({"SiO2": 80, "Na2CO3": 34.2}, 1e-3)
+    assert charge.unused[0].startswith("NaNO3 is not used")

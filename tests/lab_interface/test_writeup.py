@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import re
 import zipfile
 from xml.etree import ElementTree
@@ -9,11 +10,13 @@ from xml.etree import ElementTree
 import bibtexparser
 import pandas as pd
 import pytest
+from markdown_it import MarkdownIt
 from rocrate.rocrate import ROCrate
 
+from db.rounds import Proposal
 from glasschem.errors import GlassloopError
 from glassloop import Campaign
-from tests.declaring import settle
+from tests.declaring import HARDNESS, campaign_with, imported, settle
 
 SPACE = '[space]\nelements = ["Zr", "Cu", "Al"]\nconstraints = ["Zr >= 40"]\n'
 RAW = b"20 1\n21 2\n"
@@ -60,8 +63,8 @@ def test_it_is_one_folder_with_a_crate_that_describes_every_file(written):
     assert set(experiments) == {"write-up", "R1-01", "R1-02", "../a", "..\\A", "CON"}
     assert all(one["dateCreated"] and one["author"]["name"] for one in experiments.values())
     assert experiments["R1-01"]["author"]["name"] == "Zoë"
-    assert "=1+1 &lt;script&gt;" in experiments["R1-01"]["text"]
-    files = [file for one in experiments.values() for file in one["hasPart"]]
+    assert "=1+1 < script>" in experiments["R1-01"]["description"]
+    files = [file for one in experiments.values() for file in one.get("hasPart", ())]
     on_disk = [path for path in root.rglob("*") if path.is_file() and path.parent != root]
     assert len({str(path).lower() for path in on_disk}) == len(files)
     for file in files:
@@ -123,3 +126,40 @@ def test_a_new_campaign_has_one_too_and_no_file_is_overwritten_unasked(tmp_path,
     assert b"No batch" in zipfile.ZipFile(io.BytesIO(path.read_bytes())).read("new/write-up/methods.md")
     with pytest.raises(GlassloopError, match="--overwrite"):
         campaign.export(path)
+
+
+def test_the_crate_has_what_sampledb_and_elabftw_read(tmp_path):
+    campaign = campaign_with(tmp_path / "c", HARDNESS)
+    imported(campaign, "sample,formula,diameter,XRD,hardness,date\nA,Cu50Zr50,2,AM,>500,2026-03-14\n")
+    campaign.export(tmp_path / "x.eln")
+    graph = json.loads(zipfile.ZipFile(tmp_path / "x.eln").read("x/ro-crate-metadata.json"))["@graph"]
+    nodes = {node["@id"]: node for node in graph}
+    assert nodes["ro-crate-metadata.json"]["version"] and [] not in [node.get("hasPart") for node in graph]
+    for one in (nodes[part["@id"]] for part in nodes["./"]["hasPart"]):
+        assert nodes[one["author"]["@id"]]["@type"] == "Person"
+        assert one["genre"] == "experiment" and one["description"] and "text" not in one
+    variables = [nodes[each["@id"]] for each in nodes["./A/"]["variableMeasured"]]
+    assert nodes["./A/"]["temporal"] == "2026-03-14"
+    assert {(one["value"], one.get("unitText")) for one in variables} >= {(2, "mm"), (">500", "HV")}
+
+
+def test_a_label_stays_text_in_markdown(tmp_path):
+    label = "![H](http://x/a.png) *v*"
+    campaign = campaign_with(
+        tmp_path / "c", f'{HARDNESS}label = "{label}"\n[objective]\nmaximise = "hardness_hv"\n'
+    )
+    with campaign._workspace.log() as log:
+        log.add_round(
+            revision=0,
+            settings=campaign._workspace.settings_text(),
+            seed=0,
+            versions={},
+            summary={},
+            proposals=[Proposal("Cu50Zr50", "cast", 2, [], "Made up.", {"hardness_hv": 500})],
+        )
+    imported(campaign, "sample,diameter,XRD,hardness\nR1-01,2,AM,520\n")
+    campaign.export(tmp_path / "x.eln")
+    for name in ("methods.md", "figures.md"):
+        markdown = zipfile.ZipFile(tmp_path / "x.eln").read(f"x/write-up/{name}").decode()
+        page = MarkdownIt().render(markdown)
+        assert label in page and "<img" not in page and "<em" not in page

@@ -83,6 +83,12 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("input", ({ target }) => {
   if (target.closest("[data-sheet]")) document.body.classList.add("stale");
 });
+// Back shows the masses that the page came with, so the boxes must say again what they said then.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  document.querySelector("[data-sheet]")?.reset();
+  document.body.classList.remove("stale");
+});
 addEventListener("beforeprint", () => setPlotWidths(`${PAPER_WIDTH_PX}px`));
 addEventListener("afterprint", () => setPlotWidths(""));
 

@@ -7,11 +7,13 @@ import pytest
 
 from db.checking import check_log
 from glasschem.systems import ALLOY
+from lab_interface.tables.exporting import export_bytes
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.problems import TableError
+from lab_interface.tables.sheets import Upload
 from tests.declaring import HARDNESS, campaign_with, imported
-from tests.lab_interface.tables.books import as_csv
+from tests.lab_interface.tables.books import as_csv, logged, saved, workbook
 
 HEADERS = {
     "sample": ["sample", "Sample ID"],
@@ -71,6 +73,11 @@ class Book:
         for one in rows:
             one[name] = value
 
+    def move(self):
+        """A rod was written under the wrong sample."""
+        row, other = self.rng.sample(self.rows, 2)
+        row |= {name: other[name] for name in ("sample", "formula")}
+
     def put_back(self):
         for row, name, value in self.mends:
             row[name] = value
@@ -104,9 +111,12 @@ class Book:
         if edit != self.mend:
             self.mends = []
 
+    def cells(self):
+        rows = [self.headers, *self.rows]
+        return [[str(row[name]) for name in self.columns] for row in rows]
+
     def file(self):
-        cells = [[row[name] for name in self.columns] for row in self.rows]
-        return as_csv([[self.headers[name] for name in self.columns], *cells])
+        return as_csv(self.cells())
 
     def says(self, rows):
         return Counter(
@@ -183,3 +193,56 @@ def test_a_mend_in_every_row_leaves_it_the_same_book(old, new, tmp_path):
     imported(campaign, book + "M1,Cu50Zr50,2,partial,")
     report = imported(campaign, book.replace(old, new))
     assert (report.added, report.updated, [entry.sample for entry in report.gone]) == (0, 3, ["M1"])
+
+
+def history(seed, ours, theirs):
+    """Two sheets of a workbook are edited, imported and undone; then exchanged with a campaign in GPa."""
+    rng, workspace = random.Random(seed), ours._workspace
+    sheets = {name: Book(rng, STARTS["ids and dates"]) for name in ("2025", "2026")}
+    sheets["2026"].rows = [row | {"sample": f"{row['sample']}'"} for row in sheets["2026"].rows]
+    sheets["2026"].names = iter(range(1000, 2000))
+    # The reference alloy is cast every year, to the same effect.
+    reference = sheets["2025"].rows[0] | {"sample": "REF", "formula": "Zr65Cu25Al10"}
+    for book in sheets.values():
+        book.rows.append(dict(reference))
+
+    def take(name, **options):
+        file = saved(workbook(**{key: book.cells() for key, book in sheets.items()}), "book.xlsx")
+        return import_table(workspace, file, TableOptions(sheet=name, withdraw=True, **options))
+
+    def standing():
+        return {entry.specimen: entry.values() for entry in logged(workspace)}
+
+    take("2025")
+    take("2026", changed="new")
+    for step in range(6):
+        name, before = rng.choice(list(sheets)), standing()
+        book = sheets[name]
+        book.rows.remove(reference)
+        rng.choice([book.move, book.move, book.add, book.delete, book.mend])()
+        book.rows.append(dict(reference))
+        report = take(name)
+        if report.number and rng.random() < 0.5:
+            after = standing()
+            ours.undo_import()
+            assert standing() == before, f"seed {seed}, step {step}"
+            take(name)
+            assert report.updated or standing() == after, f"seed {seed}, step {step}"
+        rows = [entry | {"tg_k": entry["measured"].get("hardness_hv")} for entry in standing().values()]
+        assert book.says(rows) == book.says([row for one in sheets.values() for row in one.rows])
+    before = standing()
+    for source, target in ((ours, theirs), (theirs, ours), (ours, theirs)):
+        report = import_table(target._workspace, Upload("export.csv", export_bytes(source._workspace)))
+    assert (standing(), report.already_known) == (before, len(before))
+    with workspace.log() as log:
+        assert check_log(log) == []
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_log_follows_several_sheets_through_moves_undoing_and_exchanges(seed, tmp_path, monkeypatch):
+    monkeypatch.setitem(HEADERS, "tg_k", ["Hardness (HV)"])
+    history(
+        seed,
+        campaign_with(tmp_path / "a", HARDNESS),
+        campaign_with(tmp_path / "b", HARDNESS.replace("HV", "GPa")),
+    )

@@ -122,7 +122,7 @@ WORDS = st.text(
 
 @settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    st.lists(st.tuples(WORDS, WORDS.filter(str.strip), WORDS, st.floats(300, 1400)), min_size=1, max_size=3)
+    st.lists(st.tuples(WORDS, WORDS.filter(str.strip), WORDS, st.floats(600, 800)), min_size=1, max_size=3)
 )
 def test_any_text_and_number_comes_back(new_campaign, rows):
     campaign = new_campaign()

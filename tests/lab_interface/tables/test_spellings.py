@@ -152,7 +152,11 @@ def test_each_spelling_gives_the_same_log_and_adds_nothing_to_it(spelling, new_c
             "wt%.*--amounts",
             {"amounts": "wt"},
         ),
-        ([*changed(BOOK, "formula", in_weight), ["All by weight"]], "footnote.*--amounts", {"amounts": "wt"}),
+        (
+            [*changed(BOOK, "formula", in_weight), ["All by weight"]],
+            "All by weight.*--amounts",
+            {"amounts": "wt"},
+        ),
     ],
 )
 def test_what_is_ambiguous_names_the_option_that_settles_it(rows, words, options, new_campaign):

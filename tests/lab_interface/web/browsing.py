@@ -13,37 +13,45 @@ PATIENCE_MS = 120_000
 
 
 @contextmanager
-def tablet(browser, campaign, touch=False):
-    """A page on the campaign's app. It must end with no script error, and no request to anywhere else.
-
-    A form that comes back, with status 422, is no error.
-    """
+def served(campaign, password=None):
+    """The address of the campaign's app."""
 
     def start_round():
         campaign.propose(n=2)
 
-    server = uvicorn.Server(uvicorn.Config(create_app(campaign.folder, start_round), log_level="error"))
+    app = create_app(campaign.folder, start_round, password=password)
+    server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            with browser.new_page(
-                base_url=address, viewport={"width": 768, "height": 1024}, has_touch=touch
-            ) as page:
-                faults, requests = [], []
-                page.set_default_timeout(PATIENCE_MS)
-                page.on("pageerror", lambda error: faults.append(error))
-                page.on(
-                    "console",
-                    lambda said: said.type == "error" and "422" not in said.text and faults.append(said.text),
-                )
-                page.on("request", lambda request: requests.append(request.url))
-                page.goto("/")
-                yield page
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def tablet(browser, campaign, touch=False):
+    """A page on the campaign's app."""
+    with served(campaign) as address, page_at(browser, address, has_touch=touch) as page:
+        yield page
+
+
+@contextmanager
+def page_at(browser, address, **options):
+    """It must end with no script error, and no request to anywhere else.
+
+    A form that comes back, with status 422, is no error.
+    """
+    with browser.new_page(base_url=address, viewport={"width": 768, "height": 1024}, **options) as page:
+        faults, requests = [], []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: said.type == "error" and "422" not in said.text and faults.append(said.text))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto("/")
+        yield page
     assert not faults
     assert all(url.startswith((address, "file:")) for url in requests)
 
@@ -59,3 +67,14 @@ def follow(page, name):
 def submit(page, button, said):
     press(page, button)
     expect(page.get_by_role("status")).to_contain_text(said)
+
+
+def choose(page, label, name, data):
+    page.get_by_label(label, exact=True).set_input_files(
+        {"name": name, "mimeType": "text/plain", "buffer": data}
+    )
+
+
+def open_form(page, sample, form):
+    page.goto(f"/sample?id={sample}&form={form}")
+    return page.locator("#entry")

@@ -11,7 +11,7 @@ from lab_interface.inbox import read_inbox
 from tests.db.logs import DATA, add, rod
 from tests.flows.campaigns import drop_table
 from tests.lab_interface.dsc.synthetic import glass_file
-from tests.lab_interface.web.browsing import follow, press, submit, tablet
+from tests.lab_interface.web.browsing import choose, follow, open_form, press, submit, tablet
 from tests.lab_interface.web.people import add_batch, entries
 
 BOOK = (DATA / "lab-book.csv").read_text(encoding="utf-8")
@@ -23,21 +23,10 @@ def page(browser, workspace):
         yield page
 
 
-def choose(page, label, name, data):
-    page.get_by_label(label, exact=True).set_input_files(
-        {"name": name, "mimeType": "text/plain", "buffer": data}
-    )
-
-
 def preview(page, text):
     follow(page, "Import and export")
     choose(page, "Table", "book.csv", text.encode())
     press(page, "Preview")
-
-
-def open_form(page, sample, form):
-    page.goto(f"/sample?id={sample}&form={form}")
-    return page.locator("#entry")
 
 
 def test_a_mended_book_is_previewed_followed_and_undone(page, workspace):
