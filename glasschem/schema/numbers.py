@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Self
 
@@ -55,6 +56,8 @@ def sides(value: Bound | float) -> tuple[float | None, float | None]:
     return (value.low, value.high) if isinstance(value, Bound) else (value, value)
 
 
+# A long table has the same few hundred numbers over and over.
+@lru_cache(maxsize=8192)
 def read_number(cell: Cell, unit: str, given_in: str | None = None, ceiling: float | None = None) -> float:
     """A cell's value in `unit`. A unit in the cell decides over `given_in`, which is its column's.
 

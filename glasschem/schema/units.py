@@ -1,7 +1,7 @@
 """Units in any usual spelling, and those that convert into each other."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from glasschem.schema.spelling import plain
 
@@ -39,6 +39,7 @@ _PREFIXED = re.compile(r"[mM]((?:[A-ZΩ]|ohm)[a-z]*)")
 _USUAL_PREFIXES = ("MPa", "mN", "mT")
 
 
+@lru_cache(maxsize=1024)
 def unit_name(text: str) -> str:
     """One spelling for a unit: `°C`, `deg C` and `℃` are all `c`, and `K min⁻¹` is `k/min`."""
     text = re.sub(r"°|degrees?|deg\.?|(?<![a-z])o(?=c)|[()\[\]{}]", "", plain(text).lower().replace("μ", "u"))

@@ -1,6 +1,5 @@
 """A published table as reports. Unlike a lab book, it loses only its bad rows, and says which they were."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -103,8 +102,7 @@ class _Reader:
         conditions = (name for name in schema.influences if name not in built_in and schema[name].is_number)
         fields = {*_FIELDS, *schema.predicted, *schema.counted_as, *conditions}
         read = [c for c in rest if c.field in fields or not c.field]
-        self.rows = RowReader(replace(layout, columns=read), options, math.inf)
-        self.rows.columns = [column for column in self.rows.columns if column.field]
+        self.rows = RowReader(replace(layout, columns=read), options, is_book=False)
         spare = [c for c in rest if not c.field or (c.item and c.field not in {*fields, *built_in.recorded})]
         self.numeric = numeric_columns(
             layout, [c for c in spare if c.header not in (*ABOUT_REPORTS, *self.system.components)]

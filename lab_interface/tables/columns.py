@@ -104,9 +104,8 @@ def predicted_columns(headers: Sequence[str], schema: Schema) -> set[str]:
 def export_header(header: str, system: MaterialSystem) -> str:
     """The header under which an unknown column will come back as itself."""
     special = predicted_columns([header], system.schema) or header in BOOKKEEPING or header.startswith(KEPT)
-    return (
-        KEPT + header if special or read_header(header, system) or added_component(header, system) else header
-    )
+    is_read = read_header(header, system) or added_component(header, system)
+    return KEPT + header if special or is_read else header
 
 
 def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem) -> list[Meaning | None]:
@@ -121,7 +120,7 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
             meanings[index] = _alloy_column(meaning, cells[index], meanings, system)
     if sum(1 for meaning in meanings if meaning and meaning.component) > 1:
         meanings = [
-            _amount_or_not(header, meaning, has, system)
+            _amount_or_not(header, meaning, has[:500], system)
             for header, has, meaning in zip(headers, cells, meanings, strict=True)
         ]
     for header, meaning, has in zip(headers, meanings, cells, strict=True):
@@ -167,11 +166,11 @@ def _amount_or_not(
     header: str, meaning: Meaning | None, cells: list[Cell], system: MaterialSystem
 ) -> Meaning | None:
     """Among the columns of elements, Tm with nothing over 100 is thulium, and TA with more is no tantalum."""
-    is_percent = all(max(number_readings(plain(cell))[-1:] or [0]) <= 100 for cell in cells)
+    over = sum(max(number_readings(plain(cell))[-1:] or [0]) > 100 for cell in cells)
     if header in system.components:
-        return as_component(header, system) or meaning if cells and is_percent else meaning
+        return (cells and not over and as_component(header, system)) or meaning
     is_miscased = meaning and meaning.component and len(header) == 2
-    return None if is_miscased and not is_percent else meaning
+    return None if is_miscased and 2 * over > len(cells) else meaning
 
 
 def _alloy_column(
@@ -196,12 +195,8 @@ def _alloy_column(
 
 
 def _mostly_reads(column: Column, cells: list[Cell], system: MaterialSystem) -> bool:
-    if (
-        column.item
-        and column.item.unit
-        and column.field not in ("diameter_mm", "dmax_mm")
-        and not column.unit
-    ):
+    needs_unit = column.item and column.item.unit and column.field not in ("diameter_mm", "dmax_mm")
+    if needs_unit and not column.unit:
         return False
     # Class A is more likely a grade than short for amorphous.
     if squash(column.header) == "class" and all(len(as_word(cell)) == 1 for cell in cells):
@@ -229,5 +224,5 @@ def read_columns(headers: list[str], cells: list[list[Cell]], system: MaterialSy
         names = (name if repeat == 1 else f"{name} ({repeat})" for repeat in count(1))
         name = next(name for name in names if name not in used)
         columns.append(Column(index, name, added=added_component(header, system)))
-        used.add(columns[-1].header)
+        used.add(name)
     return columns

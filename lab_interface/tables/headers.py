@@ -127,6 +127,8 @@ def _of_vocabulary(cut: Cut) -> Meaning | None:
 def as_component(text: str, system: MaterialSystem) -> Meaning | None:
     if first := _AMOUNT_FIRST.fullmatch(text):
         text = f"{first[2]} {first[1]}"
+    # Copied from a PDF, Na2O is often Na 2 O.
+    text = re.sub(r"(?<=\w) (?=\d\b|O\d?\b)", "", text)
     found = _AMOUNT.fullmatch(_TOTAL_IRON.sub(r"\1", text).replace("*", ""))
     if not found:
         return None

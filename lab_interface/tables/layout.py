@@ -74,12 +74,9 @@ def read_layout(
 
 def system_in(rows: Rows) -> MaterialSystem:
     """Oxide glasses, if the first rows have a formula of one, or name several oxides."""
-    cells = [
-        cell for row in rows[:30] for cell in row[:60] if isinstance(cell, str) and re.search("(?i)o", cell)
-    ]
-    named = {meaning.component for cell in cells if (meaning := read_header(cell, OXIDE))} & {
-        *OXIDE.components
-    }
+    cells = [cell for row in rows[:30] for cell in row[:60] if "o" in str(cell).lower()]
+    meanings = filter(None, (read_header(cell, OXIDE) for cell in cells))
+    named = {meaning.component for meaning in meanings}.intersection(OXIDE.components)
     return OXIDE if len(named) > 1 or any(shaping.is_formula(cell, OXIDE) for cell in cells) else ALLOY
 
 
@@ -87,20 +84,11 @@ def layout_of(
     sheet: Sheet, name: str, system: MaterialSystem, needs_result: bool, rank: Rank | None = None
 ) -> Layout:
     grid = shaping.shaped(sheet, system, rank or partial(shaping.rank, system=system))
-    if not (
-        is_of_results(grid.headers, system) if needs_result else names_alloy(fields_in(grid.headers, system))
-    ):
+    has_alloy = names_alloy(fields_in(grid.headers, system))
+    if not (is_of_results(grid.headers, system) if needs_result else has_alloy):
         raise NoHeader(_why_no_header(sheet, grid.headers, name, system))
-    *others, last = [0, *map(len, grid.body.values())]
-    is_last = sheet.ends_in_mid_line and len(sheet.rows) in grid.body
-    if is_last and others[1:] and 1 < last < min(len(grid.headers), *others[1:]):
-        raise GlassloopError(
-            f"{name} stops in the middle of row {len(sheet.rows)}, so it may have been cut short. "
-            "If the row is whole, end it with a line break."
-        )
-    if len(grid.body) > MAX_TABLE_ROWS:
-        raise GlassloopError(f"{name} {TOO_LARGE}")
-    width = max(len(grid.headers), *others, last)
+    _check_whole(sheet, grid, name)
+    width = max([len(grid.headers), *map(len, grid.body.values())])
     body = {number: row + [""] * (width - len(row)) for number, row in grid.body.items()}
     headers = grid.headers + [""] * (width - len(grid.headers))
     kind = "results" if {*headers} >= {*BOOKKEEPING} else None
@@ -122,6 +110,17 @@ def layout_of(
         for row, column in product(body.values(), [one for one in columns if one.is_text(system)]):
             row[column.index] = guarded(as_text(row[column.index]))
     return Layout(name, system, sheet, grid, columns, body, same_piece, kind)
+
+
+def _check_whole(sheet: Sheet, grid: shaping.Grid, name: str) -> None:
+    if len(grid.body) > MAX_TABLE_ROWS:
+        raise GlassloopError(f"{name} {TOO_LARGE}")
+    lengths, last = list(map(len, grid.body.values())), len(grid.body.get(len(sheet.rows), ()))
+    if sheet.ends_in_mid_line and lengths[:-1] and 1 < last < min(len(grid.headers), *lengths[:-1]):
+        raise GlassloopError(
+            f"{name} stops in the middle of row {len(sheet.rows)}, so it may have been cut short. "
+            "If the row is whole, end it with a line break."
+        )
 
 
 def _spread_merged(

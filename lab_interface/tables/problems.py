@@ -47,8 +47,8 @@ class TableError(GlassloopError):
 class Problems:
     """Collects a table's problems. A question about a whole column is asked once, at its first row."""
 
-    def __init__(self, name: str, most: float | None = None) -> None:
-        self.name, self._most = name, most or _GATHERED
+    def __init__(self, name: str, gives_up: bool = True) -> None:
+        self.name, self._gives_up = name, gives_up
         self.count = 0
         self._found: dict[object, Problem] = {}
 
@@ -63,7 +63,7 @@ class Problems:
         self.count += 1
         key = (row, message) if option in (None, "confirm", "changed") else (option, column)
         self._found.setdefault(key, Problem(row, message, option, keys))
-        if len(self._found) >= self._most:
+        if self._gives_up and len(self._found) >= _GATHERED:
             self.raise_any()
 
     @contextmanager

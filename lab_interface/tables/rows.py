@@ -1,25 +1,22 @@
 """A table's rows as entries for the log. Nothing here needs a log."""
 
-import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from db.entries import Entry
 from db.fields import AS_WRITTEN, TEMPERATURES, clean_id
 from db.placing import check_fits
-from glasschem.composition import Composition
-from glasschem.errors import GlassloopError, Unsettled, shown
+from glasschem.errors import GlassloopError, shown
 from glasschem.progress import Progress, silent
-from glasschem.schema.numbers import is_qualified, number_readings, read_number
+from glasschem.schema.numbers import is_qualified, number_readings
 from glasschem.schema.schema import SHARED
-from glasschem.schema.spelling import Cell, as_text, plain, squash
+from glasschem.schema.spelling import Cell, as_text
 from glasschem.systems import MaterialSystem
+from lab_interface.tables.amounts import SUMMARY, CompositionReader
 from lab_interface.tables.columns import Column
 from lab_interface.tables.dates import settle_order
-from lab_interface.tables.headers import KEPT
 from lab_interface.tables.layout import Layout, layout_of, read_layout
 from lab_interface.tables.offers import offers_in
 from lab_interface.tables.options import TableOptions
@@ -28,16 +25,7 @@ from lab_interface.tables.problems import Problems
 from lab_interface.tables.shaping import is_whole_formula
 from lab_interface.tables.sheets import Source
 from lab_interface.tables.table import Table
-from lab_interface.tables.text import has_no_value, is_blank, read_text
-
-_PERCENT = r"[. _-]*(?:%|per ?cent|pct|fraction)"
-_WEIGHT = re.compile(
-    rf"(?<![a-z])(?:wt|weight|mass|gew){_PERCENT}|% ?wt|\bby (?:weight|mass)|\bw/w|质量分数", re.I
-)
-_MOLES = re.compile(rf"(?<![a-z])(?:at|mole?){_PERCENT}", re.I)
-_SUMMARY = re.compile(r"(?:totals?|sum|summe|σ|mean|average|median|mittelwert|合计|平均值?):?", re.I)
-# What an analysis says of a component that it did not find.
-_UNDETECTED = re.compile(r"(?:[<≤].*|b\.? ?d\.?(?: ?l\.?)?|lod|tr\.?|traces?|below .*|not detected)", re.I)
+from lab_interface.tables.text import is_blank, read_text
 
 
 def read_table(
@@ -60,29 +48,15 @@ def read_table(
 class RowReader:
     """Reads the rows of one table, from the top."""
 
-    def __init__(self, layout: Layout, options: TableOptions, most_problems: float | None = None) -> None:
+    def __init__(self, layout: Layout, options: TableOptions, is_book: bool = True) -> None:
+        """Only a book keeps its unknown columns, and is given up once it has many problems."""
         self.layout, self.system, self.options = layout, layout.system, options
         name = layout.name + " (whose columns are counted as rows)" * layout.grid.is_turned
-        self.problems, self.remarks = Problems(name, most_problems), defaultdict(list, layout.sheet.remarks)
-        self.parse = cache(self.system.parse)
-        self.columns = [self._with_options(column) for column in layout.columns]
+        self.problems, self.remarks = Problems(name, is_book), defaultdict(list, layout.sheet.remarks)
+        self.columns = [self._with_options(column) for column in layout.columns if column.field or is_book]
         self.fields = {column.field for column in self.columns}
-        self.amounts = [column for column in self.columns if column.component]
         self.has_formulas = bool(self.fields & {"formula", "component"})
-        kept = [one for one in self.columns if not one.field]
-        self.beside = [one for one in kept if one.added or one.header in self.system.components]
-        self.totals = [one for one in kept if _SUMMARY.fullmatch(re.split(r"[ (\[,]", one.header)[0])]
-        self.bases = {c.unit for c in self.columns if c.field in ("formula", "component") and c.unit}
-        # The corner of the table, or its column of totals, may state the unit for all.
-        corner = [one.header for one in self.columns[:1] if not (one.item or one.added)]
-        said = " ".join([*corner, *(one.header for one in self.totals)])
-        self.bases = self.bases or {
-            name for name, words in (("wt", _WEIGHT), ("mol", _MOLES)) if words.search(said)
-        }
-        # A sheet's name is too short to spell out the percent.
-        around = [layout.name, f"{layout.sheet.name}%", *map(plain, layout.grid.captions)]
-        around += [one.header for one in self.columns if self.amounts and not one.item]
-        self.weight_hint = next(filter(_WEIGHT.search, around), "")
+        self.compositions = CompositionReader(layout, options.amounts)
         # By sample: the formula, which a lab book may give only once, and whether something went wrong.
         self.formulas: dict[str, str] = {}
         self.went_wrong: set[str] = set()
@@ -135,7 +109,7 @@ class RowReader:
         }
         compositions = defaultdict(set)
         for film in films.values():
-            compositions[film.sample].add(self.parse(film.formula or "").key)
+            compositions[film.sample].add(self.compositions.parse(film.formula or "").key)
         return entries | {
             number: replace(film, sample=None, extras={"library": film.sample or "", **film.extras})
             for number, film in films.items()
@@ -214,90 +188,20 @@ class RowReader:
             values.setdefault("outcome", "failed")
 
     def _formula(self, number: int, written: str | None, basis: str | None, sample: str | None) -> str | None:
-        """The row's formula in at% or mol%: as it was written, where it was written in those."""
-        amounts = self._amounts(self.layout.body[number])
-        if not written and not amounts:
-            if self.has_formulas or not is_whole_formula(sample or "", self.system):
-                return None
+        row = self.layout.body[number]
+        if not self.has_formulas and is_whole_formula(sample or "", self.system):
             written = sample
-        weight = self._is_weight(basis)
-        composition = self.parse(written, weight) if written else self.system.from_amounts(amounts, weight)
-        self._check_beside(number, composition)
-        if not written:
-            return self.system.format(composition)
-        self.written[number] = written
-        converted = _WEIGHT.search(written) or (weight and composition != self.parse(written))
-        return self.system.format(composition) if converted else written
-
-    def _is_weight(self, basis: str | None) -> bool:
-        stated = {basis} if basis else self.bases
-        if "wt" in stated and len(stated) > 1:
-            raise Unsettled(
-                f"the headers mix wt% and {self.system.unit}. Keep the columns of one.", "columns"
-            )
-        if not stated and not self.options.amounts and self.weight_hint:
-            raise Unsettled(
-                f"{shown(self.weight_hint)} speaks of wt%, but no header of the composition does. "
-                f"Put (wt%) or ({self.system.unit}) in the header, or give --amounts.",
-                "amounts",
-            )
-        return "wt" in stated if stated else self.options.amounts == "wt"
-
-    def _amounts(self, row: list[Cell]) -> dict[str, float]:
-        amounts: dict[Column, float] = {}
-        balance = []
-        for column in self.amounts:
-            if has_no_value(cell := row[column.index]) or _UNDETECTED.fullmatch(plain(cell)):
-                continue
-            if twin := next((one for one in amounts if one.component == column.component), None):
-                raise GlassloopError(
-                    f"two columns give the amount of {column.component}: {twin.header} and {column.header}."
-                )
-            is_balance = squash(plain(cell)) in ("bal", "balance", "rest", "rem", "余量")
-            balance += [column] * is_balance
-            try:
-                amounts[column] = 0 if is_balance else read_number(cell, "%", ceiling=100)
-            except GlassloopError as error:
-                raise GlassloopError(f"in {shown(column.header)}, {error}") from None
-        if len(balance) > 1:
-            raise GlassloopError(f"{' and '.join(one.header for one in balance)} cannot both be the balance.")
-        amounts |= dict.fromkeys(balance, 100 - sum(amounts.values()))
-        amounts, total = {one: amount for one, amount in amounts.items() if amount}, sum(amounts.values())
-        # An analysis may fall a little short, and say so. Any other total means that a column was missed.
-        stated = [each for one in self.totals for each in number_readings(plain(row[one.index]))]
-        scale = 100 / total if any(95 <= each <= 105 and abs(each - total) < 0.1 for each in stated) else 1
-        if amounts and abs(total * scale - 100) > 1.0001 and abs(total - 1) > 0.010001:
-            names = ", ".join(one.header for one in amounts)
-            raise GlassloopError(f"the amounts of {names} add up to {total:.6g}, not 100.")
-        return {one.component or "": amount * scale for one, amount in amounts.items()}
-
-    def _check_beside(self, number: int, composition: Composition) -> None:
-        """An amount in a column that is not read must not be missing from the composition."""
-        cells = {
-            one: number_readings(plain(self.layout.body[number][one.index]).rstrip("% "))
-            for one in self.beside
-        }
-        amounts = {one: readings[-1] for one, readings in cells.items() if readings and readings[-1] > 0}
-        added = {one: one.added for one in amounts if one.added}
-        # Columns that have the main component too are an analysis, or the composition over again.
-        is_whole = composition.components[0] in (name for name, _ in added.values())
-        for column, (name, is_on_top) in added.items():
-            if is_on_top or not (is_whole or name in composition.components):
-                raise GlassloopError(
-                    f"{shown(column.header)} gives {name}, which the composition would lack. Count it in, "
-                    f"so that all add up to 100; or put '{KEPT}' before the header to leave it unused."
-                )
-        again = {
-            one.header: amount for one, amount in amounts.items() if one.header in self.system.components
-        }
-        if len(again) > 1 and Composition.from_amounts(again).distance(composition) > 1:
+        formula = self.compositions.formula(row, written, basis)
+        self.written |= {number: written} if written else {}
+        if formula and self.compositions.disagrees(row, formula):
             self.remarks["Rows whose amounts disagree with their formula, which is used"].append(number)
+        return formula
 
 
 def _is_summary(row: list[Cell]) -> bool:
     """A label such as Total or Mean, and nothing but numbers."""
     cells = [as_text(cell) for cell in row if not is_blank(cell)]
-    return bool(cells and _SUMMARY.fullmatch(cells[0])) and all(map(number_readings, cells[1:]))
+    return bool(cells and SUMMARY.fullmatch(cells[0])) and all(map(number_readings, cells[1:]))
 
 
 def _merge(values: dict[str, Any], more: dict[str, Any]) -> None:

@@ -48,6 +48,7 @@ def refused_both_ways(source, words, system=OXIDE):
     [
         CASES / "a-wt-in-corner.csv",
         CASES / "i-two-row-header.xlsx",
+        "Glass (wt%),SiO 2,Na 2 O,PbO*,Tg (°C)\nL1,50,10,40,432\n",
         "wt.%,SiO2,Na2O,PbO,Tg (°C)\nL1,50,10,40,432\n",
         "Glass,SiO2,Na2O,PbO,Total (wt%),Tg (°C)\nL1,50,10,40,100,432\n",
         "Table 2\nGlass;Composition, wt%;;;Tg\n;SiO2;Na2O;PbO;(°C)\nL1;50;10;40;432\n",

@@ -48,7 +48,10 @@ def page_at(browser, address, **options):
         faults, requests = [], []
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: said.type == "error" and "422" not in said.text and faults.append(said.text))
+        page.on(
+            "console",
+            lambda said: said.type == "error" and "422" not in said.text and faults.append(said.text),
+        )
         page.on("request", lambda request: requests.append(request.url))
         page.goto("/")
         yield page

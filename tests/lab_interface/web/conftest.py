@@ -1,11 +1,10 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from agent.workspace import Workspace
 from tests.lab_interface.web.browsing import PATIENCE_MS
 from tests.lab_interface.web.people import Person, add_batch
+from tests.programs import program
 
 
 @pytest.fixture
@@ -30,9 +29,7 @@ def oxide_workspace(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if path is None:
-        pytest.skip("Chromium is not on PATH")
+    path = program("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path) as browser:
         yield browser
