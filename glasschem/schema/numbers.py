@@ -90,7 +90,7 @@ def read_number(cell: Cell, unit: str, given_in: str | None = None, ceiling: flo
 
 def _bare(cell: str) -> str:
     """Without its annotation. A superscript is marked, or 10³ would be 103."""
-    return _ANNOTATION.sub("", plain(_SUPERSCRIPT.sub(r"^\g<0>", cell)).lower())
+    return _ANNOTATION.sub("", plain(_SUPERSCRIPT.sub(r"^\g<0>", cell.rstrip("ᵃᵇᶜᵈᵉᶠᵍʰ"))).lower())
 
 
 def converted(value: float, conversion: Conversion) -> float:

@@ -101,7 +101,7 @@ class _Reader:
         rest, built_in = [c for c in layout.columns if c not in self.used], self.system.built_in.schema
         conditions = (name for name in schema.influences if name not in built_in and schema[name].is_number)
         fields = {*_FIELDS, *schema.predicted, *schema.counted_as, *conditions}
-        read = [c for c in rest if c.field in fields or not c.field]
+        read = [c if c.field in fields else replace(c, field=None) for c in rest]
         self.rows = RowReader(replace(layout, columns=read), options, is_book=False)
         spare = [c for c in rest if not c.field or (c.item and c.field not in {*fields, *built_in.recorded})]
         self.numeric = numeric_columns(

@@ -1,11 +1,13 @@
 """A row's composition: from its formula or its columns of amounts, in whichever percent the table is in."""
 
 import re
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError, Unsettled, shown
-from glasschem.schema.numbers import number_readings, read_number
+from glasschem.schema.numbers import read_number
 from glasschem.schema.spelling import Cell, plain, squash
 from lab_interface.tables.columns import Column
 from lab_interface.tables.headers import KEPT
@@ -16,6 +18,8 @@ SUMMARY = re.compile(r"(?i)(?:totals?|sum|summe|σ|mean|average|median|mittelwer
 _PERCENT = r"[. _-]*(?:%|per ?cent|pct|fraction)"
 _WEIGHT = re.compile(rf"(?i)(?<![a-z])(?:wt|weight|mass|gew){_PERCENT}|% ?wt|by (?:weight|mass)|w/w|质量分数")
 _MOLES = re.compile(rf"(?i)(?<![a-z])(?:at|mole?){_PERCENT}")
+# "Fined with 0.5 wt% Sb2O3" says nothing of the table's unit.
+_OF_A_PART = re.compile(r"(?<![\d.,])\d\d?(?:[.,]\d+)? ?(?:[wm]|%)")
 # What an analysis says of a component that it did not find.
 _UNDETECTED = re.compile(r"(?i)[<≤].*|b\.? ?d\.?(?: ?l\.?)?|lod|tr\.?|traces?|below .*|not detected")
 
@@ -28,7 +32,7 @@ class CompositionReader:
         kept = [one for one in columns if not one.field]
         self._beside = [one for one in kept if one.added]
         self._again = [one for one in kept if one.header in self.system.components]
-        self._totals = [one for one in kept if SUMMARY.fullmatch(re.split(r"[ (\[,]", one.header)[0])]
+        self._totals = [one for one in kept if is_total(one)]
         # The corner of the table, or its column of totals, may state the unit for all.
         said = " ".join(one.header for one in [*columns[:1], *self._totals] if not (one.item or one.added))
         self._bases = {one.unit for one in columns if one.field in ("formula", "component") and one.unit}
@@ -37,7 +41,13 @@ class CompositionReader:
         }
         # A sheet's name is too short to spell out the percent.
         around = [layout.name, f"{layout.sheet.name}%", *map(plain, layout.grid.captions)]
-        around += [one.header for one in columns if self._amounts and not one.item]
+        if self._amounts:
+            around += [one.header for one in columns if not one.item]
+            worded = [one.index for one in columns if one.field in (None, "notes")]
+            texts = [plain(row[index]) for row in islice(layout.body.values(), 200) for index in worded]
+            around += [
+                text for text in (*texts, *layout.grid.references.values()) if not _OF_A_PART.search(text)
+            ]
         self._given, self._hint = basis, next(filter(_WEIGHT.search, around), None)
 
     def formula(self, row: list[Cell], written: str | None, basis: str | None) -> str | None:
@@ -107,7 +117,14 @@ class CompositionReader:
                 )
 
 
+def is_total(column: Column) -> bool:
+    return bool(SUMMARY.fullmatch(_MOLES.sub("", _WEIGHT.sub("", column.header)).strip(" ()[],%/")))
+
+
 def _numbers(row: list[Cell], columns: list[Column]) -> dict[Column, float]:
     """Those above zero."""
-    cells = ((one, number_readings(plain(row[one.index]).rstrip("% "))) for one in columns)
-    return {one: readings[-1] for one, readings in cells if readings and readings[-1] > 0}
+    numbers = {}
+    for column in columns:
+        with suppress(GlassloopError):
+            numbers[column] = read_number(row[column.index], "%", ceiling=200)
+    return {column: number for column, number in numbers.items() if number > 0}

@@ -156,10 +156,12 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
                 meanings[index] = None
             elif cells[index]:
                 taken.add(meaning.field)
-    components = sum(1 for meaning in meanings if meaning and meaning.component)
-    if components < 2 or "formula" in taken:
-        return [None if meaning and meaning.component else meaning for meaning in meanings]
-    return meanings
+    amounts = [one for one in meanings if one and one.component]
+    by_weight = [one for one in amounts if one.unit == "wt"]
+    # A paper may give each composition both ways.
+    is_twice = {one.component for one in by_weight} == {one.component for one in amounts if one.unit != "wt"}
+    unused = amounts if len(amounts) < 2 or "formula" in taken else by_weight * is_twice
+    return [None if meaning in unused else meaning for meaning in meanings]
 
 
 def _amount_or_not(

@@ -26,7 +26,7 @@ _AMOUNT_FIRST = re.compile(r"((?:at|wt|mol|mass)\.? ?%) ?(\w+)", re.I)
 _TOTAL_IRON = re.compile(
     r"(?i)^(?:t|σ|total )?(FeO|Fe2O3)(?:[ _]?(?:t|tot|total)| ?\((?:t|tot|total)\))?(?![a-z])"
 )
-_ADDED = r"excess|extra|add(?:ed|ition|itive)|dop(?:ed|ant|ing)"
+_ADDED = re.compile(r"(?i)excess|extra(?![a-z])|add(?:ed|ition|itive)|dop(?:ed|ant|ing)|^\+")
 # Beside a composition, a column of one of these is an analysis of its impurities.
 _IMPURITIES = ("O", "N", "H", "C", "S", "H2O", "CO2")
 # In a lab book these are a row number and temperatures, not nobelium, technetium and tennessine.
@@ -132,7 +132,7 @@ def as_component(text: str, system: MaterialSystem) -> Meaning | None:
     found = _AMOUNT.fullmatch(_TOTAL_IRON.sub(r"\1", text).replace("*", ""))
     if not found:
         return None
-    name, unit = found[1], squash(found[2] or "")
+    name, unit = found[1], squash(found[2] or "").replace("nominal", "")
     if (unit and unit not in BASES) or name.capitalize() in _NOT_ELEMENTS or re.fullmatch("[a-z][A-Z]", name):
         return None
     try:
@@ -146,11 +146,13 @@ def as_component(text: str, system: MaterialSystem) -> Meaning | None:
 
 def added_component(header: str, system: MaterialSystem) -> tuple[str, bool] | None:
     """What a header that is not read speaks of an amount of, and whether it says that this is added."""
-    found = re.match(rf"(?i:(?:{_ADDED}|total|x)[ _(]*)?([A-Za-z\d]+)([^/]*)$", text := plain(header))
-    meaning = as_component(found[1], system) if found and not header.startswith(KEPT) else None
-    if not (found and meaning and meaning.component in system.components) or "ppm" in text:
+    text, is_added = plain(header), bool(_ADDED.search(header))
+    words = re.findall(r"[A-Za-z][A-Za-z\d]*", _ADDED.sub(" ", text))
+    meanings = filter(None, (as_component(word, system) for word in words))
+    named = [*{one.component or "" for one in meanings}.intersection(system.components).difference(SYMBOLS)]
+    # An element's symbol, or an ion's, stands for much else. It must come first, and have its unit.
+    if not named and (is_added or re.search(r"(?i)(?:at|wt|mol|mass)\.? ?%", text)):
+        named = [symbol for word in words[:1] if (symbol := word.rstrip("123456")) in SYMBOLS]
+    if len(named) != 1 or header.startswith(KEPT) or "ppm" in text:
         return None
-    is_added = bool(re.search(_ADDED, text, re.I))
-    # An element's symbol stands for much else, so it needs its unit.
-    is_amount = meaning.component not in SYMBOLS or re.search(r"(?i)(?:at|wt|mol|mass)\.? ?%", text)
-    return (meaning.component, is_added) if is_added or (is_amount and found[1] not in _IMPURITIES) else None
+    return (named[0], is_added) if is_added or named[0] not in _IMPURITIES else None

@@ -11,7 +11,7 @@ from glasschem.schema.headers import find
 from glasschem.schema.spelling import Cell, plain
 from glasschem.schema.units import ALL_UNITS, unit_name
 from glasschem.systems import MaterialSystem
-from lab_interface.tables.amounts import SUMMARY
+from lab_interface.tables.amounts import is_total
 from lab_interface.tables.columns import Column, predicted_columns
 from lab_interface.tables.layout import Layout, read_layout
 from lab_interface.tables.sheets import Source
@@ -49,7 +49,7 @@ def numeric_columns(layout: Layout, columns: Sequence[Column]) -> list[Column]:
     return [
         one
         for one in columns
-        if not re.fullmatch(r"column \d+", one.header) and not SUMMARY.fullmatch(one.header)
+        if not re.fullmatch(r"column \d+", one.header) and not is_total(one)
         if is_numeric([row[one.index] for row in layout.body.values() if row[one.index] != ""])
     ]
 

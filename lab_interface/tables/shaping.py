@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, zip_longest
+from itertools import islice, repeat, zip_longest
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TABLE_COLUMNS
@@ -44,7 +44,7 @@ def rank(row: Sequence[Cell], system: MaterialSystem) -> int:
     )
     if len(filled(row)) < 2 or not (names_alloy(fields) or is_vague):
         return 0
-    return SURE * is_of_results(row, system) + 2 * len(fields) + 1
+    return SURE * is_of_results(row, system) + 2 * (len({*fields}) + fields.count("component")) + 1
 
 
 def fit(rows: Rows, system: MaterialSystem) -> int:
@@ -65,8 +65,12 @@ def shaped(sheet: Sheet, system: MaterialSystem, ranking: Rank) -> Grid:
     body = {
         n: row for n, row in enumerate(rows[start:end], start + 1) if _is_data(row, first, rows[start - 1])
     }
-    alone = [row for row in body.values() if len(filled(row)) == 1 and not is_formula(row[0], system)]
-    captions += [cell for row in [*rows[:top], *alone] for cell in row]
+    remarks = [
+        row
+        for row in body.values()
+        if len(filled(row)) < 3 and not any(map(_is_value, filled(row), repeat(system)))
+    ]
+    captions += [cell for row in [*rows[:top], *remarks] for cell in row]
     return _with_formulas_named(Grid(headers, start, body, filled(captions), references, is_turned), system)
 
 
@@ -84,6 +88,10 @@ def is_whole_formula(cell: Cell, system: MaterialSystem) -> bool:
     return is_formula(text, system) and (
         "%" in text or abs(sum(system.read_amounts(text).values()) - 100) <= 1
     )
+
+
+def _is_value(cell: Cell, system: MaterialSystem) -> bool:
+    return bool(number_readings(plain(cell))) or is_formula(cell, system)
 
 
 def _labelled(rows: Rows) -> Rows:

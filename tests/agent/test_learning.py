@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from db.entries import Entry
 from glassloop import Campaign
 from glassloop.cli.main import main
+from tests.db.logs import add
 
 ALLOY = "Zr55Cu30Al10Ni5"
 NEIGHBOURS = ["Zr56Cu29Al10Ni5", "Zr54Cu30Al11Ni5", "Zr55Cu29Al10Ni6"]
@@ -68,9 +70,11 @@ def test_a_failed_cast_teaches_nothing(campaign):
     assert after.equals(before)
 
 
-def test_a_tg_in_the_wrong_unit_is_flagged_and_moves_nothing(campaign):
-    before, after = change(campaign, ALLOY, sample=["W-1"], formula=NEIGHBOURS[:1], tg_k=[412])
-    assert after["tg_k"] == pytest.approx(before["tg_k"], abs=1)
+def test_a_tg_in_the_wrong_unit_that_nobody_stands_by_is_flagged_and_moves_nothing(campaign):
+    before = campaign.predict(ALLOY)["tg_k"][0]
+    with campaign._workspace.log() as log:
+        add(log, [Entry(sample="W-1", formula=NEIGHBOURS[0], tg_k=412)])
+    assert campaign.predict(ALLOY)["tg_k"][0] == pytest.approx(before, abs=1)
     campaign.propose(1, NEIGHBOURS[1:])
     assert any("Tg of W-1" in flag and "unit" in flag for flag in campaign.status().flags)
 

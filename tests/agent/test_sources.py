@@ -185,6 +185,7 @@ def test_another_campaign_is_a_source_with_its_bounds_and_its_own_properties(tmp
     )
     assert report["reference"] == "campaign theirs, sample S-013" and "dmax_mm" not in report
     assert ours.predict("Zr55Cu35Al10")["hardness_gpa"][0] == pytest.approx(4.66, rel=0.05)
+    ours.import_table(pd.DataFrame({"formula": ["Cu64Zr36"], "dmax_mm": 2}))
     with pytest.raises(GlassloopError, match="its own source"):
         ours.add_literature(ours.folder)
 

@@ -49,6 +49,8 @@ def refused_both_ways(source, words, system=OXIDE):
         CASES / "a-wt-in-corner.csv",
         CASES / "i-two-row-header.xlsx",
         "Glass (wt%),SiO 2,Na 2 O,PbO*,Tg (°C)\nL1,50,10,40,432\n",
+        "Glass,Batch (wt%),,,Batch (mol%),,,Tg (°C)\n,SiO2,Na2O,PbO,SiO2,Na2O,PbO,\n"
+        "L1,50,10,40,70.96,13.76,15.28,432\n",
         "wt.%,SiO2,Na2O,PbO,Tg (°C)\nL1,50,10,40,432\n",
         "Glass,SiO2,Na2O,PbO,Total (wt%),Tg (°C)\nL1,50,10,40,100,432\n",
         "Table 2\nGlass;Composition, wt%;;;Tg\n;SiO2;Na2O;PbO;(°C)\nL1;50;10;40;432\n",
@@ -72,6 +74,10 @@ ROWS = [["Glass", "SiO2", "Na2O", "PbO", "Tg (°C)"], ["L1", "50", "10", "40", "
         *(saved(workbook(**{name: ROWS}), "book.xlsx") for name in ("wt%", "Batch wt", "Weight percent")),
         as_csv(ROWS, name="glasses-wt%.csv"),
         as_csv([[*ROWS[0], "LOI (wt%)"], [*ROWS[1], "0.2"]]),
+        as_csv([[*ROWS[0], "Total"], [*ROWS[1], "100 wt%"]]),
+        as_csv([[*ROWS[0], "Notes"], [*ROWS[1], "amounts by weight"]]),
+        as_csv([*ROWS, ["Note:", "in wt%"]]),
+        as_csv([*ROWS, ["[1] In wt%, from a thesis (2001)."]]),
         "Oxide,L1 (wt%)\nSiO2,50\nNa2O,10\nPbO,40\nTg (°C),432\n",
         "Oxide,L1\nComposition in mass fractions\nSiO2,.5\nNa2O,.1\nPbO,.4\nTg (°C),432\n",
     ],
@@ -84,6 +90,7 @@ def test_wt_percent_anywhere_else_is_asked_about(source):
 
 def test_a_table_with_a_column_for_each_glass_keeps_their_names_and_says_how_it_counts():
     table = "Oxide,G1,G2\nSiO2,70,{}\nNa2O,30,25\nDensity (g/cm3),2.46,2.43\n"
+    assert len(entries("Oxide,G1,G2\nSiO2,70,75\nNa2O,30,25\nResult,glass,glass\n", OXIDE)) == 2
     assert [one.sample for one in entries(table.format(75), OXIDE)] == ["G1", "G2"]
     with pytest.raises(GlassloopError, match=r"(?s)columns are counted as rows.*Row 3.*add up to 90"):
         entries(table.format(65), OXIDE)
@@ -99,6 +106,8 @@ def test_total_iron_is_part_of_the_composition(iron):
     ("system", "header", "base"),
     [
         (OXIDE, "SiO2,Na2O,Er2O3 (excess mol%)", "75,25"),
+        (OXIDE, "SiO2,Na2O,+Er2O3", "75,25"),
+        (OXIDE, "SiO2,Na2O,Er3+ (mol%)", "75,25"),
         (OXIDE, "SiO2,Na2O,Er2O3 doping", "75,25"),
         (OXIDE, "SiO2,Na2O,Extra Na2O (mol%)", "75,25"),
         (OXIDE, "Base glass,formula,Er2O3 (mol%)", "NS,75SiO2-25Na2O"),
@@ -138,6 +147,8 @@ def test_what_an_analysis_did_not_detect_is_none_and_its_own_total_may_fall_shor
         ("formula,nd,HV\n75SiO2-25Na2O,1.498,500\n", "hardness_gpa", [4.903325]),
         (CASES / "m-lower-case.csv", "tg_k", [823, 804]),
         ("formula,Tg (°C)\n75SiO2-25Na2O,468*\n70SiO2-30Na2O,455 [12]\n", "tg_k", [741.15, 728.15]),
+        ("formula,Tg (K)\n75SiO2-25Na2O,741ᶜ\n", "tg_k", [741]),
+        ("SiO2,Na2O,Tg (K),Notes\n75,25,741,fined with 0.5 wt% Sb2O3\n", "tg_k", [741]),
     ],
 )
 def test_usual_headers_and_cells(source, column, values):

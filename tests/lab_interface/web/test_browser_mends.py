@@ -160,7 +160,9 @@ def test_maps_predictions_and_explanations_say_what_is_so(browser, tmp_path, sma
         ["X", "Zr20Cu20Al60", 3, "CR", 1500],
         ["L", "Zr80Cu5Al15", None, None, 1500],
     ]
-    campaign.import_table(pd.DataFrame(own, columns=["sample", "formula", "diameter_mm", "XRD", "tl_k"]))
+    campaign.import_table(
+        pd.DataFrame(own, columns=["sample", "formula", "diameter_mm", "XRD", "tl_k"]), confirm=True
+    )
     with Workspace.open(tmp_path).log() as log:
         add(log, [rod("G", 20), rod("G", 20, "crystalline")])
     with tablet(browser, campaign) as page:

@@ -32,8 +32,8 @@ def test_every_link_of_a_new_campaign_works_and_stays_in_the_app(tmp_path, shelf
         ("/predict?formula=Zr50Cu40", "90"),
         ("/explain?formula=Xx50Cu50", "Xx"),
         ("/maps?left=Zr&right=Cu&top=Zr50Cu50", "corners must differ"),
-        ("/weigh-out?mass_g=nan", "The mass is nan"),
-        ("/weigh-out?mass_g=1,000", "decimal point"),
+        ("/weigh-out?mass_g=nan", "'nan' is not a number"),
+        ("/weigh-out?mass_g=1,000", "could be 1000 or 1"),
     ],
 )
 def test_a_mistake_gets_a_page_that_names_it(person, path, cause):
