@@ -25,11 +25,11 @@ def as_declared(
     for header in other_columns(table, system):
         side = next((side for side in SIDES if header.endswith(side)), "")
         found = find(header.removesuffix(side), schema)
-        if (
-            not found
-            or found.item.column in SHARED.properties
-            or (temperature_unit is None and is_bare(found))
-        ):
+        if not found or found.item.column in SHARED.properties:
+            continue
+        # The reader has passed over a header such as E, which only might be of a built-in property.
+        is_a_guess = found.loose and found.item.unit and found.item.column in system.built_in.properties
+        if is_a_guess or (temperature_unit is None and is_bare(found)):
             continue
         # A header with no unit is in the one that was declared first, whatever has been since.
         kin = (one for one in schema.items.values() if one.name == found.item.name)

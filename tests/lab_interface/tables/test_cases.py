@@ -155,6 +155,11 @@ def test_usual_headers_and_cells(source, column, values):
     assert [value for _, value in both_ways(source, column)] == pytest.approx(values)
 
 
+def test_a_symbol_with_no_unit_is_not_taken_for_a_property():
+    table = read_published(text("formula,Tg (K),E,H\n75SiO2-25Na2O,750,12,6\n"), OXIDE).table()
+    assert table[["young_gpa", "hardness_gpa"]].isna().all(axis=None) and table["E"].tolist() == [12]
+
+
 def test_a_table_says_which_system_it_is_of_in_any_case():
     assert glassloop.read_literature(CASES / "m-lower-case.csv")["formula"][0] == "74SiO2-16Na2O-10CaO"
 
