@@ -12,6 +12,7 @@ from agent.declared_expressions import with_checked_expressions
 from db.results import COLUMNS
 from glasschem.errors import GlassloopError, did_you_mean, shown
 from glasschem.limits import MAX_DECLARED
+from glasschem.oxides import HALOGENS
 from glasschem.schema.headers import find, spelling_key
 from glasschem.schema.items import Condition, Property
 from glasschem.schema.schema import SHARED, Schema, named
@@ -106,7 +107,8 @@ def _read(section: str, name: str, keys: Mapping[str, Any]) -> Any:
 
 def _check_names(items: list[Property | Condition], system: MaterialSystem) -> None:
     """No header may be able to mean two things. An estimate gives way to a measurement of the same name."""
-    kept = [one for one in system.schema.items.values() if not getattr(one, "estimate", None)]
+    schema = system.schema.giving_way_to(items)
+    kept = [one for one in schema.items.values() if not getattr(one, "estimate", None)]
     words = [
         *COLUMNS,
         *_TAKEN.split(),
@@ -114,14 +116,12 @@ def _check_names(items: list[Property | Condition], system: MaterialSystem) -> N
         *(word for one in kept for word in (one.name, *one.interval, *one.bounds)),
     ]
     taken = dict.fromkeys(map(squash, words), "glassloop has another use for")
-    taken |= dict.fromkeys(map(spelling_key, system.components), f"is an {system.component_noun} in a table")
+    components = [name for name in system.components if name not in HALOGENS]
+    taken |= dict.fromkeys(map(spelling_key, components), f"is an {system.component_noun} in a table")
     for item in items:
-        own = {
-            spelling_key(word): word
-            for word in (item.name, item.column, *item.interval, *item.bounds, item.label, *item.also_called)
-        }
+        own = {spelling_key(word): word for word in item.spellings}
         for key, word in own.items():
-            if (found := find(word, system.schema)) and not found.loose:
+            if (found := find(word, schema)) and not found.loose:
                 raise GlassloopError(
                     f"{shown(word)} is built in, as {found.item.column}. Use that, or another name."
                 )

@@ -8,8 +8,10 @@ from db.log import Log
 from db.results import ALL, STOOD_BY
 from glasschem.evidence import BOUNDS, as_evidence, contradicted, findings
 from glasschem.literature.declared import in_declared_units
+from glasschem.schema.items import AT, LOG_VISCOSITY, VISCOSITY
 from glasschem.schema.schema import Schema
 from glasschem.systems import ALLOY, MaterialSystem
+from glasschem.viscosity import LEVEL
 
 _UNSETTLED = (
     " Entry {} cannot be the best until you correct or void the wrong result, or stand by the right one."
@@ -62,7 +64,21 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     implied = (results["dmax_at_least_mm"] > 0) & (observed["glass"] != 1)  # it counts once
     stated = named.assign(glass=np.where(implied, 1, np.nan), **results[BOUNDS])
     evidence = as_evidence(pd.concat([observed, stated]).sort_index(kind="stable"), schema)
+    if schema.takes_viscosities and AT in results and results[AT].notna().any():
+        evidence = pd.concat([evidence, _viscosities(results, named)], ignore_index=True)
     return _confirmed_by_value(evidence, results, schema) if STOOD_BY in results else evidence
+
+
+def _viscosities(results: pd.DataFrame, named: pd.DataFrame) -> pd.DataFrame:
+    """Each as a temperature, with the `LEVEL` of viscosity there. A bound is no point of a curve."""
+    at_k, value, logarithm = (
+        pd.to_numeric(results[k], errors="coerce") for k in (AT, VISCOSITY, LOG_VISCOSITY)
+    )
+    rows = named.filter(["entry", "sample", "formula", "confirmed", "source"])
+    rows = rows.assign(
+        property=AT, low=at_k, high=at_k, shape_sd=0.0, **{LEVEL: logarithm.fillna(np.log10(value))}
+    )
+    return rows.dropna(subset=["low", LEVEL])
 
 
 def _confirmed_by_value(evidence: pd.DataFrame, results: pd.DataFrame, schema: Schema) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
 
@@ -12,12 +13,14 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    WrapValidator,
     model_validator,
 )
 from pydantic_core import ErrorDetails
 
 from agent.declarations import declared
 from agent.space.constraints import Constraint, parse_constraint
+from agent.space.ranges import Range
 from db.fields import SHAPE
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError, did_you_mean
@@ -35,6 +38,14 @@ Percent = Annotated[float, Field(ge=0, le=100)]
 SHELVES = {f"{system.component_noun}s": system for system in (ALLOY, OXIDE)}
 
 
+_Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+
+
+def _pair_or_text(value: Any, as_pair: Callable[[Any], list[float]]) -> list[float] | str:
+    """A union would report each mistake twice."""
+    return value if isinstance(value, str) else as_pair(value)
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
 
@@ -50,8 +61,10 @@ class SpaceSettings(_Section):
     meltable_only: bool = True
     constraints: Names = Field([], max_length=100)
     # Of components, and of the conditions that the lab can set.
-    ranges: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]] = {}
+    ranges: dict[str, Annotated[_Pair, WrapValidator(_pair_or_text)]] = {}
     choices: dict[str, Annotated[list[float | str], Field(min_length=1, max_length=30)]] = {}
+    around: str = ""
+    within: float = Field(5, ge=0.05, le=100)
     base: str = ""
     additions: dict[str, Annotated[float, Field(gt=0, le=50)]] = {}
     max_additions: int = Field(1, ge=1, le=MAX_COMPONENTS)
@@ -132,10 +145,18 @@ class Settings(_Section):
         return next(system for key, system in SHELVES.items() if getattr(self.space, key))
 
     @property
+    def shelf(self) -> list[str]:
+        return [self.system.component(name) for key in SHELVES for name in getattr(self.space, key)]
+
+    @property
     def components(self) -> tuple[str, ...]:
-        """The shelf, in the order given, and whatever else a base and its additions hold."""
-        listed = [self.system.component(name) for key in SHELVES for name in getattr(self.space, key)]
-        return (*listed, *(name for name in {**self.base, **self.additions} if name not in listed))
+        """The shelf, in the order given, and whatever else `around`, a base and its additions hold."""
+        listed = self.shelf
+        return (*listed, *(name for name in self.around | self.base | self.additions if name not in listed))
+
+    @property
+    def around(self) -> dict[str, float]:
+        return self.system.parse(self.space.around).as_dict() if self.space.around else {}
 
     @property
     def base(self) -> dict[str, float]:
@@ -165,10 +186,10 @@ class Settings(_Section):
         return [part for text in self.space.constraints for part in parse_constraint(text, shelf, molar_mass)]
 
     @property
-    def ranges(self) -> dict[str, list[float]]:
+    def ranges(self) -> dict[str, Range]:
         """Those of components."""
         ranges = self.space.ranges.items()
-        return {self.system.component(name): pair for name, pair in ranges if not self._condition(name)}
+        return {self.system.component(k): Range.of(k, each) for k, each in ranges if not self._condition(k)}
 
     @cached_property
     def settable(self) -> dict[str, list[float | str]]:
@@ -190,6 +211,8 @@ class Settings(_Section):
                     raise GlassloopError(
                         f"space.{section} has {name}, but the loop chooses among lab.moulds_mm."
                     )
+                if isinstance(values, str):
+                    raise GlassloopError(f"space.ranges.{name} is a condition's, so write it like [5, 15].")
                 values = [item.checked(value) for value in values]
                 levels[item.column] = item.levels(*values) if section == "ranges" else values
         return levels
@@ -214,16 +237,21 @@ class Settings(_Section):
             raise GlassloopError("space.min_components is more than space.max_components.")
         if abs(100 / space.grid - round(100 / space.grid)) > 1e-6 or round(space.grid, 3) != space.grid:
             raise GlassloopError(f"space.grid is {space.grid:g}, which does not divide 100 evenly.")
-        for name, (low, high) in space.ranges.items():
-            if low > high:
-                raise GlassloopError(f"space.ranges.{name} runs from {low:g} down to {high:g}.")
-        for name, (low, high) in self.ranges.items():
+        for name, written in space.ranges.items():
+            Range.of(name, written)
+        for name, limits in self.ranges.items():
             if name not in shelf:
                 raise GlassloopError(f"space.ranges has {name}, which is not among space.{noun}s.")
-            if low < 0 or high > 100:
+            if limits.low < 0 or limits.high > 100:
                 raise GlassloopError(f"space.ranges.{name} must lie from 0 to 100.")
         if bool(space.base) != bool(space.additions):
             raise GlassloopError("space.base and space.additions go together, as in additions = { Y = 3 }.")
+        if space.around and space.base:
+            raise GlassloopError(
+                "space.around lets every amount change, and space.base keeps them. Keep one."
+            )
+        if "within" in space.model_fields_set and not space.around:
+            raise GlassloopError("space.within needs space.around: the composition to stay near.")
         _ = self.constraints, self.settable  # reading them checks them
         return self
 

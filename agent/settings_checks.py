@@ -31,7 +31,8 @@ def hopeless_settings(settings: Settings) -> Iterator[str]:
 def impossible_settings(settings: Settings) -> Iterator[str]:
     yield from hopeless_settings(settings)
     space, shelf, system = settings.space, settings.components, settings.system
-    most = min(max(space.max_components, space.min_components), len(shelf)) if not space.base else len(shelf)
+    most = min(max(space.max_components, space.min_components), len(shelf))
+    most = len(shelf) if space.base or space.around else most
     if space.min_entropy > math.log(most):
         yield (
             f"space.min_entropy is {space.min_entropy:g}, in units of R, but {most} {system.component_noun}s "
@@ -45,13 +46,6 @@ def impossible_settings(settings: Settings) -> Iterator[str]:
             f"space.min_components is {space.min_components}, "
             f"but there are only {len(shelf)} {system.component_noun}s on the shelf."
         )
-    for name, (low, high) in settings.ranges.items():
-        least = space.grid * max(math.ceil(max(low, space.min_amount) / space.grid - 1e-7), 1)
-        if 0 < high < least - 1e-7 and not space.base:
-            yield (
-                f"space.ranges.{name} ends at {high:g}, but space.min_amount and space.grid allow no less "
-                f"than {least:g}, so no {system.noun} could have any {name}."
-            )
     if never_comes(cron := settings.schedule.cron.strip()):
         yield (
             f"schedule.cron is '{cron}', which names no time that will come. "

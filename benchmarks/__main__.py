@@ -22,6 +22,7 @@ PARTS = (
     "guesses",
     "sources",
     "oxides",
+    "melts",
     "windows",
     "speed",
     "size",

@@ -1,4 +1,4 @@
-"""The eleven properties of oxide glasses, beside GlassNet and on publications held out; and their speed."""
+"""The properties of oxide glasses, beside GlassNet and on publications held out; and their speed."""
 
 import tempfile
 from functools import partial
@@ -14,10 +14,13 @@ from benchmarks.speed import propose_on_grid
 from benchmarks.store import Store, Tables
 from glasschem.blends import Blends
 from glasschem.evidence import as_evidence
+from glasschem.progress import silent
 from glasschem.systems import OXIDE
 from glassloop import Campaign
+from surrogates.features.points import Points
 from surrogates.model import Surrogate, models_of
-from surrogates.priors.oxides.prior import publications_of
+from surrogates.priors.oxides.prior import fit_joint, publications_of
+from surrogates.priors.oxides.tg import fit_oxide_tg
 from surrogates.validation import judge
 
 SEALING = """[space]
@@ -29,6 +32,7 @@ cte_ppm_k = { min = 9.5, max = 10.5 }
 liquidus_k = { max = 1500 }
 """
 _LABS, _PREDICTED, _REVEALED = 60, 5, (0, 1, 3, 10)
+_ISOTHERMS_K, _SMALL = (1273, 1473, 1673), (300, 1000, 3000)
 
 
 def without(blends: Blends) -> pd.DataFrame:
@@ -37,36 +41,61 @@ def without(blends: Blends) -> pd.DataFrame:
     return table[OXIDE.blends(table["formula"]).nearest(blends) > 0.1 + 1e-6]
 
 
-def predicted(literature: pd.DataFrame, formulas: pd.Series) -> pd.DataFrame:
+def beside_glassnet(data: Path) -> list[dict[str, list[float]]]:
+    """By property: the glasses, GlassNet's error, that less its offset, and ours. Then so for the curve."""
+    judges = [pd.read_csv(data / "oxide" / f"glassnet-{name}.csv") for name in ("holdout", "viscosity")]
+    literature, figures = without(OXIDE.blends(pd.concat(judges)["formula"])), []
     with tempfile.TemporaryDirectory() as folder:
-        return Campaign.create(folder, oxides=["SiO2", "B2O3"], literature=literature).predict(formulas)
-
-
-def beside_glassnet(data: Path) -> dict[str, list[float]]:
-    """By property: the glasses, GlassNet's error, that less its offset, and ours."""
-    judged = pd.read_csv(data / "oxide" / "glassnet-holdout.csv")
-    ours, figures = predicted(without(OXIDE.blends(judged["formula"])), judged["formula"]), {}
-    for name in OXIDE.properties:
-        theirs = (judged[f"glassnet_{name}"] - judged[name]).dropna()
-        errors = [theirs, theirs - theirs.median(), ours[name] - judged[name]]
-        figures[name] = [len(theirs), *(each.abs().mean() for each in errors)]
+        campaign = Campaign.create(folder, oxides=["SiO2", "B2O3"], literature=literature)
+        for judged in judges:
+            curves = campaign.viscosity(judged["formula"], _ISOTHERMS_K).reset_index(drop=True)
+            ours = campaign.predict(judged["formula"]).join(
+                curves.rename(columns="log_viscosity_{}_k".format)
+            )
+            names = [name for name in ours if f"glassnet_{name}" in judged]
+            figures.append(
+                {name: _errors(judged[name], judged[f"glassnet_{name}"], ours[name]) for name in names}
+            )
     return figures
 
 
-def by_publication() -> tuple[dict[str, list[float]], list[list[float]], list[float]]:
-    """Each property's error and coverage; how a lab's results help; and the screen's word on the glasses."""
+def _errors(measured: pd.Series, theirs: pd.Series, ours: pd.Series) -> list[float]:
+    errors = (theirs - measured).dropna()
+    return [len(errors), *(each.abs().mean() for each in (errors, errors - errors.median(), ours - measured))]
+
+
+def small_literatures() -> list[list[float]]:
+    """The error in Tg of the exact GP and of the networks, on new publications, by a literature's size."""
+    table = OXIDE.literature().dropna(subset="tg_k").reset_index(drop=True)
+    blends = OXIDE.blends(table["formula"])
+    rows = np.flatnonzero(blends.over(OXIDE.blends(OXIDE.literature(0)["formula"]).present).sum(1) > 0.9999)
+    publications, tg_k, errors = publications_of(table, blends), table["tg_k"].to_numpy(), []
+    order = np.random.default_rng(0).permutation(publications.max() + 1)[publications[rows]]
+    rows = rows[np.argsort(order, kind="stable")]
+    test = rows[np.isin(publications[rows], publications[rows[-1000:]])]
+    for size in _SMALL:
+        train = rows[:size]
+        joint = fit_joint(
+            blends[train], table.iloc[train], [OXIDE.schema["tg_k"]], publications[train], silent
+        )
+        priors = fit_oxide_tg(blends[train], tg_k[train]), joint["tg_k"]
+        errors.append(
+            [np.abs(np.exp(one.at(Points(blends[test])).mean) - tg_k[test]).mean() for one in priors]
+        )
+    return errors
+
+
+def by_publication() -> tuple[dict[str, list[float]], list[list[float]]]:
+    """Each property's error and coverage, and how a lab's results help."""
     table = OXIDE.literature()
-    publications, parts, labs, chances = publications_of(table, OXIDE.blends(table["formula"])), [], [], []
+    publications, parts, labs = publications_of(table, OXIDE.blends(table["formula"])), [], []
     for train, test in GroupKFold(5, shuffle=True, random_state=1).split(table, groups=publications):
         model, unseen = models_of(OXIDE, table.iloc[train]), table.iloc[test]
         parts += [judge(model, unseen.dropna(subset=name), [name]) for name in OXIDE.properties]
         labs.append(_as_labs_learn(model, unseen.assign(lab=publications[test])))
-        glasses = unseen[unseen["glass"] == 1].sample(2000, random_state=0)
-        chances += model.estimate(OXIDE.blends(glasses["formula"]), ["p_glass"])["p_glass"].tolist()
     return (
         {str(name): _scores(part) for name, part in pd.concat(parts).groupby("target", sort=False)},
         [_scores(part) for _, part in pd.concat(labs).groupby("revealed")],
-        [float(np.median(chances)), float(np.mean(np.array(chances) > 0.5))],
     )
 
 
@@ -123,33 +152,59 @@ def beside_alloys() -> list[list[dict[str, float]]]:
     ]
 
 
-def tables(store: Store) -> Tables:
-    holdout = store.kept("glassnet", beside_glassnet, store.data)
-    grouped, learning, (median, passing) = store.kept("publications", by_publication)
-    headers = ["MAE", "Glasses", "GlassNet", "Less its offset", "glassloop", "Ratio"]
-    errors = [[*headers, "By publication", "In 90% interval"]]
-    for name, (count, *figures) in holdout.items():
+def _held_out(scores: list[float] | None) -> list[str]:
+    return [f"{scores[1]:#.3g}", f"{scores[2]:.0%}"] if scores else ["", ""]
+
+
+def _compared(errors: dict[str, list[float]], grouped: dict[str, list[float]]) -> list[list[str]]:
+    rows = [
+        [
+            "MAE",
+            "Glasses",
+            "GlassNet",
+            "Less its offset",
+            "glassloop",
+            "Ratio",
+            "By publication",
+            "In 90% interval",
+        ]
+    ]
+    for name, (count, *figures) in errors.items():
+        title = OXIDE.schema[name].title() if name in OXIDE.schema else f"log η at {name.split('_')[2]} K"
         cells = [f"{count:,}", *(f"{each:#.3g}" for each in figures), f"{figures[2] / figures[1]:.2f}"]
-        errors.append(
-            [OXIDE.schema[name].title(), *cells, f"{grouped[name][1]:#.3g}", f"{grouped[name][2]:.0%}"]
-        )
-    errors.append(
-        ["Mean", *[""] * 4, f"{np.mean([each[3] / each[2] for each in holdout.values()]):.2f}", "", ""]
-    )
+        rows.append([title, *cells, *_held_out(grouped.get(name))])
+    return [
+        *rows,
+        ["Mean", *[""] * 4, f"{np.mean([each[3] / each[2] for each in errors.values()]):.2f}", "", ""],
+    ]
+
+
+def tables(store: Store) -> Tables:
+    holdout, curve = store.kept("glassnet", beside_glassnet, store.data)
+    grouped, learning = store.kept("publications", by_publication)
+    others = [name for name in OXIDE.properties if name not in holdout | curve]
     ternary = [store.kept(f"borosilicates-{each}", borosilicates, store.data, each) for each in (False, True)]
     times = zip(("The first time", "After a result"), store.kept("oxide-time", beside_alloys), strict=True)
     return {
-        "glassnet": errors,
+        "glassnet": _compared(holdout, grouped),
+        "glassnet-viscosity": _compared(curve, grouped),
+        "oxide-others": [
+            ["MAE", "By publication", "In 90% interval"],
+            *([OXIDE.schema[name].title(), *_held_out(grouped[name])] for name in others),
+        ],
+        "oxide-small": [
+            ["Glasses in the literature", "Exact GP", "Networks"],
+            *(
+                [f"{size:,}", *(f"{each:.1f}" for each in row)]
+                for size, row in zip(_SMALL, store.kept("small-literatures", small_literatures), strict=True)
+            ),
+        ],
         "oxide-labs": [
             ["Results revealed", "Predictions", "MAE of Tg (K)", "In 90% interval"],
             *(
                 [str(n), str(row[0]), f"{row[1]:.1f}", f"{row[2]:.0%}"]
                 for n, row in zip(_REVEALED, learning, strict=True)
             ),
-        ],
-        "oxide-screen": [
-            ["Median `p_glass`", "Given better than even odds"],
-            [f"{median:.0%}", f"{passing:.0%}"],
         ],
         "oxide-borosilicates": [
             ["Random folds", "Folds by publication", "Within the 90% interval"],

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from glasschem import durability
 from glasschem.blends import Blends
 from glasschem.elements import element_table
 from glasschem.oxides import formula_mass
@@ -11,6 +12,13 @@ from glasschem.raw_materials import price_usd_kg
 
 # These pack far tighter in a metal than in their own open crystals, so take their metallic volumes.
 _METALLIC_VOLUME_CM3_MOL = {"P": 8.6, "Si": 8.6, "Ge": 9.9, "C": 3.3, "N": 4.1}
+_OF_OXIDES = {
+    "connectivity": durability.connectivity,
+    "nbo_t": durability.nbo_per_tetrahedron,
+    "optical_basicity": durability.optical_basicity,
+}
+# A glass with too few modifiers for its aluminium and boron has no free oxygens, and not fewer than none.
+_ENDS = {"connectivity": (0, 4), "nbo_t": (0, np.inf)}
 
 
 def terms(kind: str, components: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -19,6 +27,8 @@ def terms(kind: str, components: Sequence[str]) -> tuple[np.ndarray, np.ndarray]
     "cost" is in USD/kg, from indicative bulk prices. "density" is in g/cm³, by a rule of mixtures.
     "batch_cost" is of the usual raw materials for a kilogram of oxide glass.
     """
+    if kind in _OF_OXIDES:
+        return _OF_OXIDES[kind](components)
     if kind == "batch_cost":
         masses = np.array([formula_mass(name) for name in components])
         return masses * np.array([price_usd_kg(name) for name in components]), masses
@@ -30,5 +40,6 @@ def terms(kind: str, components: Sequence[str]) -> tuple[np.ndarray, np.ndarray]
 
 
 def estimate(kind: str, blends: Blends) -> np.ndarray:
-    above, below = terms(kind, blends.components)
-    return blends.fractions @ above / (blends.fractions @ below)
+    """NaN where there is nothing to divide by, as in a glass with no network."""
+    above, below = (blends.fractions @ each for each in terms(kind, blends.components))
+    return (above / np.where(below > 0, below, np.nan)).clip(*_ENDS.get(kind, (0, np.inf)))

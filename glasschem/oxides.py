@@ -1,5 +1,6 @@
 """Oxides, and oxide glasses as people write them."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -41,7 +42,12 @@ UNLIKELY = (
     "ErO2",
     "YbO2",
 )
-OXIDES = (*_NAMES.split(), *UNLIKELY)
+SIMPLE_OXIDES = (*_NAMES.split(), *UNLIKELY)
+# An analysis lists these beside the oxides, by the atom. Two of them take the place of one oxygen.
+HALOGENS = ("F", "Cl")
+# In mol%: up to this much of them is a minor amount.
+MINOR_HALOGEN = 5
+OXIDES = (*SIMPLE_OXIDES, *HALOGENS)
 _KNOWN = frozenset(OXIDES)
 _BY_LOWER = {name.lower(): name for name in OXIDES}
 _FORMERS = ("SiO2", "B2O3", "P2O5", "GeO2", "TeO2")
@@ -80,9 +86,23 @@ def oxide_molar_mass(name: str) -> float:
     return formula_mass(oxide_name(name))
 
 
+def ions_of(name: str) -> tuple[str, int, float]:
+    """A component's element, and the cations and the oxygens that it adds to a glass."""
+    if name in HALOGENS:
+        return name, 0, -0.5
+    (symbol, cations), (_, oxygens) = atoms_of(name)
+    return symbol, cations, oxygens
+
+
 def cation_charge(name: str) -> float:
-    (_, cations), (_, oxygens) = atoms_of(name)
-    return 2 * oxygens / cations
+    """NaN for a halogen, which has no cation."""
+    _, cations, oxygens = ions_of(name)
+    return 2 * oxygens / cations if cations else math.nan
+
+
+def displaced_oxygen(masses: Mapping[str, float]) -> float:
+    """The mass that is counted in the oxides but is not there: an analysis's "O ≡ F, Cl"."""
+    return sum(masses.get(name, 0) * atomic_mass("O") / 2 / atomic_mass(name) for name in HALOGENS)
 
 
 def as_written(text: str) -> dict[str, float]:
@@ -131,6 +151,8 @@ def _advice(typed: str) -> str:
         return f"It has a variable ({typed[0]}). Write the amounts as numbers."
     if any(lower.startswith(key) and re.match(r"\d+[a-z]+\d*o", lower[len(key) :]) for key in _BY_LOWER):
         return f"Put a dash between the oxides, {_EXAMPLE}."
+    if re.fullmatch(r"(?:[a-z]{1,2}\d?)?(?:f|cl)\d?", lower):
+        return "Give fluorine and chlorine by the atom, as F and Cl, and every metal as its oxide."
     if re.search(r"\w(co3|no3|bo3|po4|oh)", lower):
         return "Give the oxides that the glass holds; the weigh-out sheet works out the raw materials."
     cation = re.match(r"([a-z]{1,2}?)\d*(?:o\d*)?$", lower)

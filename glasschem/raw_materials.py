@@ -35,6 +35,8 @@ _CHOICES = {
     "Ag2O": "AgNO3 Ag2O",
     "Tl2O": "Tl2CO3",
     "SO3": "Na2SO4 K2SO4 CaSO4 SO3",
+    "F": "CaF2 NaF KF AlF3 Na3AlF6 Na2SiF6 NH4F",
+    "Cl": "NaCl KCl NH4Cl",
 }
 _NAMES = {
     "H3BO3": "boric acid",
@@ -48,6 +50,8 @@ _NAMES = {
     "Al2Si2O5(OH)4": "kaolin",
     "ZrSiO4": "zircon",
     "Pb3O4": "red lead",
+    "CaF2": "fluorspar",
+    "Na3AlF6": "cryolite",
 }
 # What the cations of a mineral or a salt become in a melt. H, C and N leave it.
 _BECOMES = "Li2O Na2O K2O MgO CaO BaO B2O3 Al2O3 SiO2 P2O5 ZrO2 SO3"
@@ -55,7 +59,7 @@ _BECOMES = "Li2O Na2O K2O MgO CaO BaO B2O3 Al2O3 SiO2 P2O5 ZrO2 SO3"
 _PRICES = """
     SiO2 0.08 B2O3 0.9 Al2O3 0.6 P2O5 1 GeO2 1200 TeO2 70 Li2O 12 Na2O 0.3 K2O 1.2 Rb2O 900 Cs2O 120 MgO 0.6
     CaO 0.1 SrO 1.2 BaO 0.6 ZnO 2.8 PbO 2.5 Bi2O3 12 TiO2 3 ZrO2 6 Nb2O5 40 Ta2O5 220 WO3 30 MoO3 30 V2O5 15
-    La2O3 2 Y2O3 7 Gd2O3 30 CeO2 2 Fe2O3 1 SnO2 28 Sb2O3 15 Ga2O3 300 SO3 0.15 H2O 0.001
+    La2O3 2 Y2O3 7 Gd2O3 30 CeO2 2 Fe2O3 1 SnO2 28 Sb2O3 15 Ga2O3 300 SO3 0.15 H2O 0.001 F 0.5 Cl 0.1
 """
 # Reminders by cation. They do not replace the supplier's safety data sheet.
 _HAZARDS = {
@@ -77,6 +81,8 @@ _HAZARDS = {
     **dict.fromkeys(["Tc", "Pm", "Ra", "Th", "U", "Np", "Pu", "Am", "Cm"], "Radioactive."),
     "N": "An oxidiser that gives off nitrogen oxides: melt under extraction.",
     "S": "Gives off sulfur oxides, and much of it is lost from the melt.",
+    "F": "Toxic. Gives off corrosive fluorides, and much of it is lost from the melt: melt under extraction.",
+    "Cl": "Gives off corrosive chlorides, and much of it is lost from the melt.",
 }
 _HYGROSCOPIC = ("Na2CO3", "K2CO3", "Rb2CO3", "Cs2CO3", "LiNO3", "MgO", "B2O3", "P2O5", "La2O3", "Nd2O3")
 
@@ -134,12 +140,21 @@ def hazard_of(leaves: Mapping[str, float]) -> str:
 
 
 def price_usd_kg(oxide: str) -> float:
-    """Of the raw material for a kilogram of an oxide. A rare one goes by the price of its element."""
-    words = _PRICES.split()
-    if oxide in words:
-        return float(words[words.index(oxide) + 1]) / raw_material(oxide).leaves[oxide]
+    """Of the raw material for a kilogram of an oxide. It goes by the element, in any oxidation state."""
     (symbol, count), prices = atoms_of(oxide)[0], element_table()["price_usd_kg"]
-    return prices.fillna(prices.max())[symbol] * count * atomic_mass(symbol) / formula_mass(oxide)
+    price = _element_prices().get(symbol) or prices.fillna(prices.max())[symbol]
+    return price * count * atomic_mass(symbol) / formula_mass(oxide)
+
+
+@cache
+def _element_prices() -> dict[str, float]:
+    """For a kilogram of each element, as its usual raw material. A rarer one costs what the element does."""
+    words, prices = _PRICES.split(), {}
+    for oxide, price in zip(words[::2], words[1::2], strict=True):
+        symbol, count = atoms_of(oxide)[0]
+        share = raw_material(oxide).leaves[oxide] * count * atomic_mass(symbol) / formula_mass(oxide)
+        prices[symbol] = float(price) / share
+    return prices
 
 
 def _atoms(formula: str) -> Counter[str]:

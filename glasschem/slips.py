@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 
 from glasschem.errors import GlassloopError
 from glasschem.formula import trade_formula
-from glasschem.oxides import UNLIKELY
+from glasschem.oxides import HALOGENS, MINOR_HALOGEN, UNLIKELY
 from glasschem.systems import ALLOY, MaterialSystem
 
 # No compound's ratio adds up to more: Fe23B6 and Mg17Al12 come to 29.
@@ -52,6 +52,8 @@ def _reasons(system: MaterialSystem, text: str) -> Iterator[str]:
     elif _is_slip(amounts):
         yield f"adds up to {sum(amounts.values()):.6g}, not 100"
     yield from (f"has {name}, which is seldom meant" for name in amounts if name in UNLIKELY)
+    if sum(amount for name, amount in system.parse(text).amounts if name in HALOGENS) > MINOR_HALOGEN:
+        yield f"has over {MINOR_HALOGEN} mol% of F and Cl, of which the literature knows nothing"
     if system.name != ALLOY.name:  # an oxide's brackets must add up, and no oxide may be written twice
         return
     for inside, times in _BRACKET.findall(text):

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from glasschem import elements, formula, oxides
@@ -61,10 +61,14 @@ class MaterialSystem:
         schema = self.schema.with_items(items)
         return self if schema is self.schema else replace(self, schema=schema)
 
-    @property
+    @cached_property
     def built_in(self) -> "MaterialSystem":
-        """Without what a campaign has declared."""
-        return system_named(self.name)
+        """Without what a campaign has declared, nor what has given way to that."""
+        whole = system_named(self.name)
+        schema = whole.schema.giving_way_to(
+            one for k, one in self.schema.items.items() if one != whole.schema.items.get(k)
+        )
+        return whole if schema.items == whole.schema.items else replace(whole, schema=schema)
 
     @property
     def processes(self) -> tuple[str, ...]:
@@ -135,6 +139,12 @@ class MaterialSystem:
         masses = {name: amount * self.molar_mass(name) for name, amount in composition.amounts}
         return {name: 100 * mass / sum(masses.values()) for name, mass in masses.items()}
 
+    def cautions(self, blends: "Blends") -> list[str]:
+        """For each composition, a sentence on what no model predicts, or nothing."""
+        from glasschem.durability import water_attack
+
+        return water_attack(blends) if self.name == OXIDE.name else [""] * len(blends)
+
     def literature(self, edition: int = -1) -> "pd.DataFrame":
         """The bundled literature, with a row for each composition: by default, the newest."""
         from glasschem.literature import bundled
@@ -189,6 +199,7 @@ OXIDE = MaterialSystem(
     editions={
         "sciglass_tg.csv": "a3181b1359d599cfae1f36c03c59fd6933e5676df2198ade5dbce6fcaf95cb80",
         "sciglass.csv.xz": "cd979c043624e7bc7c253768b6a73fea3c9cddcf29bd1d7d1556fe674e5a02b8",
+        "sciglass_more.csv.xz": "8676f5cda8a83a389c9acbcadb0dcf3fe0dbb6bc6c89adde687282286c2b3002",
     },
     families=("SiO2-B2O3", "SiO2-Al2O3", "SiO2-CaO"),
     cites=True,

@@ -3,12 +3,14 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from agent.workspace import Workspace, read_shelf
 from db.library import read_library
 from db.sources import Source
+from glasschem.errors import GlassloopError
 from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
 from lab_interface.tables.options import TableOptions
@@ -71,8 +73,32 @@ class Campaign:
 
         `at` states conditions, such as `{"load": 5}`.
         """
-        texts, surrogate = self._asked(formulas, at)
-        return surrogate.predict_written(texts)
+        from agent.predicting import predictions
+
+        return predictions(*self._asked(formulas, at), self._workspace.settings)
+
+    def viscosity(
+        self,
+        formulas: str | Iterable[str],
+        temperatures_k: float | Iterable[float],
+        side: Literal["median", "low", "high"] = "median",
+    ) -> "pd.DataFrame":
+        """Of oxide glasses, in log10 of Pa·s: a row for each formula, and a column for each temperature.
+
+        `side` may ask for an end of the 90% interval.
+        """
+        import pandas as pd
+
+        sides, given = ("median", "low", "high"), temperatures_k
+        asked_k = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        if side not in sides or not all(
+            isinstance(each, Real) and 250 <= float(each) <= 5000 for each in asked_k
+        ):
+            raise GlassloopError("Give temperatures from 250 to 5,000 K, and a side of median, low or high.")
+        texts, surrogate = self._asked(formulas, None)
+        surrogate.system.parse_all(texts)
+        values = surrogate.viscosity(surrogate.system.blends(texts), asked_k)[sides.index(side)]
+        return pd.DataFrame(values, pd.Index(texts, name="formula"), asked_k)
 
     def chances(
         self,

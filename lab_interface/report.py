@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agent.chances import with_chances
+from agent.objective import Objective
 from agent.standing.status import status
 from agent.workspace import Workspace
 from glasschem.systems import MaterialSystem
@@ -52,6 +53,7 @@ def report_html(workspace: Workspace) -> str:
         "report.html",
         campaign=workspace.folder.name,
         system=workspace.system,
+        aims=Objective.of(workspace.settings).names,
         proposals=with_chances(latest.to_dict("records"), summaries[-1] if summaries else {}),
         **overview(workspace),
     )

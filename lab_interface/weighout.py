@@ -13,6 +13,7 @@ from glasschem.elements import element_table
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
 from glasschem.lab_tests import LENGTH_MM, LabTest
+from glasschem.oxides import displaced_oxygen
 from glasschem.raw_materials import RawMaterial
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 from lab_interface.glass_batch import batched, strangers
@@ -168,7 +169,8 @@ def _most_from_masters(makeup: np.ndarray, wanted_g: np.ndarray) -> np.ndarray:
 
 def _glass(glass: Composition, choices: Choices) -> Charge:
     mass_g, extras = choices.mass_g or USUAL_GLASS_G, choices.allowance_percent
-    kept_g = {oxide: mass_g * percent / 100 for oxide, percent in OXIDE.weight_percent(glass).items()}
+    percents = OXIDE.weight_percent(glass)
+    kept_g = {oxide: mass_g * each / (100 - displaced_oxygen(percents)) for oxide, each in percents.items()}
     more = {oxide: 1 + extras.get(oxide, 0) / 100 for oxide in kept_g}
     used, unused = batched(
         {oxide: grams * more[oxide] for oxide, grams in kept_g.items()}, choices.raw_materials
@@ -187,7 +189,7 @@ def _glass(glass: Composition, choices: Choices) -> Charge:
             _extra_note(list(gives), extras),
         ]
         note = ". ".join(filter(None, ["; ".join(filter(None, said)), raw.handling]))
-        lines.append(Line(raw.name, grams, grams - sum(gives.values()), note))
+        lines.append(Line(raw.name, grams, grams - sum(gives.values()) + displaced_oxygen(gives), note))
     hazards = {raw.name: raw.hazard for raw, _ in used if raw.hazard}
     return Charge(mass_g, tuple(lines), hazards, unused=tuple(unused))
 

@@ -49,9 +49,10 @@ def main() -> None:
     _write("element_phases", liquid_data.phases(partial(GLIQUID.read, folder)))
     _write("liquid_pairs", liquid_data.pairs(partial(GLIQUID.read, folder)))
     # SciGlass holds its values in single precision.
-    oxide_data.build(GLASSPY.fetch(folder)).to_csv(
-        DATA / "sciglass.csv.xz", index=False, float_format="%.6g", lineterminator="\n"
-    )
+    for name, table in zip(
+        ("sciglass", "sciglass_more"), oxide_data.build(GLASSPY.fetch(folder)), strict=True
+    ):
+        table.to_csv(DATA / f"{name}.csv.xz", index=False, float_format="%.6g", lineterminator="\n")
 
     licences = {
         "cerebral": CEREBRAL.read(folder, "cerebral-0.0.8/LICENSE"),

@@ -3,11 +3,14 @@
 import io
 import zipfile
 from collections import defaultdict
+from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
-from glasschem.oxides import OXIDES
+from glasschem.oxides import SIMPLE_OXIDES
 from glasschem.systems import OXIDE
+from glasschem.viscosity import LIMIT, temperature_at
 
 _CELSIUS = (1, 273.15)
 # Each property's column in SciGlass, with the scale and offset that convert it.
@@ -24,31 +27,94 @@ _COLUMNS = {
     "softening_point_k": ("LPT", *_CELSIUS),
     "annealing_point_k": ("ANPT", *_CELSIUS),
 }
+_FURTHER = {
+    "t2_k": ("T2", *_CELSIUS),
+    "strain_point_k": ("SPT", *_CELSIUS),
+    "dilatometric_softening_k": ("Mg", *_CELSIUS),
+    "shear_modulus_gpa": ("MOD_SDV", 1, 0),
+    "poisson_ratio": ("pois", 1, 0),
+}
+# The temperatures at each decade of poise, and the log10 of poise at each of these °C.
+_ISOKOMS, _ISOTHERMS = range(1, 14), (*range(500, 1601, 100), 1800, 2000, 2200)
+# A report's curve is carried this many decades past its last point, and across a gap of twice as many.
+_CARRIED = 1.6
 _POSSIBLE_TG_K = (250, 1600)
 
 
-def build(wheel: bytes) -> pd.DataFrame:
-    """Every report of a possible value, the oldest first. Glasses that differ only by rounding are one."""
-    table = _joined(wheel)
-    for name in _COLUMNS:
+def build(wheel: bytes) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Every report of a possible value, the oldest first, in two files: one edition, and what the next adds.
+
+    A row of the second has the number of the `report` in the first that it adds to, or else is a new report.
+    """
+    joined = _joined(wheel)
+    first = _reports(joined, list(_COLUMNS))
+    for name, values in _fixed_points(joined).items():
+        joined[name] = joined[name].fillna(values.round(1))
+    columns = [*OXIDE.schema.curve, *(name for name in _FURTHER if name not in OXIDE.schema.curve)]
+    second = _reports(joined, columns, first["formula"])
+    second[columns] = second[columns].mask(first.reindex(second.index, columns=columns).notna())
+    report = pd.Series(range(len(first)), first.index).reindex(second.index).astype("Int64")
+    second[["formula", "author", "year"]] = second[["formula", "author", "year"]].mask(report.notna(), axis=0)
+    return first, second.assign(report=report).dropna(subset=columns, how="all").convert_dtypes(
+        convert_floating=False
+    )
+
+
+def _reports(joined: pd.DataFrame, columns: list[str], spellings: Iterable[str] = ()) -> pd.DataFrame:
+    """Glasses that differ only by rounding are one: as in the `spellings`, or else as first written."""
+    table = joined.copy()
+    for name in columns:
         possible = _POSSIBLE_TG_K if name == "tg_k" else OXIDE.schema[name].published
         table[name] = table[name].where(table[name].between(*possible))
-    table = table.dropna(subset=list(_COLUMNS), how="all")
+    table = table.dropna(subset=columns, how="all")
     table = table.assign(formula=table["Composition"].map(_formula)).dropna(subset="formula")
-    table = table.sort_values("year", kind="stable")
-    keys = [OXIDE.parse(formula).key for formula in table["formula"]]
-    table["formula"] = table.groupby(keys)["formula"].transform("first")
-    return table[["formula", *_COLUMNS, "author", "year"]]
+    table, first = table.sort_values("year", kind="stable"), dict[str, str]()
+    formulas = [first.setdefault(OXIDE.parse(each).key, each) for each in (*spellings, *table["formula"])]
+    return table.assign(formula=formulas[-len(table) :])[["formula", *columns, "author", "year"]]
+
+
+def _fixed_points(joined: pd.DataFrame) -> pd.DataFrame:
+    """Those that each report's viscosities reach, read from a curve through them."""
+    curve = OXIDE.schema.curve
+    wanted = np.array(list(curve.values()))
+    isokoms, isotherms = (joined[names].to_numpy() for names in _viscosity_columns())
+    every_k = np.hstack([joined[list(curve)], isokoms + 273.15, 0 * isotherms + np.add(_ISOTHERMS, 273.15)])
+    every_level = np.hstack([np.tile([*wanted, *np.subtract(_ISOKOMS, 1)], (len(joined), 1)), isotherms - 1])
+    found = np.full((len(joined), len(curve)), np.nan)
+    for row in np.flatnonzero(np.isfinite(every_k).sum(1) > 1):
+        levels, points_k = _falling(every_level[row], every_k[row])
+        if len(levels) > 1:
+            reached = np.abs(wanted[:, None] - levels).min(1) <= min(_CARRIED, 1.5 * np.ptp(levels))
+            found[row, reached] = temperature_at(levels, points_k[None], wanted[reached])[0]
+    return pd.DataFrame(found, joined.index, list(curve))
+
+
+def _falling(levels: np.ndarray, points_k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points that are half a decade apart or more, from the coldest; or none, if they are out of order."""
+    kept: list[int] = []
+    for index in np.argsort(-levels, kind="stable"):
+        if (
+            points_k[index] > 0
+            and levels[index] > LIMIT + 0.5
+            and (not kept or levels[kept[-1]] - levels[index] >= 0.5)
+        ):
+            kept.append(index)
+    kept *= bool((np.diff(points_k[kept]) > 0).all())
+    return levels[kept], points_k[kept]
+
+
+def _viscosity_columns() -> tuple[list[str], list[str]]:
+    return [f"T{each}" for each in _ISOKOMS], [f"V{each}" for each in _ISOTHERMS]
 
 
 def _joined(wheel: bytes) -> pd.DataFrame:
-    measured = _table(
-        wheel, "SciGK", ["KOD", "GLASNO", "Author", "Year", *(c for c, *_ in _COLUMNS.values())]
-    )
-    values = {name: measured[column] * scale + offset for name, (column, scale, offset) in _COLUMNS.items()}
+    columns, viscosities = _COLUMNS | _FURTHER, [name for names in _viscosity_columns() for name in names]
+    used = ["KOD", "GLASNO", "Author", "Year", *(c for c, *_ in columns.values()), *viscosities]
+    measured = _table(wheel, "SciGK", list(dict.fromkeys(used)))
+    values = {name: measured[column] * scale + offset for name, (column, scale, offset) in columns.items()}
     values |= {"author": measured["Author"].str.strip(), "year": measured["Year"]}
     compositions = _table(wheel, "Gcomp", ["Kod", "GlasNo", "Composition"]).dropna()
-    return compositions.join(pd.DataFrame(values), how="inner")
+    return compositions.join(pd.DataFrame(values).join(measured[viscosities]), how="inner")
 
 
 def _table(wheel: bytes, name: str, columns: list[str]) -> pd.DataFrame:
@@ -66,7 +132,7 @@ def _formula(cell: str) -> str | None:
     for name, mol in zip(fields[::4], fields[3::4], strict=False):
         if float(mol):
             amounts[name] += float(mol)
-    if not set(amounts) <= set(OXIDES) or abs(sum(amounts.values()) - 100) > 1:
+    if not set(amounts) <= set(SIMPLE_OXIDES) or abs(sum(amounts.values()) - 100) > 1:
         return None
     # The main oxide takes what rounding leaves, so that the formula reads back as it is written.
     rounded = {name: round(amount, 3) for name, amount in OXIDE.from_amounts(amounts).amounts}

@@ -58,7 +58,10 @@ def _digest(table: pd.DataFrame) -> str:
 @cache
 def _code() -> str:
     files = sorted(
-        file for package in _PACKAGES for kind in ("py", "csv", "toml") for file in package.rglob(f"*.{kind}")
+        file
+        for package in _PACKAGES
+        for kind in ("py", "csv", "toml", "npz")
+        for file in package.rglob(f"*.{kind}")
     )
     names = ("numpy", "scipy", "pandas", "scikit-learn", "torch", "gpytorch", "botorch")
     digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

@@ -19,6 +19,7 @@ from glasschem.progress import Progress, silent
 from glasschem.schema.items import BULK_MM, RIBBON_MM, Property
 from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
+from glasschem.viscosity import viscosity_at
 from surrogates import marginals, policy
 from surrogates.cache import cached
 from surrogates.campaign.conditioning import condition
@@ -131,11 +132,12 @@ class Surrogate:
     @cached_property
     def outliers(self) -> list[Outlier]:
         """The lab's values that are far from what was expected."""
-        return [
+        found = (
             Outlier(int(row["entry"]), row["formula"], row["property"], row["as recorded"], row["use"])
             for each in self.models.values()
             for row in each.outliers.to_dict("records")
-        ]
+        )
+        return list(dict.fromkeys(found))
 
     @cached_property
     def known(self) -> pd.DataFrame:
@@ -186,6 +188,23 @@ class Surrogate:
         rows = [[chance for _, chance in curve] for curve in curves]
         return pd.DataFrame(rows, pd.Index(texts, name="formula"), diameters_mm, float)
 
+    def viscosity(self, blends: Blends, temperatures_k: Sequence[float]) -> np.ndarray:
+        """(3, glasses, temperatures) log10 of Pa·s: the curve through the fixed points, and its interval."""
+        schema = self.system.schema
+        curve = {name: level for name, level in schema.curve.items() if name not in self.unknown}
+        if len(curve) < 2:
+            raise GlassloopError(
+                "A viscosity curve is of an oxide glass, and needs data on two of its fixed points."
+            )
+        table = self.estimate(blends, list(curve))
+        sides = zip(*((name, *schema[name].interval) for name in curve), strict=True)
+        levels, asked_k = np.array(list(curve.values())), np.array(temperatures_k, float)
+        # The ends of the intervals are kept in order too.
+        medians_k, *ends_k = (table[list(columns)].to_numpy(float) for columns in sides)
+        steps = np.sqrt(medians_k)
+        ends_k = [steps * np.maximum.accumulate(each / steps, 1) for each in ends_k]
+        return np.array([viscosity_at(levels, each, asked_k) for each in (medians_k, *ends_k)])
+
     def estimate(self, where: Blends | Points, names: Sequence[str] | None = None) -> pd.DataFrame:
         """`p_glass` and `p_bulk`, and each property's median and 90% interval for a new measurement.
 
@@ -216,13 +235,15 @@ class Surrogate:
         nearest = list(self._nearest(blends))
         return table.join(pd.DataFrame(nearest, columns=["nearest", "nearest_distance", "note"]))
 
-    def predict_written(self, texts: Sequence[str], moulds_mm: Sequence[float] = ()) -> pd.DataFrame:
+    def predict_written(
+        self, texts: Sequence[str], moulds_mm: Sequence[float] = (), also: Sequence[str] = ()
+    ) -> pd.DataFrame:
         """`predict`, with each `formula` as written, what it was `read_as`, and `published` neighbours.
 
-        With some moulds, `chances` has pairs of each and its chance.
+        With some moulds, `chances` has pairs of each and its chance. `also` are goals beyond those reported.
         """
         compositions, published = self.system.parse_all(texts), self.literature
-        table = self.predict(compositions, ["p_glass", *self.system.schema.reported])
+        table = self.predict(compositions, [*dict.fromkeys(["p_glass", *self.system.schema.reported, *also])])
         table = table.assign(formula=texts, read_as=table["formula"])
         if self.system.cites:
             table["published"] = nearest_published(Blends.of(compositions), published, self.system.properties)
@@ -231,8 +252,10 @@ class Surrogate:
         is_idle = not set(self._asked) <= set(self.conditions)
         unusual = [self.system.schema[name].unusual(value) for name, value in self._asked.items()]
         notes = (
-            [*formula_doubts(self.system, text), *unusual, note, self.terms * is_idle]
-            for text, note in zip(texts, table["note"], strict=True)
+            [*formula_doubts(self.system, text), *unusual, note, caution, self.terms * is_idle]
+            for text, note, caution in zip(
+                texts, table["note"], self.system.cautions(Blends.of(compositions)), strict=True
+            )
         )
         return table.assign(note=[" ".join(filter(None, each)) for each in notes])
 
@@ -263,7 +286,7 @@ class Surrogate:
             chances = self.pass_chances(points, np.array([_SCREENS_MM[name] for name in screens]))
             columns |= dict(zip(screens, chances.T, strict=True))
         needed = {each for name in wanted for each in quantities_of(name, schema)} - {FORMING}
-        rising = [name for name in schema.rising if name in self.models and needed & {*schema.rising}]
+        rising = [name for name in schema.curve if name in self.models and needed & {*schema.curve}]
         estimates = {
             name: self.models[name].marginals(points) for name in {*needed, *rising} & self.models.keys()
         }

@@ -56,7 +56,7 @@ class BatchSelection:
         self, surrogate: Surrogate, settings: Settings, history: History, wish: Objective | None = None
     ) -> None:
         """The `wish` is the settings' own objective, unless another is given."""
-        self.surrogate, self.history, self._settings = surrogate, history, settings
+        self.surrogate, self.history, self.settings = surrogate, history, settings
         self.wish, schema = wish or Objective.of(settings), surrogate.system.schema
         # What can be chosen by: an aim or a limit that has no data yet is `unknown`.
         self.objective = self.wish.as_modelled(surrogate.unknown, surrogate.logged)
@@ -115,11 +115,11 @@ class BatchSelection:
         """Each slot of a campaign has the next trade-off of one even sequence, so that no round repeats."""
         aims, spent = max(len(self.objective.aims), 1), self.history.spent
         count = min(count, policy.TRADE_OFFS) if aims > 1 else 1
-        weights = sample_simplex(
-            aims, spent + count, qmc=True, seed=self._settings.seed, dtype=torch.float64
-        )[spent:]
+        weights = sample_simplex(aims, spent + count, qmc=True, seed=self.settings.seed, dtype=torch.float64)[
+            spent:
+        ]
         utility = Utility(self.surrogate, self.objective, typical, int(self.rng.integers(2**30)))
-        return BatchAcquisition(utility, self._settings.model.acquisition, self.achieved, weights)
+        return BatchAcquisition(utility, self.settings.model.acquisition, self.achieved, weights)
 
     def eligible(self, blends: Blends) -> np.ndarray:
         """Which have a test in this lab, and a value for each exact aim."""
@@ -153,7 +153,7 @@ class BatchSelection:
         taken = closed.join(self.testing.tried[1])
         reference = reference[reference.nearest(taken) >= ROUNDING_DISTANCE] if len(reference) else reference
         free = shortlist.Free(space, self.surrogate, taken.join(reference), self.eligible)
-        widest = self.objective.is_widest_rod and not (self._settings.model.acquisition or self.spreads)
+        widest = self.objective.is_widest_rod and not (self.settings.model.acquisition or self.spreads)
         if self.spreads:
             candidates = free.spread(acquisition.utility, count, self.rng)
         else:
@@ -234,7 +234,7 @@ class BatchSelection:
 
     def _ahead(self, count: int) -> float:
         """The share of the budget that is left after this batch."""
-        spent, budget = self.history.spent, self._settings.objective.budget
+        spent, budget = self.history.spent, self.settings.objective.budget
         return max(1 - (spent + count) / budget, 0) if spent < budget else policy.PAST_BUDGET
 
 

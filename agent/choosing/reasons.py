@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from agent.changes import changes
 from agent.choosing.batch import Batch, BatchSelection
 from db.rounds import predicted_for
 from glasschem.composition import ROUNDING_DISTANCE
@@ -23,9 +24,13 @@ class Reasons:
     table: pd.DataFrame
 
     def __iter__(self) -> Iterator[str]:
+        surrogate, settings = self.selection.surrogate, self.selection.settings
+        cautions = surrogate.system.cautions(self.batch.blends)
+        changed = changes(self.table, self.table["formula"], surrogate, settings) if settings.around else []
         for index, row in enumerate(self.table.to_dict("records")):
-            sentences = [self._what(index, row), self._test(index, row), self._expected(index, row)]
-            yield " ".join(f"{text[0].upper()}{text[1:]}." for text in sentences if text)
+            clauses = [self._what(index, row), self._test(index, row), self._expected(index, row)]
+            sentences = [f"{text[0].upper()}{text[1:]}." for text in clauses if text]
+            yield " ".join(filter(None, [*changed[index : index + 1], *sentences, cautions[index]]))
 
     @cached_property
     def _brackets(self) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The search space: which compositions may be proposed. It is sampled and walked, never listed.
 
-A point is a row of whole grid steps that add up to 100%, one for each of the space's `Axes`.
+A point is a row of whole steps that add up to the same total, one for each of the space's `Axes`.
 """
 
 from typing import TYPE_CHECKING
@@ -10,7 +10,6 @@ from scipy.special import entr
 
 from agent.settings import Settings
 from agent.space.axes import Axes
-from agent.space.constraints import Constraint
 from agent.space.limits import linear_limits, other_limits
 from agent.space.program import TOLERANCE, Program
 from agent.workspace import SpaceUsedUp
@@ -27,10 +26,10 @@ class SearchSpace:
 
     def __init__(self, settings: Settings) -> None:
         space, axes = settings.space, Axes.of(settings)
-        constraints = [*_range_limits(settings), *settings.constraints, *linear_limits(settings)]
-        extremes = Program(axes, constraints, space.grid).extremes()
+        constraints = [*axes.constraints, *settings.constraints, *linear_limits(settings)]
+        extremes = Program(axes, constraints).extremes()
         used = extremes.most > 0
-        self.axes, self.grid, self.total = axes.only(used), space.grid, round(100 / space.grid)
+        self.axes, self.total = axes.only(used), axes.total
         self.components, self.spacing = self.axes.components, axes.spacing
         self.least, self.most, self.required = (
             extremes.least[used],
@@ -38,11 +37,14 @@ class SearchSpace:
             extremes.required[used],
         )
         self._counts = extremes.fewest_present, extremes.most_present
-        self._program = Program(self.axes, constraints, space.grid)
-        self._weights = self.grid * np.reshape([*map(self.axes.weights, constraints)], (-1, used.sum()))
+        self._program = Program(self.axes, constraints)
+        self._weights = np.reshape([*map(self.axes.weights, constraints)], (-1, used.sum()))
         self._edges = np.reshape([(rule.low, rule.high) for rule in constraints], (-1, 2)).T
         self._system, self._melts = settings.system, space.meltable_only and bool(space.elements)
         self._furnace_max_k = settings.furnace_max_k
+        # What the user has asked for, by name or through a constraint, has no ceiling from the literature.
+        asked = {*settings.ranges, *settings.around, *settings.base, *settings.additions}
+        self._asked = np.isin(self.components, list(asked)) | (self.axes.recipes[self.required] > 0).any(0)
         self._limits = {name: settings.limits[name] for name in other_limits(settings)}
         self.min_entropy, self.min_distance = space.min_entropy, space.min_distance
         curved = [
@@ -62,7 +64,10 @@ class SearchSpace:
         in_range = np.where(present, (points >= self.least) & (points <= self.most), ~self.required).all(1)
         counts, sums, (low, high) = present.sum(1), points @ self._weights.T, self._edges
         meets = ((sums >= low - TOLERANCE) & (sums <= high + TOLERANCE)).all(1)
-        whole = points.sum(1) == self.total
+        whole, counted = points.sum(1) == self.total, present[:, self.axes.counted].sum(1)
+        meets &= (counted >= self.axes.fewest) & (counted <= self.axes.most)
+        if self.axes.around:
+            meets &= self.axes.distances(points) <= self.axes.within + TOLERANCE
         if self.min_entropy:
             meets &= entr(self.blends(points).fractions).sum(1) >= self.min_entropy - TOLERANCE
         for name, limit in self._limits.items():
@@ -80,12 +85,21 @@ class SearchSpace:
     def makeable(self, blends: Blends, surrogate: "Surrogate") -> np.ndarray:
         """Which compositions can be melted. No linear rule says that, so it is asked of each in turn."""
         if self._furnace_max_k:
-            return surrogate.melting_k(blends) <= self._furnace_max_k
+            return (surrogate.melting_k(blends) <= self._furnace_max_k) & ~self._excess(
+                blends, surrogate
+            ).any(1)
         return surrogate.meltable(blends) if self._melts else np.ones(len(blends), bool)
 
     def used_up(self, surrogate: "Surrogate") -> SpaceUsedUp:
         system, sample = self._system, self.blends(self.sample(500, np.random.default_rng(0)))
         meltable = self.makeable(sample, surrogate).any()
+        excess = self._excess(sample, surrogate) if self._furnace_max_k else np.zeros((1, 1), bool)
+        if excess.any(1).all():
+            oxide = self.components[excess.sum(0).argmax()]
+            return SpaceUsedUp(
+                f"Every glass in the space holds far more of some oxide than published glasses like it, most "
+                f"often {oxide}. To propose them all the same, give {oxide} a range in [space.ranges]."
+            )
         if not meltable and self._furnace_max_k:
             return too_hot("space", surrogate.melting_k(sample), self._furnace_max_k)
         if not meltable:
@@ -145,7 +159,7 @@ class SearchSpace:
         # Mostly stay among the components present: on a long shelf, absent ones would crowd them out.
         stay = (rng.random((len(points), 1)) < 0.6) * (points > 0)
         target = np.argmax((rng.random(points.shape) + stay) * (np.arange(width) != source[:, None]), axis=1)
-        steps = np.exp(rng.uniform(0, np.log(max(self.total / 8, 2)), len(points))).astype(int)
+        steps = np.exp(rng.uniform(0, np.log(max(self.axes.stride, 2)), len(points))).astype(int)
         steps = np.maximum(steps, np.where(points[rows, target] == 0, self.least[target], 1))
         held = points[rows, source]
         steps = np.where((held - steps < self.least[source]) | (rng.random(len(points)) < 0.1), held, steps)
@@ -168,6 +182,11 @@ class SearchSpace:
         moved = points[:, None, None] + np.array(steps)[..., None] * (unit - unit[:, None])
         return self._distinct(moved.reshape(-1, width))
 
+    def _excess(self, blends: Blends, surrogate: "Surrogate") -> np.ndarray:
+        """(glasses, components): which amounts are far beyond those of the published glasses."""
+        ours = Blends(self.components, blends.over(self.components))
+        return surrogate.literature.beyond_published(ours) & ~self._asked
+
     def _distinct(self, points: np.ndarray) -> np.ndarray:
         return np.unique(points[self.legal(points)], axis=0)
 
@@ -178,7 +197,19 @@ class SearchSpace:
         room = np.where(present, self.most - self.least + 1, 0)
         # A high entropy lies near equal amounts, so draws are then more or less even.
         evenness = np.geomspace(1, 1000, count)[:, None] if self.min_entropy else 1
-        return self._share(rng.gamma(evenness, size=present.shape) * room, present * self.least)
+        points = self._share(rng.gamma(evenness, size=present.shape) * room, present * self.least)
+        return self._drawn_in(points, rng) if self.axes.around else points
+
+    def _drawn_in(self, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Each moved towards the composition `around` until it is near enough, with new minor amounts."""
+        centre = self.axes.shares(self.axes.centre / 100) * self.total
+        centre = centre.clip(self.least * self.required, self.most)
+        reach = self.axes.within * rng.random(len(points)) ** 0.5 / self.axes.distances(points).clip(1e-9)
+        moved = np.rint(centre + reach.clip(max=1)[:, None] * (points - centre)).astype(int)
+        minor = rng.integers(self.least, self.most, points.shape, endpoint=True) * (points > 0)
+        moved = np.where(self.axes.counted, moved * (moved >= self.least), minor)
+        moved[:, centre.argmax()] += self.total - moved.sum(1)
+        return moved
 
     def _chords(self, ends: np.ndarray, other_ends: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Grid points on the lines between pairs of points: these keep to equality constraints."""
@@ -199,9 +230,3 @@ def too_hot(where: str, needed_k: np.ndarray, furnace_max_k: float) -> SpaceUsed
         f"easiest needs about {needed_k.min():.0f} K. Add a flux such as Na2O or B2O3 or, if your furnace "
         "gets hotter, say so in campaign.toml."
     )
-
-
-def _range_limits(settings: Settings) -> list[Constraint]:
-    """Around a base, the components are not the axes, so their ranges are constraints like any other."""
-    ranges = settings.ranges.items() if settings.base else ()
-    return [Constraint(f"space.ranges.{name}", {name: 1}, low, high) for name, (low, high) in ranges]

@@ -1,4 +1,8 @@
-"""A space's rules as an integer program, over each axis's steps and then whether each axis is present."""
+"""A space's rules as an integer program.
+
+Its variables are each axis's steps, whether each axis is present, and, around a composition, how much each
+component exceeds its amount there.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,28 +31,33 @@ class Extremes:
 
 
 class Program:
-    def __init__(self, axes: Axes, constraints: Sequence[Constraint], grid: float) -> None:
+    def __init__(self, axes: Axes, constraints: Sequence[Constraint]) -> None:
         count = len(axes.ranges)
         eye, zeros, ones = np.eye(count), np.zeros(count), np.ones(count)
-        self.grid, self.total, self._count = grid, round(100 / grid), count
-        self._floor = max(np.ceil(axes.min_amount / grid - TOLERANCE), 1)
+        self.total, self._count, self._floors = axes.total, count, axes.floors
+        self._excesses = len(axes.components) * bool(axes.around)
         rules = [
             ("", ones, zeros, self.total, self.total),
             ("", eye, -self.total * eye, -np.inf, 0),
             ("", eye, -eye, 0, np.inf),
-            ("space.min_components", zeros, ones, axes.fewest, np.inf),
-            (axes.most_setting, zeros, ones, 0, axes.most),
-            ("space.min_amount", eye, -self._floor * eye, 0, np.inf),
+            ("space.min_components", zeros, axes.counted, axes.fewest, np.inf),
+            (axes.most_setting, zeros, axes.counted, 0, axes.most),
+            ("space.min_amount", eye, -axes.floors * eye, 0, np.inf),
         ]
         for name, row, (low, high) in zip(axes.settings, eye, axes.ranges, strict=True):
-            if low > 0 or high < 100:
-                rules.append((name, row, zeros, low / grid, high / grid))
+            if low > 0 or high < self.total - TOLERANCE:
+                rules.append((name, row, zeros, low, high))
         for each in constraints:
-            rules.append((f"'{each.text}'", grid * axes.weights(each), zeros, each.low, each.high))
+            rules.append((f"'{each.text}'", axes.weights(each), zeros, each.low, each.high))
         self._rules = [
-            (name, LinearConstraint(np.hstack([steps, present]), low, high))
-            for name, steps, present, low, high in rules
+            (name, self._rule([steps, present], low, high)) for name, steps, present, low, high in rules
         ]
+        if axes.around:
+            percents, excess = 100 / self.total * axes.recipes.T, np.eye(self._excesses)
+            self._rules += [
+                ("", self._rule([percents, 0 * percents, -excess], -np.inf, axes.centre)),
+                ("space.within", self._rule([zeros, zeros, excess.sum(0)], 0, axes.within)),
+            ]
 
     def furthest(self, steps: np.ndarray, present: np.ndarray | float = 0) -> np.ndarray | None:
         """The legal point that goes furthest in a direction."""
@@ -59,29 +68,33 @@ class Program:
         eye, zeros = np.eye(self._count), np.zeros(self._count)
         counted = [point for sign in (-1, 1) if (point := self.furthest(zeros, sign)) is not None]
         if not counted:
-            raise GlassloopError(
-                f"campaign.toml: no composition on a grid of {self.grid:g} can meet {self._clash()}."
-            )
+            raise GlassloopError(f"campaign.toml: no composition on the grid can meet {self._clash()}.")
         found = list(counted)
         for axis, row in enumerate(eye):
             seen = {point[axis] for point in found}
             # The most; the least; and the least while it is present. A point already found may show those.
             asked = [(row, 0 * row), *[(-row, 0 * row)] * (0 not in seen)]
-            asked += [(-row, 2 * self.total * row)] * (self._floor not in seen)
+            asked += [(-row, 2 * self.total * row)] * (self._floors[axis] not in seen)
             found += [point for each in asked if (point := self.furthest(*each)) is not None]
         points = np.array(found)
         counts = (points > 0).sum(1)
         least = np.where(points > 0, points, self.total).min(0)
         return Extremes(least, points.max(0), points.min(0) > 0, int(counts.min()), int(counts.max()))
 
+    def _rule(self, parts: list[np.ndarray], low: float, high: float | np.ndarray) -> LinearConstraint:
+        rows = np.atleast_2d(np.hstack(parts))
+        lacking = 2 * self._count + self._excesses - rows.shape[1]
+        return LinearConstraint(np.pad(rows, ((0, 0), (0, lacking))), low, high)
+
     def _solve(
         self, rules: Sequence[LinearConstraint], steps: np.ndarray, present: np.ndarray | float = 0
     ) -> np.ndarray | None:
+        sizes = [self._count, self._count, self._excesses]
         found = milp(
-            -np.concatenate([steps, present + 0 * steps]),
+            -np.concatenate([steps, present + 0 * steps, np.zeros(self._excesses)]),
             constraints=rules,
-            integrality=np.ones(2 * self._count),
-            bounds=Bounds(0, np.repeat([self.total, 1], self._count)),
+            integrality=np.repeat([1, 1, 0], sizes),
+            bounds=Bounds(0, np.repeat([self.total, 1, 100], sizes)),
             options={"node_limit": 2000, "mip_rel_gap": 0},
         )
         return None if found.x is None else np.rint(found.x[: self._count]).astype(int)

@@ -120,11 +120,18 @@ class Adviser:
         """The ranges and constraints that this composition could not move further within."""
         settings, amounts = self.settings, self.settings.system.parse(formula).as_dict()
         near = max(settings.space.spacing, settings.space.grid)
-        ranges = [
-            f"the range of {name} ({low:g}-{high:g} {settings.system.unit})"
-            for name, (low, high) in settings.ranges.items()
-            if any(0 < edge < 100 and abs(amounts.get(name, 0) - edge) <= near for edge in (low, high))
-        ]
+        by_weight, ranges = settings.system.weight_percent(settings.system.parse(formula)), []
+        for name, one in settings.ranges.items():
+            amount, edges = (by_weight if one.by_weight else amounts).get(name, 0), (one.low, one.high)
+            if any(
+                0 < edge < 100 and abs(amount - edge) < min(near + 1e-9, (one.high - one.low) / 2)
+                for edge in edges
+            ):
+                ranges.append(
+                    f"the range of {name} ({one.low:g}-{one.high:g} {one.unit(settings.system.unit)})"
+                )
+        moved = sum(max(amount - settings.around.get(name, 0), 0) for name, amount in amounts.items())
+        ranges += ["space.within"] * bool(settings.around and moved > 0.8 * settings.space.within)
         constraints = [
             f"the constraint '{rule.text}'" for rule in settings.constraints if rule.slack(amounts) <= near
         ]

@@ -18,6 +18,9 @@ BULK_MM = 1.0
 # A melt-spun ribbon cools about as fast as a rod this thin would.
 RIBBON_MM = 0.05
 
+# The columns of a point of the viscosity curve: its viscosity or the logarithm of that, and its temperature.
+VISCOSITY, LOG_VISCOSITY, AT = "viscosity_pa_s", "log_viscosity_log_pa_s", "viscosity_temperature_k"
+
 # It goes into plots, which would take these signs for markup.
 _Text = Annotated[str, Field(max_length=60, pattern=r"^[^<>&\x00-\x1f]*$")]
 _Word = Annotated[_Text, Field(min_length=1)]
@@ -73,6 +76,10 @@ class Item(_Named):
     def header(self) -> str:
         """For a table that another campaign may read: its column, unless that would not tell its unit."""
         return f"{self.name} ({self.unit})" if needs_case(self.unit) else self.column
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return (self.name, self.column, *self.interval, *self.bounds, self.label, *self.also_called)
 
     @property
     def flag(self) -> str:
@@ -148,11 +155,14 @@ class Property(Item):
     published: _Pair | None = None
     # The form and the command that record it, where it has none of its own.
     measured_by: str = ""
-    # By name: a property that it always lies above, and one that a value of it is also a value of.
-    above: str = ""
+    # By name: a property that a value of it is also a value of.
     counts_as: str = ""
     # A temperature at which the glass has become a liquid.
     above_tg: bool = False
+    # A temperature that is a fixed point of the viscosity curve: its log10 of Pa·s.
+    viscosity: float | None = None
+    # Stored campaigns may have declared a property of its name, which then takes its place.
+    gives_way: bool = False
     # What a search for the widest rod goes by, once the moulds are outgrown.
     stands_in: bool = False
     # What the models start from: a rule's name, or an expression.
@@ -161,7 +171,9 @@ class Property(Item):
     formula: str = ""
     difference: _TwoNames | None = None
     ratio: _TwoNames | None = None
-    estimate: Literal["cost", "density", "batch_cost"] | None = None
+    estimate: Literal["cost", "density", "batch_cost", "connectivity", "nbo_t", "optical_basicity"] | None = (
+        None
+    )
 
     @property
     def expression(self) -> str:

@@ -9,7 +9,15 @@ from typing import Self
 
 from glasschem.errors import GlassloopError, Unsettled, shown
 from glasschem.schema.spelling import Cell, as_text, plain
-from glasschem.schema.units import TEMPERATURE, TIME, Conversion, conversions, swaps_prefix, unit_name
+from glasschem.schema.units import (
+    TEMPERATURE,
+    TIME,
+    VISCOSITIES,
+    Conversion,
+    conversions,
+    swaps_prefix,
+    unit_name,
+)
 
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?:e[+-]?\d{1,3})?"
 _NUMBER = re.compile(rf"[+-]?{_DIGITS}", re.ASCII | re.IGNORECASE)
@@ -192,6 +200,8 @@ def _bare_unit(unit: str) -> str:
             "or give --temperature-unit K or C.",
             "temperature_unit",
         )
+    if any(name in family for family in VISCOSITIES):
+        raise GlassloopError("the viscosity has no unit. Put (Pa·s) or (poise) in the header.")
     if name in TIME:
         raise GlassloopError("the time has no unit. Put (min) or (h) in the header.")
     return name

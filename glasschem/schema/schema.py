@@ -4,12 +4,11 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from graphlib import TopologicalSorter
 from typing import Any, Self
 
 from glasschem.elements import DATA
 from glasschem.errors import GlassloopError, did_you_mean
-from glasschem.schema.items import Condition, Item, Process, Property
+from glasschem.schema.items import AT, LOG_VISCOSITY, VISCOSITY, Condition, Item, Process, Property
 from glasschem.schema.spelling import squash
 from glasschem.schema.units import Conversion, conversions, unit_name
 
@@ -54,15 +53,24 @@ class Schema:
         """One that is measured takes the place of an estimate of the same name."""
         items = list(items)
         names = {item.name for item in items if not item.retired}
-        properties = {
-            k: one for k, one in self.properties.items() if not (one.estimate and one.name in names)
-        }
+        kept = self.giving_way_to(items).properties
+        properties = {k: one for k, one in kept.items() if not (one.estimate and one.name in names)}
         conditions = dict(self.conditions)
         for item in items:
             kind: dict[str, Any] = conditions if isinstance(item, Condition) else properties
             if not (item.retired and item.column in kind):
                 kind[item.column] = item
         return Schema(properties, conditions, self.processes, self.made_by) if items else self
+
+    def giving_way_to(self, items: Iterable[Property | Condition]) -> "Schema":
+        """Without each property that `gives_way`, and shares a name with one of these."""
+        words = {squash(word) for item in items if not item.retired for word in item.spellings}
+        kept = {
+            column: one
+            for column, one in self.properties.items()
+            if not one.gives_way or words.isdisjoint(map(squash, one.spellings))
+        }
+        return Schema(kept, self.conditions, self.processes, self.made_by)
 
     def __getitem__(self, column: str) -> Any:
         return self.items[column]
@@ -115,15 +123,22 @@ class Schema:
         return tuple(dict.fromkeys(one for column in self.predicted for one in self.bearing_on(column)))
 
     @cached_property
-    def rising(self) -> tuple[str, ...]:
-        """The properties that lie `above` one another, from the lowest."""
-        order = {one.name: [one.above] for one in self.properties.values() if one.above}
-        return tuple(map(self.column_of, TopologicalSorter(order).static_order()))
+    def curve(self) -> dict[str, float]:
+        """The fixed points of the viscosity curve, from the coldest, each with its log10 of Pa·s."""
+        levels = {k: one.viscosity for k, one in self.properties.items() if one.viscosity is not None}
+        return dict(sorted(levels.items(), key=lambda each: -each[1]))
+
+    @cached_property
+    def takes_viscosities(self) -> bool:
+        """Whether a viscosity is a point of the curve, and no property that the lab has declared."""
+        return all(
+            name in self.properties and self[name].gives_way for name in (VISCOSITY, LOG_VISCOSITY, AT)
+        )
 
     @cached_property
     def orders(self) -> list[tuple[str, ...]]:
         """Runs of properties, each from the lowest, that no glass has in another order."""
-        return [self.rising, *(("tg_k", k) for k, one in self.properties.items() if one.above_tg)]
+        return [tuple(self.curve), *(("tg_k", k) for k, one in self.properties.items() if one.above_tg)]
 
     @cached_property
     def counted_as(self) -> dict[str, str]:

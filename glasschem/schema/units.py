@@ -16,7 +16,12 @@ def _scaled(**scales: float) -> dict[str, Conversion]:
 _CELSIUS, _FAHRENHEIT = (1, 273.15), (5 / 9, 459.67 * 5 / 9)
 TEMPERATURE = _scaled(k=1, kelvin=1) | {"c": _CELSIUS, "celsius": _CELSIUS, "f": _FAHRENHEIT}
 TIME = _scaled(min=1, minutes=1, h=60, hr=60, hours=60, s=1 / 60)
+VISCOSITIES = (
+    _scaled(pas=1, pa_s=1, poise=0.1, p=0.1, dpas=0.1, cp=1e-3),
+    {"logpas": (1, 0), "logpoise": (1, -1), "logp": (1, -1), "logdpas": (1, -1)},
+)
 _FAMILIES = (
+    *VISCOSITIES,
     TEMPERATURE,
     TIME,
     _scaled(
@@ -45,6 +50,7 @@ def unit_name(text: str) -> str:
     text = re.sub(r"°|degrees?|deg\.?|(?<![a-z])o(?=c)|[()\[\]{}]", "", plain(text).lower().replace("μ", "u"))
     text = re.sub(r"[ .·]?(min|s)\^?-1$", r"/\1", text.strip()).replace("_", "/").replace(" per ", "/")
     text = text.replace(" ", "").replace("^", "").strip("/.")
+    text = re.sub(r"(?<=pa)[·⋅.*-]?s(?:ec)?$", "s", text)
     # An expansion, as in ×10⁻⁷ K⁻¹ or ppm/°C.
     expansion = re.fullmatch(r"(?:(ppm)|[x×*·]?(?:10|1?e)(-[67]))[.·/]?(?:/[kc]|1/[kc]|[kc]-1)", text)
     if expansion:

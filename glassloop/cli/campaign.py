@@ -121,17 +121,19 @@ def predict(
     conditions = read_conditions(at, system.schema)
     with progress() as say:
         from agent.chances import moulds_of
+        from agent.predicting import predictions
         from agent.training import current_models
         from glassloop.cli.showing import show_predictions
         from surrogates.model import models_of
 
         surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)
         surrogate = surrogate.at(conditions)
-        predictions = surrogate.predict_written(texts, () if as_json else moulds_of(workspace, system))
+        moulds_mm = () if as_json else moulds_of(workspace, system)
+        table = predictions(texts, surrogate, workspace.settings if workspace else None, moulds_mm)
     if as_json:
-        print_json(predictions)
+        print_json(table)
     else:
-        show_predictions(predictions, surrogate)
+        show_predictions(table, surrogate)
 
 
 @click.command()

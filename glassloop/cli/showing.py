@@ -38,16 +38,21 @@ def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
 def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
     system, schema = surrogate.system, surrogate.system.schema
     unknown = [name for name in system.built_in.schema.reported if name in surrogate.unknown]
-    width = max(
-        8 + system.cites, *(len(schema[name].label) for name in schema.reported if name not in unknown)
-    )
+    names = [
+        name
+        for name in dict.fromkeys([*schema.reported, *schema.goals])
+        if name in predictions and name not in unknown
+    ]
+    width = max(8 + system.cites, *(len(schema[name].label) for name in names))
     for row in predictions.to_dict("records"):
         click.echo(_formula(row["formula"], system))
         bulk = f", {percent(row['p_bulk'])} in bulk (1 mm or more)" if "p_bulk" in row else ""
         click.echo(f"  {'Glass':{width}} {percent(row['p_glass'])} likely{bulk}")
-        for name in (name for name in schema.reported if name not in unknown):
+        for name in names:
             given = ", if it is bulk" if name == "dmax_mm" else ""
             click.echo(f"  {schema[name].label:{width}} {schema[name].with_interval(row)}{given}")
+        if "changes" in row:
+            click.echo(f"  {row['changes']}")
         if "chances" in row:
             rods = ", ".join(f"{mould_mm:g} mm {percent(chance)}" for mould_mm, chance in row["chances"])
             click.echo(f"  {'Rods':{width}} {rods}")

@@ -12,6 +12,7 @@ from lab_interface.plots.labels import prediction_text
 from lab_interface.plots.maps import add_star, corners_around, map_panels
 from lab_interface.plots.style import AMBER, GREY, INK, TEAL, Panel, label, new_figure
 from lab_interface.plots.units import NO_UNITS, unit_panels
+from lab_interface.plots.viscosity import viscosity_panels
 from surrogates.explain.explanation import Explanation
 
 # These fill the empty corners of the maps of a glass that has fewer than three oxides.
@@ -27,7 +28,7 @@ def explanation_panels(explanation: Explanation) -> list[Panel]:
         return [*panels, *curves, *descriptor_panels(surrogate, composition)]
     if compared:
         panels.append(_summary_panel(explanation))
-    return [*panels, *curves, *_oxide_maps(explanation)]
+    return [*viscosity_panels(surrogate, composition), *panels, *curves, *_oxide_maps(explanation)]
 
 
 def effect_text(effect: float, name: str, item: Property) -> str:

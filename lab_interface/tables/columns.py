@@ -39,6 +39,8 @@ class Column:
     mark: str | None = None
     # For one that is only kept: see `added_component`.
     added: tuple[str, bool] | None = None
+    # A field that its header gives the value of.
+    also: tuple[str, float] | None = None
 
     def read(self, cell: Cell, system: MaterialSystem) -> dict[str, Any]:
         """The fields of an entry that one of this column's cells gives."""
@@ -48,7 +50,8 @@ class Column:
         if has_no_value(cell):
             return {}
         if self.item:
-            return self._read_number(self.item, cell if isinstance(cell, float) else read_text(cell))
+            values = self._read_number(self.item, cell if isinstance(cell, float) else read_text(cell))
+            return values | dict([self.also] if self.also else [])
         if field in system.schema and field not in WORDS:
             return {field: system.schema[field].checked(system.schema[field].read(cell))}
         if field == "date":
@@ -124,6 +127,8 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
             for header, has, meaning in zip(headers, cells, meanings, strict=True)
         ]
     for header, meaning, has in zip(headers, meanings, cells, strict=True):
+        if meaning and meaning.question and has:
+            raise GlassloopError(f"The header {shown(header)} {meaning.question}")
         if meaning and meaning.unclear and has:
             raise GlassloopError(
                 f"The header {shown(header)} has no unit, and this campaign has had more than one for it. "
@@ -143,6 +148,9 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
     # A second column of remarks stays apart, so that adding one leaves the old rows as they were.
     notes = [index for index, meaning in enumerate(meanings) if meaning and meaning.field == "notes"]
     for index in sorted(notes, key=lambda index: squash(headers[index]) != "notes")[1:]:
+        meanings[index] = None
+    # A row holds one viscosity besides the fixed points.
+    for index in [index for index, meaning in enumerate(meanings) if meaning and meaning.also][1:]:
         meanings[index] = None
     taken = {
         meaning.field
@@ -219,7 +227,16 @@ def read_columns(headers: list[str], cells: list[list[Cell]], system: MaterialSy
         if meaning:
             mark = decimal_mark(cells[index]) if meaning.item and not meaning.item.ceiling else None
             columns.append(
-                Column(index, header, meaning.field, meaning.unit, meaning.component, meaning.item, mark)
+                Column(
+                    index,
+                    header,
+                    meaning.field,
+                    meaning.unit,
+                    meaning.component,
+                    meaning.item,
+                    mark,
+                    also=meaning.also,
+                )
             )
             continue
         name = read_text(header.removeprefix(KEPT)).strip() or f"column {index + 1}"

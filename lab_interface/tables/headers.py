@@ -14,6 +14,7 @@ from glasschem.schema.schema import SHARED, Schema
 from glasschem.schema.spelling import Cell, plain, squash
 from glasschem.schema.units import conversions, unit_name
 from glasschem.systems import MaterialSystem
+from lab_interface.tables.viscosity import viscosity_header
 from lab_interface.tables.vocabulary import BASES, HEADERS, LOOSE_HEADERS
 
 # An export puts this before an unknown column whose header would otherwise be taken for a known one.
@@ -31,6 +32,10 @@ _ADDED = re.compile(r"(?i)excess|extra(?![a-z])|add(?:ed|ition|itive)|dop(?:ed|a
 _IMPURITIES = ("O", "N", "H", "C", "S", "H2O", "CO2")
 # In a lab book these are a row number and temperatures, not nobelium, technetium and tennessine.
 _NOT_ELEMENTS = ("No", "Tc", "Ts")
+_WHICH_MELTING = (
+    "could be the temperature at 10 Pa·s, the liquidus or the onset of melting in a DSC run. "
+    "Call the column T2, liquidus or Tm."
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,10 @@ class Meaning:
     # What a column of numbers holds. It is `unclear` if that has had several units, and the header has none.
     item: Property | Condition | None = None
     unclear: bool = False
+    # A field that the header gives a value of, as the temperature in "log η at 1400 °C".
+    also: tuple[str, float] | None = None
+    # What the header leaves open, to follow its name in a sentence.
+    question: str = ""
 
 
 def read_header(cell: Cell, system: MaterialSystem) -> Meaning | None:
@@ -76,6 +85,11 @@ def names_result(fields: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _read(text: str, system: MaterialSystem) -> Meaning | None:
+    if found := viscosity_header(text, system.schema):
+        item = system.schema[found.field]
+        return Meaning(found.field, found.unit, item=item, also=found.also, question=found.question)
+    if system.schema.curve and any(cut.name == "meltingpoint" for cut in cuts(text)):
+        return Meaning("tm_k", question=_WHICH_MELTING)
     # Tl and Tm are temperatures unless a percent sign makes them thallium and thulium.
     return _as_field(text, system.schema) or as_component(text, system) or _as_qualified(text, system.schema)
 
@@ -139,7 +153,7 @@ def as_component(text: str, system: MaterialSystem) -> Meaning | None:
         name = system.component(name)
     except GlassloopError:
         # One that the system lacks must be refused by name, not dropped from the composition.
-        if name not in SYMBOLS and not re.fullmatch(r"[A-Z][a-z]?\d?[O0F]\d?", name):
+        if name not in SYMBOLS and not re.fullmatch(r"[A-Z][a-z]?\d?(?:[O0F]|Cl)\d?|F2|Cl2", name):
             return None
     return Meaning("component", BASES.get(unit), component=name)
 

@@ -38,10 +38,14 @@ def predict(visit: ThisVisit) -> Response:
 
 
 @router.get("/predict/part")
-def predictions(visit: ThisVisit) -> Response:
+def predicted(visit: ThisVisit) -> Response:
+    from agent.predicting import predictions
+
     texts, surrogate = _formulas(visit), models_for(visit)
     moulds_mm = moulds_of(visit.workspace, surrogate.system)
-    rows = surrogate.predict_written(texts, moulds_mm).to_dict("records") if texts else []
+    rows = (
+        predictions(texts, surrogate, visit.workspace.settings, moulds_mm).to_dict("records") if texts else []
+    )
     for row in rows:
         row |= {
             "formula": row["read_as"],
@@ -147,12 +151,10 @@ def _formulas(visit: Visit) -> list[str]:
 
 
 def _show_field(visit: Visit) -> Field:
+    """The campaign's aims come first."""
     schema = visit.workspace.system.schema
-    return Field(
-        "show",
-        "Show",
-        choices={name: schema[name].title() for name in schema.goals if name not in schema.estimated},
-    )
+    names = [name for name in (*visit.aims, *schema.goals) if name not in schema.estimated]
+    return Field("show", "Show", choices={name: schema[name].title() for name in names})
 
 
 def _shown(visit: Visit) -> str:

@@ -99,11 +99,17 @@ def _task(proposal: Mapping[str, Any], system: MaterialSystem) -> str:
     return f"Measure {needs}. " * bool(needs) + f"Conditions: {conditions}. " * bool(conditions)
 
 
-def _columns(rows: Sequence[Mapping[str, Any]], system: MaterialSystem) -> list[str]:
+def _columns(
+    rows: Sequence[Mapping[str, Any]], system: MaterialSystem, aims: Sequence[str] = ()
+) -> list[str]:
     """The properties to show. On a narrow screen the last must be scrolled to, so those in use come first."""
     needed, built_in = {name for row in rows for name in row.get("needs", ())}, system.built_in.schema
-    names = [k for k in system.schema.reported if k not in built_in or any(known(row.get(k)) for row in rows)]
-    return sorted(names, key=lambda name: (name in built_in, name not in needed or name in SHARED))
+    rest = sorted(system.schema.reported, key=lambda k: (k in built_in, k not in needed or k in SHARED))
+    return [
+        name
+        for name in dict.fromkeys([*aims, *rest])
+        if (name in rest and name not in built_in) or any(known(row.get(name)) for row in rows)
+    ]
 
 
 def _grams(mass_g: float) -> str:

@@ -84,6 +84,16 @@ class Visit:
                 return "That form had been sent already. It is in the log once."
             return action(log)
 
+    @property
+    def aims(self) -> list[str]:
+        """What the campaign aims at, then what it limits; or nothing, while its settings are broken."""
+        from agent.objective import Objective
+
+        try:
+            return Objective.of(self.workspace.settings).names
+        except GlassloopError:
+            return []
+
     def page(self, template: str, error: GlassloopError | None = None, **context: Any) -> Response:
         """Answer with a page. With an `error`, its form comes back as it was typed."""
         try:

@@ -12,6 +12,7 @@ from agent.literature import rulings_in
 from agent.objective import Objective
 from agent.settings import Settings, parse_settings
 from agent.space.axes import Axes
+from agent.space.steps import Steps
 from agent.standing.checks import agreement
 from agent.standing.status import Status
 from db.library import Library
@@ -98,13 +99,23 @@ def _space_parts(settings: Settings) -> Iterator[str]:
         additions = ", ".join(f"{most:g} {unit} {name}" for name, most in settings.additions.items())
         base = system.format(system.parse(space.base))
         yield f"{base} with additions of up to {additions}, {space.max_additions} at a time"
+        yield f"in steps of {space.grid:g} {unit}"
     else:
-        axes = Axes.of(settings)
-        shelf = settings.components
-        yield f"{axes.fewest} to {min(axes.most, len(shelf))} of {', '.join(shelf)}"
-        yield f"each at {space.min_amount:g} {unit} or more"
-    yield f"in steps of {space.grid:g} {unit}"
-    yield from (f"{name} from {low:g} to {high:g} {unit}" for name, (low, high) in settings.ranges.items())
+        axes, steps = Axes.of(settings), Steps(settings)
+        major = [name for name in settings.components if name not in {*steps.held, *steps.minor}]
+        yield f"{axes.fewest} to {min(axes.most, len(major))} of {', '.join(major)}"
+        if space.around:
+            yield f"within {space.within:g} {unit} of {system.format(system.parse(space.around))}"
+        else:
+            yield f"each at {space.min_amount:g} {unit} or more"
+        yield f"in steps of {steps.grid:g} {unit}"
+        yield from (
+            f"{name} held at {one.low:g} {one.unit(unit)}"
+            for name, one in steps.held.items()
+            if name not in settings.ranges
+        )
+    for name, one in settings.ranges.items():
+        yield f"{name} from {one.low:g} to {one.high:g} {one.unit(unit)}"
     yield from map(escaped, space.constraints)
     if space.min_entropy:
         yield f"a mixing entropy of at least {space.min_entropy:g} R"

@@ -32,7 +32,7 @@ class PaperScreen:
 class PaperDesign(AlloyDesign):
     """The paper's screen and its model of Dmax. It has none of the temperatures."""
 
-    def screen(self, points: Points, found: pd.DataFrame, *_: object) -> Screen:
+    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
         rows = np.flatnonzero(found["glass"].notna())
         if not len(rows):
             return super().screen(points, found)

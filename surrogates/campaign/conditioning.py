@@ -8,6 +8,7 @@ import pandas as pd
 from glasschem.blends import Blends
 from glasschem.schema.items import RIBBON_MM
 from glasschem.systems import MaterialSystem
+from surrogates.campaign.curve import fixed_points
 from surrogates.features.points import Points
 from surrogates.posterior import DSC_SDS, EXTRA_SD, QuantityModel
 from surrogates.priors.base import Prior
@@ -66,8 +67,11 @@ def condition(
         glasses=glasses,
     )
 
+    from_viscosities = fixed_points(evidence, priors, system)
     for name in own_properties(system.schema):
         seen = evidence[evidence["property"] == name]
+        if (read := from_viscosities.get(name)) is not None:
+            seen = pd.concat([seen, read[~read["formula"].isin(seen["formula"])]])
         if name not in priors:
             # A few published values count as the lab's do, but are not the lab's to check.
             few = literature.own[literature.own["property"] == name].assign(confirmed=True)

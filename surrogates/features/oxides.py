@@ -8,7 +8,7 @@ import pandas as pd
 
 from glasschem.blends import Blends
 from glasschem.elements import element_table
-from glasschem.oxides import OXIDES, atoms_of, cation_charge, formula_mass
+from glasschem.oxides import OXIDES, SIMPLE_OXIDES, cation_charge, formula_mass, ions_of
 
 _TRAITS = (
     "covalent_radius_a",
@@ -38,10 +38,12 @@ def charge_balance(blends: Blends) -> np.ndarray:
 def chemistry(blends: Blends) -> np.ndarray:
     """The cations' mean and spread in each of their traits, and the mass for each oxygen.
 
-    These hold for an oxide that no known glass has.
+    These hold for an oxide that no known glass has. A halogen has no cation, so counts for nothing.
     """
-    table = _oxide_table().loc[list(blends.components)]
-    cations, oxygens, mass = (blends.fractions @ table[["cations", "oxygens", "mass"]].to_numpy()).T
+    table = _oxide_table().reindex(blends.components, fill_value=0)
+    cations, oxygens, mass = (blends.fractions @ table[["cations", "oxygens", "mass"]].to_numpy()).T.clip(
+        1e-9
+    )
     traits, counts = (
         table.drop(columns=["cations", "oxygens", "mass"]).to_numpy(),
         table[["cations"]].to_numpy(),
@@ -52,19 +54,17 @@ def chemistry(blends: Blends) -> np.ndarray:
 
 @cache
 def _oxide_table() -> pd.DataFrame:
-    atoms = pd.DataFrame(
-        [[*cation, oxygen[1]] for cation, oxygen in map(atoms_of, OXIDES)],
-        OXIDES,
-        ["symbol", "cations", "oxygens"],
-    )
-    traits = element_table().loc[atoms.pop("symbol"), list(_TRAITS)].set_axis(OXIDES)
+    atoms = pd.DataFrame(map(ions_of, SIMPLE_OXIDES), SIMPLE_OXIDES, ["symbol", "cations", "oxygens"])
+    traits = element_table().loc[atoms.pop("symbol"), list(_TRAITS)].set_axis(SIMPLE_OXIDES)
     traits = (
         traits.fillna({"group": 3})
         .fillna(traits.median())
         .assign(charge=2 * atoms["oxygens"] / atoms["cations"])
     )
     traits["field"] = traits["charge"] / traits["covalent_radius_a"] ** 2
-    return atoms.assign(mass=list(map(formula_mass, OXIDES))).join((traits - traits.mean()) / traits.std())
+    return atoms.assign(mass=list(map(formula_mass, SIMPLE_OXIDES))).join(
+        (traits - traits.mean()) / traits.std()
+    )
 
 
 OXIDE_SETS: dict[str, Callable[[Blends], np.ndarray]] = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,6 +21,7 @@ from surrogates.priors.dsc import DscLink, gamma
 from surrogates.priors.forming import forming_prior
 from surrogates.priors.gp_prior import fit_gp_prior, flat_prior
 from surrogates.priors.liquidus import LiquidusPrior
+from surrogates.priors.oxides.ceilings import beyond, ceilings_of
 from surrogates.priors.oxides.prior import JointPrior, fit_joint, publications_of
 from surrogates.priors.oxides.screen import OxideScreen
 from surrogates.priors.oxides.tg import GP_ROWS, fit_oxide_tg
@@ -42,7 +44,7 @@ class Design(Protocol):
     ) -> Mapping[str, JointPrior]:
         """By column: the properties that are learnt all at once."""
 
-    def screen(self, points: Points, found: pd.DataFrame, joint: Mapping[str, JointPrior]) -> Screen: ...
+    def screen(self, points: Points, found: pd.DataFrame) -> Screen: ...
 
     def prior(self, name: str, seen: pd.DataFrame) -> Prior:
         """Each row `seen` has a `formula`, and the quantity's `low` and `high`."""
@@ -57,7 +59,7 @@ class AlloyDesign:
     def together(self, *_: Any) -> Mapping[str, JointPrior]:
         return {}
 
-    def screen(self, points: Points, found: pd.DataFrame, *_: Any) -> Screen:
+    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
         return fit_screen(points, found, self.features)
 
     def prior(self, name: str, seen: pd.DataFrame) -> Prior:
@@ -80,8 +82,8 @@ class OxideDesign:
         ]
         return fit_joint(blends, found, items, publications, progress) if items else {}
 
-    def screen(self, points: Points, found: pd.DataFrame, joint: Mapping[str, JointPrior]) -> Screen:
-        return OxideScreen(points.blends[is_glass(found)], joint.get("tg_k"), joint.get("liquidus_k"))
+    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
+        return OxideScreen(points.blends[is_glass(found)])
 
     def prior(self, name: str, seen: pd.DataFrame) -> Prior:
         return fit_oxide_tg(OXIDE.blends(seen["formula"]), np.exp(seen["low"].to_numpy()))
@@ -105,6 +107,15 @@ class LiteratureModel:
     dsc: DscLink | None = None
     # Its evidence of the properties that are no special case.
     own: pd.DataFrame = field(default_factory=NO_EVIDENCE.copy)
+
+    def beyond_published(self, blends: Blends) -> np.ndarray:
+        """(glasses, components): which amounts are far beyond those of published glasses like them."""
+        return beyond(blends, self._ceilings)
+
+    @cached_property
+    def _ceilings(self) -> pd.DataFrame:
+        glasses = is_glass(self.found)
+        return ceilings_of(self.blends[glasses], publications_of(self.found, self.blends)[glasses])
 
     def ruled(self, rulings: Sequence[tuple[Blends, str, bool]]) -> "LiteratureModel":
         forming: Any = self.priors[FORMING]
@@ -139,7 +150,7 @@ def fit_literature(
     # Published diameters and liquidus temperatures are mostly of glasses, so the screen speaks of the rest.
     if seen.keys() & {FORMING, "ln_tl"}:
         progress(f"Learning the screen {source}")
-        screen = design.screen(points, found, joint)
+        screen = design.screen(points, found)
         if FORMING in seen:
             priors[FORMING] = forming_prior(priors[FORMING], screen, "cast" in system.processes)
         if gp := priors.get("ln_tl"):

@@ -24,7 +24,7 @@ def misprints(literature: LiteratureModel) -> pd.DataFrame:
         if found.empty or not prior.published:
             continue
         points = Points(literature.blends[found.index.to_numpy()])
-        mean = prior.networks_mean(points) if isinstance(prior, JointPrior) else prior.at(points).mean
+        mean = prior.output.networks_mean(points) if isinstance(prior, JointPrior) else prior.at(points).mean
         logged, value = prior.logged, found[column]
         errors, expected = abs((np.log(value) if logged else value) - mean), np.exp(mean) if logged else mean
         out = errors / (1.48 * errors.median())

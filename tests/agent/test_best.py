@@ -66,7 +66,6 @@ def test_trg_is_found_from_two_specimens_of_one_sample(campaign_with):
     ("lines", "cause"),
     [
         ("min_components = 5", "only 4 elements"),
-        ("min_amount = 3\nranges = { Ni = [0, 2] }", "no alloy could have any Ni"),
         ('[schedule]\ncron = "0 0 30 2 *"', "no time that will come"),
     ],
 )

@@ -53,7 +53,7 @@ def test_a_batch_follows_the_objective_and_the_constraints(start, objective, low
     assert batch["mould_mm"].isna().all()
 
 
-def test_the_screen_is_nearness_until_the_lab_has_failures(start):
+def test_the_screen_learns_from_the_labs_failures(start):
     campaign = start("target = { tg_k = 750 }")
 
     def run(*arguments):
@@ -61,11 +61,11 @@ def test_the_screen_is_nearness_until_the_lab_has_failures(start):
         assert result.exit_code == 0, result.output
         return result.stdout
 
-    assert "The screen is nearness to known glasses" in run("propose", "-n", "1")
+    assert "The screen is a classifier" in run("propose", "-n", "1")
     run("record", "quench", "R1-01", "--temperature", "1400C", "--crucible", "Pt", "--outcome", "glass")
     run("record", "dsc", "R1-01", "--tg", "479C")
     assert "Tg 752 K" in run("status")
-    assert "The screen is nearness to known glasses" in run("predict", "65SiO2-30B2O3-5Na2O")
+    assert "The screen is a classifier" in run("predict", "65SiO2-30B2O3-5Na2O")
 
     near_and_far = ["65SiO2-30B2O3-5Na2O", "65SiO2-5B2O3-30Na2O"]
     before = campaign.predict(near_and_far)["p_glass"]

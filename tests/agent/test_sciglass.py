@@ -15,7 +15,7 @@ from glassloop import Campaign
 from glassloop.cli.main import main
 
 SODA_LIME = "72SiO2-14Na2O-10CaO-4MgO"
-VISCOSITY = ["annealing_point_k", "softening_point_k", "working_point_k"]
+VISCOSITY = ["strain_point_k", "annealing_point_k", "softening_point_k", "working_point_k", "t2_k"]
 
 
 @pytest.fixture
@@ -62,7 +62,11 @@ def test_any_glass_is_predicted_with_its_points_in_order_and_alike_in_any_compan
         *(OXIDE.format(OXIDE.from_amounts(each)) for each in mixtures),
     ]
     table = campaign.predict(formulas)
-    assert np.isfinite(table[list(OXIDE.schema.reported)]).all(axis=None)
+    # A melt with no network has no connectivity.
+    assert np.isfinite(table[list(OXIDE.schema.reported)].drop(columns=["connectivity", "nbo_t"])).all(
+        axis=None
+    )
+    assert abs(np.log(table["tg_k"] / table["annealing_point_k"])).max() < 0.06
     assert (np.diff(table[VISCOSITY], axis=1) > 0).all()
     columns = ["p_glass", *OXIDE.properties, "tg_low_k"]
     assert campaign.predict(formulas[40:42])[columns].to_numpy() == pytest.approx(
@@ -71,13 +75,23 @@ def test_any_glass_is_predicted_with_its_points_in_order_and_alike_in_any_compan
 
 
 def test_the_screen_knows_gaps_refractories_and_common_glasses(start):
-    unlikely = ["90SiO2-10CaO", "90B2O3-10CaO", "MgO", "70ZrO2-30CaO", "85Na2O-15SiO2"]
+    unlikely = [
+        "90SiO2-10CaO",
+        "90B2O3-10CaO",
+        "90B2O3-10Bi2O3",
+        "MgO",
+        "La2O3",
+        "70ZrO2-30CaO",
+        "85Na2O-15SiO2",
+    ]
+    unlikely += ["50MgO-50Al2O3"]
     likely = [SODA_LIME, "60PbO-40SiO2", "50P2O5-50CaO", "75TeO2-25ZnO", "60SiO2-10B2O3-8Na2O-7K2O-8BaO-7ZnO"]
     campaign = start()
     chances = campaign.predict(unlikely + likely)["p_glass"]
     assert chances[: len(unlikely)].max() < 0.25 and chances[len(unlikely) :].min() > 0.7
-    assert chances[:2].max() < 0.1
-    assert campaign.predict(["50MgO-50Al2O3"])["p_glass"][0] < 0.5  # of spinel, the screen is far less sure
+    assert chances[:3].max() < 0.1
+    glasses = OXIDE.literature().set_index("formula")["glass"]
+    assert glasses["100SiO2"] == 1 and np.isnan(glasses["100La2O3"])
 
 
 def test_a_prediction_cites_its_published_neighbours(start):
@@ -112,7 +126,8 @@ def test_no_proposal_needs_more_than_the_furnace_gives(start):
     for lab, most_k in (("", 1873), ('furnace_max_k = "1100C"', 1373.15)):
         (campaign.folder / "campaign.toml").write_text(f"{settings}[lab]\n{lab}\n")
         batch = campaign.propose(3)
-        assert (batch["liquidus_k"] + 99 <= most_k).all() and (batch["working_point_k"] < most_k / 1.13).all()
+        assert (batch["liquidus_k"] + 99 <= most_k).all()
+        assert (campaign.viscosity(batch["formula"], most_k) < 2.01).all(axis=None)
         highest.append(batch["tg_k"].max())
     assert highest[0] > highest[1] + 50
     assert campaign.propose(2, ["SiO2", "60SiO2-40Na2O"])["formula"].tolist() == ["60SiO2-40Na2O"]

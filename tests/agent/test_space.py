@@ -2,7 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from agent.settings import parse_settings
@@ -27,6 +27,8 @@ def test_the_space_is_what_the_settings_say(grid, least, most, low, width, early
         f"{SHELF}grid = {grid}\nmin_amount = {least}\nmax_components = {most}\n"
         f'constraints = ["Zr + Hf >= {early}", "Al <= 2 Cu"]\nranges = {{ Cu = [{low}, {low + width}] }}'
     )
+    # Any other range gets steps of its own.
+    assume(low + width == 0 or any(max(low, least) <= cu <= low + width for cu in range(grid, 101, grid)))
     expected = set()
     for zr, hf, cu in product(range(0, 101, grid), repeat=3):
         al = 100 - zr - hf - cu

@@ -60,7 +60,7 @@ def test_ratios_and_brackets(text, amounts):
         ("70SiO2-30NaO2", "Did you mean Na2O"),
         ("70SiO2-30AlO1.5", "Did you mean Al2O3"),
         ("70SiO2-30Na2CO3", "raw materials"),
-        ("70SiO2-30CaF2", "simple oxides"),
+        ("70SiO2-30CaF2", "as F and Cl"),
         ("70SiO230Na2O", "dash"),
         ("(100-x)SiO2-xNa2O", "variable"),
         ("SiO2-B2O3-Na2O", "names a system"),
@@ -116,8 +116,8 @@ def test_an_oxide_weighed_as_itself_loses_nothing():
 
 def test_bundled_glasses_are_possible_distinct_and_credited():
     table, reports = OXIDE.literature(), glassloop.literature("oxide", reports=True)
-    assert (len(reports), table["n_reports"].sum()) == (176_765, 176_765)
-    assert 147_000 < len(table) == table["formula"].nunique()
+    assert (len(reports), table["n_reports"].sum()) == (181_231, 181_231)
+    assert 150_000 < len(table) == table["formula"].nunique()
     assert reports[["author", "year"]].notna().all(axis=None)
     for name in OXIDE.properties:
         assert reports[name].dropna().between(*OXIDE.schema[name].published).all()

@@ -12,15 +12,17 @@ from surrogates.priors.oxides.network import amounts
 
 _NEIGHBOURS = 20
 # In `amounts`: no glass farther than the first is a neighbour; the kernel falls by e over the second.
-_FARTHEST, _REACH = 0.6, 0.9
+_FARTHEST, _REACH = 0.6, 0.6
 # It also falls by e for this many oxides that only one of two glasses has: that is another series.
-_OTHER_OXIDES, _TRACE = 4, amounts(np.array(0.001))
+_OTHER_OXIDES, _TRACE = 4, amounts(np.array(0.005))
 # As shares of the kernel: what all the neighbours have in common, and each one's noise.
 _COMMON, _NOISE = 0.1, 0.04
 # A value this many typical errors from the networks has twice the noise, as it may be a misprint.
 _OUTLYING = 3.5
+# A publication's values share an error. If they are that far out on average, its variance is this share.
+_SHARED = 0.1
 # The worse the networks fit a property, the less their slopes are believed: by this times the typical error.
-_FLATTENING = 2.5
+_FLATTENING = 1.0
 # The neighbours within about this distance show how much values scatter there.
 _CLOSE = 0.09
 # Of glasses that are equally near, the earlier are taken.
@@ -44,6 +46,7 @@ class Local:
     amounts: csr_array
     values: np.ndarray
     fits: np.ndarray
+    publications: np.ndarray
     typical_error: float
     _index: Index = field(default_factory=Index, init=False, repr=False)
 
@@ -61,7 +64,7 @@ class Local:
         noise = _NOISE * (1 + (targets / self.typical_error / _OUTLYING) ** 2) / fading**2
         weights = np.vstack(
             [
-                self._weights(blends[part], rows[part], noise[part])
+                self._weights(blends[part], rows[part], self._noise(rows[part], errors[part], noise[part]))
                 for part in (slice(start, start + _AT_ONCE) for start in range(0, len(blends), _AT_ONCE))
             ]
         )
@@ -75,6 +78,13 @@ class Local:
         rest = (self.amounts.power(2).sum(1) - (chosen**2).sum(1)).clip(0)
         return np.column_stack([chosen, np.sqrt(rest + _TIE * np.arange(len(rest)))])
 
+    def _noise(self, rows: np.ndarray, errors: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The covariance of the neighbours' errors. A series that is all out counts as one misprint."""
+        publications = np.where(errors != 0, self.publications[rows], -1)
+        same = publications[:, None] == publications[..., None]
+        biases = same @ errors[..., None] / same.sum(2, keepdims=True) / self.typical_error / _OUTLYING
+        return own[..., None] * np.eye(_NEIGHBOURS) + _SHARED * same * biases**2
+
     def _weights(self, blends: Blends, rows: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """(glasses, neighbours): how much each neighbour's target counts in the GP's mean."""
         theirs, own = self.amounts[rows.ravel()], amounts(blends.over(self.oxides))
@@ -83,5 +93,5 @@ class Local:
         # One distance holds both parts: an oxide's first trace counts as a step of its own.
         scaled = torch.from_numpy(points / _REACH + np.minimum(points / _TRACE, 1) / _OTHER_OXIDES)
         kernel = torch.exp(-torch.cdist(scaled, scaled, p=1)).numpy() + _COMMON
-        covariance = kernel[:, 1:, 1:] + noise[:, None] * np.eye(_NEIGHBOURS)
+        covariance = kernel[:, 1:, 1:] + noise
         return np.linalg.solve(covariance, kernel[:, 1:, :1])[..., 0]

@@ -14,6 +14,7 @@ from torch.nn.functional import silu, smooth_l1_loss
 from glasschem.blends import Blends
 from surrogates.features.oxides import charge_balance, chemistry
 from surrogates.features.points import Points
+from surrogates.priors.oxides.head import Head
 
 MEMBERS = 2
 _WIDTH, _DEPTH = 96, 4
@@ -30,7 +31,7 @@ def amounts(fractions: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class _Inputs:
+class Inputs:
     oxides: tuple[str, ...]
     centre: np.ndarray
     spread: np.ndarray
@@ -42,26 +43,27 @@ class _Inputs:
 
 @dataclass(frozen=True, eq=False)
 class Networks:
-    inputs: _Inputs
+    inputs: Inputs
     layers: Layers
+    head: Head
 
     def __call__(self, points: Points) -> np.ndarray:
         """(members, glasses, properties)."""
         # In double precision, a glass's prediction does not depend on the others that are asked about.
         layers = [(weight.double(), bias.double()) for weight, bias in self.layers]
-        x = torch.from_numpy(self.inputs(points.blends, _features(points.blends)))
-        return _outputs(layers, x)
+        x = torch.from_numpy(self.inputs(points.blends, features_of(points.blends)))
+        return _outputs(layers, self.head, x)
 
 
 def fit_networks(
-    blends: Blends, targets: np.ndarray, shown: np.ndarray, progress: Callable[[float], None]
+    blends: Blends, targets: np.ndarray, head: Head, shown: np.ndarray, progress: Callable[[float], None]
 ) -> tuple[Networks, np.ndarray]:
     """`targets` are standardised, and NaN where not measured. Each member learns the rows `shown` to it.
 
     Returns them, and what they give for these glasses.
     """
-    features = _features(blends)
-    inputs = _Inputs(blends.present, features.mean(0), features.std(0).clip(0.05))
+    features = features_of(blends)
+    inputs = Inputs(blends.present, features.mean(0), features.std(0).clip(0.05))
     parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(blends), _ROWS_AT_ONCE)]
     x = torch.from_numpy(
         np.vstack([inputs(blends[part], features[part]) for part in parts], dtype=np.float32)
@@ -80,10 +82,10 @@ def fit_networks(
         if step % (steps // 5) == 0:
             progress(step / steps)
         # Nearly the absolute error, so a misprint has no more pull than any other value.
-        errors = smooth_l1_loss(_forward(layers, x[rows]), y[rows], reduction="none", beta=0.05)
+        errors = smooth_l1_loss(head(_forward(layers, x[rows])), y[rows], reduction="none", beta=0.05)
         optimiser.step((errors * weights[rows]).mean(), _RATE * min((step + 1) / _WARM_UP, 1 - step / steps))
     layers = [(weight.detach(), bias.detach()) for weight, bias in layers]
-    return Networks(inputs, layers), _outputs(layers, x).astype(float)
+    return Networks(inputs, layers, head), _outputs(layers, head, x).astype(float)
 
 
 class _Adam:
@@ -102,12 +104,12 @@ class _Adam:
             values.data.mul_(1 - 0.01 * rate).addcdiv_(mean, square.sqrt().add_(1e-8), value=-rate * unbiased)
 
 
-def _features(blends: Blends) -> np.ndarray:
+def features_of(blends: Blends) -> np.ndarray:
     return np.hstack([chemistry(blends), charge_balance(blends)])
 
 
-def _outputs(layers: Layers, x: torch.Tensor) -> np.ndarray:
-    parts = [_forward(layers, part.expand(MEMBERS, -1, -1)) for part in x.split(_ROWS_AT_ONCE)]
+def _outputs(layers: Layers, head: Head, x: torch.Tensor) -> np.ndarray:
+    parts = [head(_forward(layers, part.expand(MEMBERS, -1, -1))) for part in x.split(_ROWS_AT_ONCE)]
     return torch.cat(parts, 1).numpy()
 
 

@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy.sparse import csr_array
-from scipy.special import ndtri
-from sklearn.linear_model import GammaRegressor
 
 from glasschem.blends import Blends
 from glasschem.oxides import OXIDES
@@ -21,8 +19,11 @@ from surrogates.features.points import Points, element_sets
 from surrogates.gp.matern import correlation, distances
 from surrogates.policy import GLOBAL_ERROR
 from surrogates.priors.base import Discrepancy, Moments, Prior
-from surrogates.priors.oxides.local import Correction, Local
-from surrogates.priors.oxides.network import MEMBERS, Networks, amounts, fit_networks
+from surrogates.priors.oxides.curve import Curve
+from surrogates.priors.oxides.head import TIED, Head
+from surrogates.priors.oxides.local import Local
+from surrogates.priors.oxides.network import MEMBERS, amounts, fit_networks
+from surrogates.priors.oxides.output import Output, Spread, signs_of
 
 # Each network is kept from this share of the publications, and is judged on this many of their glasses.
 _HELD_OUT, _JUDGED = 0.15, 500
@@ -34,55 +35,21 @@ _SCATTER, _OFFSET, _LOCAL, _CONDITION = 0.5, 0.2, 0.2, 0.4
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
-    """The standard deviation of a new publication's value, from how its neighbours lie and its own level."""
-
-    model: GammaRegressor
-    # The least and the most that each of its inputs has been.
-    limits: np.ndarray
-    factor: float
-    typical: float
-
-    @classmethod
-    def fit(cls, signs: np.ndarray, errors: np.ndarray, publications: np.ndarray) -> "Spread":
-        # One long series is not many publications' worth.
-        weights = np.bincount(publications)[publications] ** -0.5
-        sizes = np.abs(errors).clip(1e-4, np.quantile(np.abs(errors), 0.97) + 1e-4)
-        model = GammaRegressor(alpha=0.01, solver="newton-cholesky").fit(signs, sizes, weights)
-        expected = model.predict(signs)
-        factor = np.quantile(np.abs(errors) / expected, 0.9) / ndtri(0.95)
-        return cls(model, np.quantile(signs, [0.01, 1], axis=0), factor, factor * np.median(expected))
-
-    def __call__(self, signs: np.ndarray) -> np.ndarray:
-        return self.factor * self.model.predict(signs.clip(*self.limits))
-
-
-@dataclass(frozen=True, eq=False)
 class JointPrior(Prior):
-    """One of the networks' outputs."""
-
-    networks: Networks
-    output: int
-    local: Local
-    spread: Spread
+    column: str
+    output: Output
+    # Where it is Tg or a fixed point of the viscosity.
+    curve: Curve | None
     # For each of `OXIDES`: how much of the doubt about a new oxide is left.
     novelty: np.ndarray
-    offset: float
-    scale: float
-
-    def networks_mean(self, points: Points) -> np.ndarray:
-        """The networks' word alone, which is quick."""
-        return self.offset + self.scale * points.once(self.networks).mean(0)[:, self.output]
 
     def at(self, points: Points) -> Moments:
-        expected = (self.networks_mean(points) - self.offset) / self.scale
-        correction = self.local.at(points.blends, expected)
-        whole = (self.scale * self.spread(_signs(correction, expected))) ** 2
+        mean, whole = points.once(self.curve)[self.column] if self.curve else self.output(points)
         own = self.noise + self.discrepancy.offset_sd**2 + self.discrepancy.local_sd**2
         fractions = points.blends.over(OXIDES)
-        new = self.scale * _NEW * self.novelty * fractions**_NEW_POWER
+        new = self.output.scale * _NEW * self.novelty * fractions**_NEW_POWER
         return Moments(
-            self.offset + self.scale * (expected + correction.shift),
+            mean,
             (new**2).sum(1),
             np.hstack([new, fractions]),
             np.sqrt(np.maximum(whole - own, whole / 2) / (1 + GLOBAL_ERROR)),
@@ -119,43 +86,49 @@ def fit_joint(
     targets, rng = (values - offsets) / scales, np.random.default_rng(0)
     shown = (rng.random(publications.max() + 1)[publications] // _HELD_OUT) != np.arange(MEMBERS)[:, None]
     learning = f"Learning {len(items)} properties from {len(blends):,} published glasses"
-    networks, fits = fit_networks(blends, targets, shown, lambda done: progress(f"{learning}: {done:.0%}"))
+    head = Head.of(items, offsets, scales)
+    networks, fits = fit_networks(
+        blends, targets, head, shown, lambda done: progress(f"{learning}: {done:.0%}")
+    )
 
     sparse = csr_array(blends.fractions)
     sparse.data = amounts(sparse.data)
-    priors = {}
+    outputs = {}
     for output, item in enumerate(items):
         progress(f"Checking {item.label} on publications held out")
         rows = np.flatnonzero(np.isfinite(targets[:, output]))
         target, fit = targets[rows, output], fits[:, rows, output]
         typical_error = max(1.48 * float(np.median(np.abs(target - fit.mean(0)))), 0.01)
-        local = Local(blends.components, sparse[rows], target, fit.mean(0), typical_error)
+        local = Local(blends.components, sparse[rows], target, fit.mean(0), publications[rows], typical_error)
         judged = []
         for own_fit, seen in zip(fit, shown[:, rows], strict=True):
             unseen = rng.permutation(np.flatnonzero(~seen))[:_JUDGED]
-            rest = replace(local, amounts=local.amounts[seen], values=target[seen], fits=own_fit[seen])
+            rest = replace(
+                local,
+                amounts=local.amounts[seen],
+                values=target[seen],
+                fits=own_fit[seen],
+                publications=local.publications[seen],
+            )
             correction = rest.at(blends[rows[unseen]], own_fit[unseen])
             errors = target[unseen] - own_fit[unseen] - correction.shift
-            judged.append((_signs(correction, own_fit[unseen]), errors, publications[rows[unseen]]))
-        having = dict(zip(blends.components, (local.amounts > amounts(np.array(0.01))).sum(0), strict=True))
+            judged.append((signs_of(correction, own_fit[unseen]), errors, publications[rows[unseen]]))
         spread = Spread.fit(*map(np.concatenate, zip(*judged, strict=True)))
-        typical = scales[output] * spread.typical
-        priors[item.column] = JointPrior(
-            networks,
-            output,
-            local,
-            spread,
-            np.array([1 + having.get(name, 0) / _FAMILIAR for name in OXIDES]) ** -0.5,
-            offsets[output],
-            scales[output],
-            noise=(_SCATTER * typical) ** 2,
-            discrepancy=Discrepancy(
-                0, _OFFSET * typical, _LOCAL * typical, offsets[output], _CONDITION * typical
-            ),
-            logged=item.scale == "log",
-        )
-    return priors
+        outputs[item.column] = Output(networks, output, local, spread, offsets[output], scales[output])
+    levels = {item.column: item.viscosity for item in items if item.viscosity is not None}
+    curve = Curve(levels, {name: outputs[name] for name in outputs if levels and name in (*levels, *TIED)})
+    return {item.column: _prior(item, outputs[item.column], curve) for item in items}
 
 
-def _signs(correction: Correction, expected: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.log(correction.distance + 0.05), np.log(correction.strain), expected / 2])
+def _prior(item: Property, output: Output, curve: Curve) -> JointPrior:
+    local, typical = output.local, output.scale * output.spread.typical
+    having = dict(zip(local.oxides, (local.amounts > amounts(np.array(0.01))).sum(0), strict=True))
+    return JointPrior(
+        item.column,
+        output,
+        curve if item.column in curve.outputs else None,
+        np.array([1 + having.get(name, 0) / _FAMILIAR for name in OXIDES]) ** -0.5,
+        noise=(_SCATTER * typical) ** 2,
+        discrepancy=Discrepancy(0, _OFFSET * typical, _LOCAL * typical, output.offset, _CONDITION * typical),
+        logged=item.scale == "log",
+    )

@@ -57,7 +57,7 @@ class NewOxides:
     @classmethod
     def beyond(cls, known: Blends) -> Self:
         names = tuple(name for name in OXIDES if name not in known.components)
-        likes = [_STAND_INS.get(round(cation_charge(name)), _HIGH_CHARGE_STAND_IN) for name in names]
+        likes = [_STAND_INS.get(np.round(cation_charge(name)), _HIGH_CHARGE_STAND_IN) for name in names]
         matches = np.array(likes, str)[:, None] == np.array(known.components)
         found = matches.any(1)
         stand_ins = np.where(found[:, None], matches, known.fractions.mean(0))

@@ -1,0 +1,31 @@
+"""Compositions and their predictions, as changes from the one that a campaign sets out to improve."""
+
+import pandas as pd
+
+from agent.objective import Objective
+from agent.settings import Settings
+from glasschem.composition import Composition
+from surrogates.model import Surrogate
+
+# A smaller change of an amount, in percent, is only that of rounding it to the grid.
+_LEAST = 0.15
+
+
+def changes(table: pd.DataFrame, formulas: pd.Series, surrogate: Surrogate, settings: Settings) -> list[str]:
+    """For each row of predictions: how its amounts, and what is aimed at or limited, differ from `around`."""
+    system, start = surrogate.system, Composition.from_amounts(settings.around)
+    names = [name for name in Objective.of(settings).names if name in table]
+    before = surrogate.predict([start], ["p_glass", *names]).iloc[0]
+    said = []
+    for formula, row in zip(formulas, table.to_dict("records"), strict=True):
+        moved = pd.Series(system.parse(formula).as_dict()).sub(pd.Series(start.as_dict()), fill_value=0)
+        moved = moved[abs(moved) >= min(_LEAST, settings.space.within / 30)].sort_values(ascending=False)
+        amounts = ", ".join(f"{step:+.2g} {name}" for name, step in moved.items())
+        values = [
+            f"{item.label} {'+' * (item.number(step)[0] != '-')}{item.quantity(step)}"
+            for item in map(system.schema.__getitem__, names)
+            if pd.notna(step := row[item.column] - before[item.column])
+        ]
+        parts = [f"{amounts} ({system.unit})" if amounts else "much the same amounts", ", ".join(values)]
+        said.append(f"Beside your {system.noun}: {'; '.join(filter(None, parts))}.")
+    return said
