@@ -5,6 +5,7 @@ import pandas as pd
 from agent.objective import Objective
 from agent.settings import Settings
 from glasschem.composition import Composition
+from glasschem.schema.items import Property
 from surrogates.model import Surrogate
 
 # A smaller change of an amount, in percent, is only that of rounding it to the grid.
@@ -22,10 +23,15 @@ def changes(table: pd.DataFrame, formulas: pd.Series, surrogate: Surrogate, sett
         moved = moved[abs(moved) >= min(_LEAST, settings.space.within / 30)].sort_values(ascending=False)
         amounts = ", ".join(f"{step:+.2g} {name}" for name, step in moved.items())
         values = [
-            f"{item.label} {'+' * (item.number(step)[0] != '-')}{item.quantity(step)}"
+            f"{item.label} {round(step, 9) + 0.0:+g} {item.unit}".strip()
             for item in map(system.schema.__getitem__, names)
-            if pd.notna(step := row[item.column] - before[item.column])
+            if pd.notna(step := _shown(row[item.column], item) - _shown(before[item.column], item))
         ]
         parts = [f"{amounts} ({system.unit})" if amounts else "much the same amounts", ", ".join(values)]
         said.append(f"Beside your {system.noun}: {'; '.join(filter(None, parts))}.")
     return said
+
+
+def _shown(value: float, item: Property) -> float:
+    """So that a change is the difference of two numbers as they are shown."""
+    return float(format(value, item.digits))

@@ -19,7 +19,7 @@ def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Pan
     if len(curve) < 2:
         return []
     points_k = surrogate.estimate(blend, list(curve))[list(curve)].iloc[0]
-    asked_k = np.linspace(0.98 * points_k.min(), 1.08 * points_k.max(), _TEMPERATURES)
+    asked_k = np.linspace(0.98 * points_k.min(), 1.12 * points_k.max(), _TEMPERATURES)
     median, low, high = surrogate.viscosity(blend, asked_k.tolist())[:, 0]
     figure = new_figure("Temperature (K)", "log₁₀ of the viscosity in Pa·s")
     band = {"fill": "toself", "fillcolor": TEAL, "opacity": 0.2, "mode": "none", "hoverinfo": "skip"}
@@ -53,7 +53,7 @@ def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Pan
         textposition="top right",
         hoverinfo="skip",
     )
-    figure.update_yaxes(range=[-0.5, 15])
+    figure.update_layout(showlegend=False, yaxis_range=[-0.5, 15])
     caption = (
         "The band is the 90% interval for a new measurement. Grey points are of the nearest published "
         "glasses that have any, and amber ones are this lab's."

@@ -63,7 +63,8 @@ def _formula(text: str) -> Markup:
     """Amounts as subscripts. A long alloy may wrap after one; a glass wraps at its hyphens."""
     amount = Markup("<sub>{}</sub>" if "-" in text else "<sub>{}</sub><wbr>")
     parts = [amount.format(part) if n % 2 else part for n, part in enumerate(_AMOUNT.split(text))]
-    return Markup('<span class="formula">{}</span>').format(Markup().join(parts))
+    kind = "formula long" if text.count("-") > 3 else "formula"
+    return Markup('<span class="{}">{}</span>').format(kind, Markup().join(parts))
 
 
 def _reference(text: object) -> Markup:

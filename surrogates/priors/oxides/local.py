@@ -79,10 +79,15 @@ class Local:
         return np.column_stack([chosen, np.sqrt(rest + _TIE * np.arange(len(rest)))])
 
     def _noise(self, rows: np.ndarray, errors: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """The covariance of the neighbours' errors. A series that is all out counts as one misprint."""
+        """The covariance of the neighbours' errors. A series that is all out counts as one misprint,
+        unless the other publications are out in the same way."""
         publications = np.where(errors != 0, self.publications[rows], -1)
         same = publications[:, None] == publications[..., None]
-        biases = same @ errors[..., None] / same.sum(2, keepdims=True) / self.typical_error / _OUTLYING
+        others = ~same * ((errors != 0) / same.sum(2))[:, None]
+        ours, theirs = (
+            each @ errors[..., None] / each.sum(2, keepdims=True).clip(1e-9) for each in (same, others)
+        )
+        biases = np.minimum(abs(ours), abs(ours - theirs)) / self.typical_error / _OUTLYING
         return own[..., None] * np.eye(_NEIGHBOURS) + _SHARED * same * biases**2
 
     def _weights(self, blends: Blends, rows: np.ndarray, noise: np.ndarray) -> np.ndarray:
