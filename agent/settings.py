@@ -71,6 +71,10 @@ class SpaceSettings(_Section):
     min_entropy: float = Field(0, ge=0)
     min_distance: Percent = 0
 
+    def follows_around(self, name: str) -> bool:
+        """Whether a setting is chosen to suit `around`. The template writes out the defaults."""
+        return bool(self.around) and getattr(self, name) == type(self).model_fields[name].default
+
 
 def _kelvin(value: Any) -> Any:
     return read_number(value, "K", ceiling=5000) if isinstance(value, str) else value

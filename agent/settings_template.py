@@ -50,11 +50,11 @@ seed = {seed}   # the same log and seed give the same batch
 
 [space]
 {part}s = {json.dumps(list(components))}
-# min_components = {min(3, len(components))}   # how many {part}s in one {system.noun}
-# max_components = 6
-# min_amount = 3     # the least {unit} of any {part} that is present
-# grid = 1           # amounts are multiples of this, in {unit}
-# spacing = 2        # the least {unit} between proposals
+min_components = {min(3, len(components))}   # how many {part}s in one {system.noun}
+max_components = 6
+min_amount = 3       # the least {unit} of any {part} that is present
+grid = 1             # amounts are multiples of this, in {unit}
+spacing = 2          # the least {unit} between proposals
 # around = "..."     # the formula of one to improve,
 # within = 5         # and the most {unit} to move from it
 constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{first}", "{second} <= 20 wt%"]

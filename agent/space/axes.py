@@ -86,15 +86,14 @@ class Axes:
         )
 
     def _around(self, settings: Settings) -> Self:
-        """The counts and the spacing follow the composition, unless they are set."""
+        """The counts and the spacing follow the composition, unless they have been changed."""
         space, around = settings.space, settings.around
         own = sum(f"space.ranges.{name}" in compress(self.settings, self.counted) for name in around)
-        is_set = space.model_fields_set.__contains__
         return replace(
             self,
-            fewest=self.fewest if is_set("min_components") else 1,
-            most=self.most if is_set("max_components") else max(own + _NEWCOMERS, self.fewest),
-            spacing=space.spacing if is_set("spacing") else min(_SPACING * space.within, space.spacing),
+            fewest=1 if space.follows_around("min_components") else self.fewest,
+            most=max(own + _NEWCOMERS, self.fewest) if space.follows_around("max_components") else self.most,
+            spacing=min(_SPACING * space.within if space.follows_around("spacing") else 100, space.spacing),
             stride=min(self.stride, self.stride * 8 * space.within / 100),
             extent=min(space.within / _WIDE, 1),
             around=around,

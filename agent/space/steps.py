@@ -22,9 +22,9 @@ class Steps:
     def __init__(self, settings: Settings) -> None:
         space, self._around, self._mass = settings.space, settings.around, settings.system.molar_mass
         self._shelf, self.grid, self._least = settings.components, space.grid, space.min_amount
-        if self._around and "grid" not in space.model_fields_set:
+        if space.follows_around("grid"):
             self.grid = _round_step(max(space.within / _ACROSS_WITHIN, 0.01))
-        if self._around and "min_amount" not in space.model_fields_set:
+        if space.follows_around("min_amount"):
             self._least = min(_LEAST_NEW * space.within, space.min_amount)
         unlisted = set(self._shelf) - set(settings.shelf)
         self._ranges = {
@@ -57,9 +57,8 @@ class Steps:
         if name == self.balance and self._gives_way:
             return 0, math.inf
         if one.by_weight:
-            return 0, min(one.high * max(map(self._mass, self._shelf)) / self._mass(name), 100) / self.size(
-                name
-            )
+            most = one.high * max(map(self._mass, self._shelf)) / self._mass(name)
+            return 0, min(most, 100) / self.size(name)
         return one.low / self.size(name), one.high / self.size(name)
 
     def floor(self, name: str) -> int:
@@ -76,7 +75,8 @@ class Steps:
         low, high = self._percents(name)
         first = max(math.ceil(max(low, self._least) / self.grid - _SLACK), 1)
         points = math.floor(high / self.grid + _SLACK) - first + 1
-        return high > 0 and points < (3 if one.by_weight or self._around else 1)
+        enough = 3 if one.by_weight or self._around else 1
+        return high > 0 and (points < enough or low < high <= self._least)
 
     def _percents(self, name: str) -> tuple[float, float]:
         """Its range in at% or mol%: roughly, if it is by weight."""

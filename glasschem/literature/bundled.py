@@ -19,6 +19,7 @@ def reports(system: MaterialSystem, edition: int = -1) -> pd.DataFrame:
         table["source"] = table["author"] + " " + table["year"].astype(str)
     if "glass" not in table:
         table = with_classes(table.assign(glass=float("nan"), bulk=float("nan")), system)
+    if list(system.editions)[edition] == "sciglass_more.csv.xz":
         # The refractive index or the density of one oxide alone may be a film's or a crystal's.
         table["glass"] = table["glass"].where(table["tg_k"].notna() | table["formula"].str.contains("-"))
     return table

@@ -38,6 +38,13 @@ def test_nothing_is_farther_than_within_and_the_whole_ball_is_used(within):
     assert amounts["Y"].min() == 0 < amounts["Y"].max() and np.ptp(amounts["Cu"]) > within / 2
 
 
+def test_the_defaults_that_the_template_writes_give_way_and_other_values_hold():
+    around = 'around = "Zr52.5Cu17.9Ni14.6Al10Y5"\n'
+    written = "min_components = 3\nmax_components = 6\nmin_amount = 3\ngrid = 1\nspacing = 2"
+    assert sampled(METALS + around + written) == sampled(METALS + around)
+    assert (table(sampled(METALS + around + "grid = 0.5")).round(6) % 0.5 == 0).all(axis=None)
+
+
 def test_a_trace_is_held_unless_it_has_a_range():
     text = f'{OXIDES}around = "72SiO2-14Na2O-13.6CaO-0.2SO3-0.2SnO2"\nranges = {{ SnO2 = [0.1, 0.3] }}'
     amounts = table(sampled(text))
@@ -56,7 +63,12 @@ def test_ranges_by_weight_hold_exactly():
 
 @pytest.mark.parametrize(
     ("written", "steps"),
-    [("[0, 2]", np.arange(11) / 5), ("[5.2, 5.6]", 5.2 + np.arange(9) / 20), ("[0.3, 0.3]", [0.3])],
+    [
+        ("[0, 2]", np.arange(11) / 5),
+        ("[5.2, 5.6]", 5.2 + np.arange(9) / 20),
+        ("[0.3, 0.3]", [0.3]),
+        ("[1, 3]", 1 + np.arange(11) / 5),
+    ],
 )
 def test_a_range_that_the_grid_misses_gets_its_own_steps(written, steps):
     amounts = table(sampled(f"{METALS}max_components = 4\nranges = {{ Y = {written} }}", 1000))

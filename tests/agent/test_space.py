@@ -29,6 +29,7 @@ def test_the_space_is_what_the_settings_say(grid, least, most, low, width, early
     )
     # Any other range gets steps of its own.
     assume(low + width == 0 or any(max(low, least) <= cu <= low + width for cu in range(grid, 101, grid)))
+    assume(width == 0 or low + width > least)
     expected = set()
     for zr, hf, cu in product(range(0, 101, grid), repeat=3):
         al = 100 - zr - hf - cu

@@ -17,7 +17,7 @@ from glassloop.cli.main import main
 from lab_interface.weighout import Choices, weigh_out
 
 CURVE = OXIDE.schema.curve
-# NIST's Standard Reference Material 710a, a soda-lime glass.
+# NIST's Standard Reference Material 710a, a soda-lime glass, as a language model recalled it.
 STANDARD = "67.55SiO2-2.1Al2O3-8.5CaO-8.05Na2O-9.3K2O-3.6ZnO-0.4TiO2-0.2Sb2O3-0.05As2O3-0.25SO3 wt%"
 GLASS = "72SiO2-14Na2O-10CaO-4MgO"
 

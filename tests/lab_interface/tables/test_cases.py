@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from openpyxl.styles import Font
 
 import glassloop
+from agent.space.ranges import Range
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY, OXIDE
 from glassloop import Campaign
@@ -229,7 +230,7 @@ def test_tantalum_stays_tantalum_beside_a_condition_called_so(tmp_path):
     space = '[space]\nelements = ["Fe", "B", "Ta"]\nranges = { Ta = [3, 6], TA = [500, 700] }\n'
     campaign = campaign_with(tmp_path, '[properties.hc]\n[conditions.TA]\nunit = "K"\n' + space)
     settings = campaign._workspace.settings
-    assert (settings.ranges, list(settings.settable)) == ({"Ta": [3, 6]}, ["ta_k"])
+    assert (settings.ranges, list(settings.settable)) == ({"Ta": Range(3, 6)}, ["ta_k"])
     (entry,) = imported(campaign, "Fe,B,Ta,TA (K),hc\n79,20,1,600,3\n").new.values()
     assert (entry.formula, entry.conditions) == ("Fe79B20Ta1", {"ta_k": 600})
 
