@@ -12,7 +12,6 @@ from glasschem.schema.spelling import Cell, as_text, plain
 from glasschem.schema.units import (
     TEMPERATURE,
     TIME,
-    VISCOSITIES,
     Conversion,
     conversions,
     swaps_prefix,
@@ -200,8 +199,6 @@ def _bare_unit(unit: str) -> str:
             "or give --temperature-unit K or C.",
             "temperature_unit",
         )
-    if any(name in family for family in VISCOSITIES):
-        raise GlassloopError("the viscosity has no unit. Put (Pa·s) or (poise) in the header.")
     if name in TIME:
         raise GlassloopError("the time has no unit. Put (min) or (h) in the header.")
     return name

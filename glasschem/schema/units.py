@@ -16,12 +16,9 @@ def _scaled(**scales: float) -> dict[str, Conversion]:
 _CELSIUS, _FAHRENHEIT = (1, 273.15), (5 / 9, 459.67 * 5 / 9)
 TEMPERATURE = _scaled(k=1, kelvin=1) | {"c": _CELSIUS, "celsius": _CELSIUS, "f": _FAHRENHEIT}
 TIME = _scaled(min=1, minutes=1, h=60, hr=60, hours=60, s=1 / 60)
-VISCOSITIES = (
+_FAMILIES = (
     _scaled(pas=1, pa_s=1, poise=0.1, p=0.1, dpas=0.1, cp=1e-3),
     {"logpas": (1, 0), "logpoise": (1, -1), "logp": (1, -1), "logdpas": (1, -1)},
-)
-_FAMILIES = (
-    *VISCOSITIES,
     TEMPERATURE,
     TIME,
     _scaled(

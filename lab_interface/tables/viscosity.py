@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from glasschem.schema.headers import find
 from glasschem.schema.items import AT, LOG_VISCOSITY, VISCOSITY
 from glasschem.schema.numbers import read_number
 from glasschem.schema.schema import Schema
@@ -25,10 +26,13 @@ class Reading(NamedTuple):
 
 
 def viscosity_header(header: str, schema: Schema) -> Reading | None:
-    """Nothing for any other header, a plain viscosity's included."""
+    """Nothing for any other header, nor for a plain viscosity with its unit."""
+    if not schema.takes_viscosities:
+        return None
     text = header.lower().replace("_", " ")
     is_log, level, at = re.search(_LOG, text), _LEVEL.search(text), _TEMPERATURE.search(text)
-    if not schema.takes_viscosities or not (is_log or level or (at and re.match("η|visc", text))):
+    is_bare = (found := find(header, schema)) and found.item.column == VISCOSITY and not found.unit
+    if not (is_log or level or is_bare or (at and re.match("η|visc", text))):
         return None
     in_poise = bool(_POISE.search(text))
     if in_poise == bool(_PASCAL.search(text)):

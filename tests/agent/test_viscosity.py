@@ -112,7 +112,7 @@ def test_a_table_gives_viscosities_in_any_usual_way_and_they_survive_an_export(s
     ("header", "question"),
     [
         ("log η = 2 (°C)", "Pa·s or in poise"),
-        ("Viscosity", "no unit"),
+        ("Viscosity", "Pa·s or in poise"),
         ("Viscosity (Pa·s)", "go together"),
         ("Melting point (°C)", "T2, liquidus or Tm"),
     ],
