@@ -116,6 +116,8 @@ def _choose(
     selection = ranked = BatchSelection(surrogate, settings, history)
     batch, formulas = _batch(ranked, source, count, settings)
     summary: dict[str, Any] = {"objective": str(selection.wish), "screen": surrogate.screen_name}
+    if surrogate.literature.has_networks:
+        summary["networks"] = True
     if outgrown := moulds.outgrown(selection, batch):
         ranked = BatchSelection(surrogate, settings, history, selection.wish.beyond(outgrown["mm"]))
         batch, formulas = _batch(ranked, source, count, settings)

@@ -9,14 +9,7 @@ from typing import Self
 
 from glasschem.errors import GlassloopError, Unsettled, shown
 from glasschem.schema.spelling import Cell, as_text, plain
-from glasschem.schema.units import (
-    TEMPERATURE,
-    TIME,
-    Conversion,
-    conversions,
-    swaps_prefix,
-    unit_name,
-)
+from glasschem.schema.units import TEMPERATURE, TIME, Conversion, conversions, swaps_prefix, unit_name
 
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?:e[+-]?\d{1,3})?"
 _NUMBER = re.compile(rf"[+-]?{_DIGITS}", re.ASCII | re.IGNORECASE)

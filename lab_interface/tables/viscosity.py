@@ -10,6 +10,8 @@ from glasschem.schema.schema import Schema
 
 _LOG = r"(?:log|lg) ?(?:10)? ?\(? ?(?:η|eta|visc\w*\.?)"
 _LEVEL = re.compile(rf"{_LOG}[^=\d]*= ?(\d\d?(?:[.,]\d+)?)|(?:η|eta|visc\w*) ?= ?10\^(\d\d?(?:[.,]\d+)?)")
+# The logarithm may stand in the unit, as in "Viscosity (log Pa·s)". Any other factor there is not read.
+_LOG_UNIT, _FACTOR = re.compile(r"^(?:η|visc).*\b(?:log|lg)"), re.compile(r"\bln\b|[(\[×x] ?10[\^\d]* ?d?p")
 _TEMPERATURE = re.compile(r"(\d{3,4}(?:\.\d+)?) ?(°? ?c|k)\b")
 _DEGREES = re.compile(r"(?<![a-z])(c|k)\b")
 _POISE, _PASCAL = re.compile(r"poise|(?<![a-z])(?:dpa|p\b)"), re.compile(r"(?<![a-z])pa")
@@ -30,12 +32,13 @@ def viscosity_header(header: str, schema: Schema) -> Reading | None:
     if not schema.takes_viscosities:
         return None
     text = header.lower().replace("_", " ")
-    is_log, level, at = re.search(_LOG, text), _LEVEL.search(text), _TEMPERATURE.search(text)
+    is_log = re.search(_LOG, text) or _LOG_UNIT.search(text)
+    level, at = _LEVEL.search(text), _TEMPERATURE.search(text)
     is_bare = (found := find(header, schema)) and found.item.column == VISCOSITY and not found.unit
     if not (is_log or level or is_bare or (at and re.match("η|visc", text))):
         return None
     in_poise = bool(_POISE.search(text))
-    if in_poise == bool(_PASCAL.search(text)):
+    if in_poise == bool(_PASCAL.search(text)) or _FACTOR.search(text):
         return Reading(LOG_VISCOSITY, question=_WHICH_UNIT)
     if level:
         value = round(float((level[1] or level[2]).replace(",", ".")) - in_poise, 6)

@@ -147,6 +147,11 @@ def _models(settings: Settings, summary: Mapping[str, Any]) -> str:
     screen = summary.get("screen", "")
     if settings.model.recipe == "zhou2021":
         published = "The screen and the model of Dmax were those of Zhou et al. [@zhou2021]."
+    elif "classifier" in screen and settings.space.oxides:
+        published = (
+            f"The screen for glass formation was {screen}: neural networks fitted to the glass-forming "
+            "diagrams of SciGlass [@sciglass2019]."
+        )
     elif "classifier" in screen and "chances" in summary:
         published = (
             f"The screen for glass formation was {screen}: extremely randomised trees [@geurts2006] and "
@@ -160,7 +165,8 @@ def _models(settings: Settings, summary: Mapping[str, Any]) -> str:
         )
     else:
         published = f"The screen for glass formation was {screen}."
-    networks = "neural networks, corrected by " * ("and the liquidus" in screen)
+    # Earlier rounds show that they had networks only by the name of their screen.
+    networks = "neural networks, corrected by " * summary.get("networks", "and the liquidus" in screen)
     return (
         f"{published} Properties were modelled by {networks}Gaussian processes [@rasmussen2006; "
         "@gardner2018], which were updated with each result."

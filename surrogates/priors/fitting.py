@@ -108,6 +108,10 @@ class LiteratureModel:
     # Its evidence of the properties that are no special case.
     own: pd.DataFrame = field(default_factory=NO_EVIDENCE.copy)
 
+    @property
+    def has_networks(self) -> bool:
+        return any(isinstance(prior, JointPrior) for prior in self.priors.values())
+
     def beyond_published(self, blends: Blends) -> np.ndarray:
         """(glasses, components): which amounts are far beyond those of published glasses like them."""
         return beyond(blends, self._ceilings)

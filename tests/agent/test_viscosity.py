@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -93,6 +94,7 @@ def test_a_labs_viscosity_bends_the_curve_where_it_was_measured(start):
             "3.1",
             {"log_viscosity_log_pa_s": 2.1, "viscosity_temperature_k": 1473.15},
         ),
+        ("Viscosity at 1200 °C (log Pa·s)", "2.1", {"log_viscosity_log_pa_s": 2.1}),
         ("Viscosity at 1473 K (Pa s)", "120", {"viscosity_pa_s": 120, "viscosity_temperature_k": 1473}),
         ("Viscosity (dPa.s),Viscosity temperature (°C)", "1200,1200", {"viscosity_pa_s": 120}),
         ("lg viscosity (Pa·s),Viscosity temperature (K)", "2,1470", {"log_viscosity_log_pa_s": 2}),
@@ -113,6 +115,7 @@ def test_a_table_gives_viscosities_in_any_usual_way_and_they_survive_an_export(s
     [
         ("log η = 2 (°C)", "Pa·s or in poise"),
         ("Viscosity", "Pa·s or in poise"),
+        ("Viscosity at 900 °C (10^3 Pa·s)", "Pa·s or in poise"),
         ("Viscosity (Pa·s)", "go together"),
         ("Melting point (°C)", "T2, liquidus or Tm"),
     ],
@@ -171,6 +174,12 @@ def test_the_manuals_container_glass_melts_cooler_and_costs_no_more(start):
         weights = OXIDE.weight_percent(OXIDE.parse(formula))
         assert (weights["SO3"], weights["Fe2O3"]) == pytest.approx((0.25, 0.05), abs=0.002)
         assert re.match(r"Beside your glass: .* T2 -\d+ K", reason) and "water" not in reason
+    campaign.export(archive := campaign.folder / "all.eln")
+    methods = zipfile.ZipFile(archive).read("all/write-up/methods.md").decode()
+    assert (
+        "within 4 mol% of" in methods and "K2O held at" in methods and "SO3 from 0.25 to 0.25 wt%" in methods
+    )
+    assert "diagrams of SciGlass" in methods and "networks, corrected" in methods and "trees" not in methods
 
 
 def test_a_display_glass_is_fined_with_tin(start):
