@@ -96,7 +96,6 @@ class Campaign:
         ):
             raise GlassloopError("Give temperatures from 250 to 5,000 K, and a side of median, low or high.")
         texts, surrogate = self._asked(formulas, None)
-        surrogate.system.parse_all(texts)
         values = surrogate.viscosity(surrogate.system.blends(texts), asked_k)[sides.index(side)]
         return pd.DataFrame(values, pd.Index(texts, name="formula"), asked_k)
 

@@ -188,11 +188,16 @@ class Surrogate:
         rows = [[chance for _, chance in curve] for curve in curves]
         return pd.DataFrame(rows, pd.Index(texts, name="formula"), diameters_mm, float)
 
+    @property
+    def curve(self) -> dict[str, float]:
+        """The schema's `curve`, as far as it can be predicted: nothing, with fewer than two fixed points."""
+        known = {name: level for name, level in self.system.schema.curve.items() if name not in self.unknown}
+        return known if len(known) > 1 else {}
+
     def viscosity(self, blends: Blends, temperatures_k: Sequence[float]) -> np.ndarray:
         """(3, glasses, temperatures) log10 of Pa·s: the curve through the fixed points, and its interval."""
-        schema = self.system.schema
-        curve = {name: level for name, level in schema.curve.items() if name not in self.unknown}
-        if len(curve) < 2:
+        schema, curve = self.system.schema, self.curve
+        if not curve:
             raise GlassloopError(
                 "A viscosity curve is of an oxide glass, and needs data on two of its fixed points."
             )

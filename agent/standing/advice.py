@@ -118,9 +118,9 @@ class Adviser:
 
     def _binding(self, formula: str) -> list[str]:
         """The ranges and constraints that this composition could not move further within."""
-        settings, amounts = self.settings, self.settings.system.parse(formula).as_dict()
+        settings, best = self.settings, self.settings.system.parse(formula)
         near = max(settings.space.spacing, settings.space.grid)
-        by_weight, ranges = settings.system.weight_percent(settings.system.parse(formula)), []
+        amounts, by_weight, ranges = best.as_dict(), settings.system.weight_percent(best), []
         for name, one in settings.ranges.items():
             amount, edges = (by_weight if one.by_weight else amounts).get(name, 0), (one.low, one.high)
             if any(
@@ -130,8 +130,11 @@ class Adviser:
                 ranges.append(
                     f"the range of {name} ({one.low:g}-{one.high:g} {one.unit(settings.system.unit)})"
                 )
-        moved = sum(max(amount - settings.around.get(name, 0), 0) for name, amount in amounts.items())
-        ranges += ["space.within"] * bool(settings.around and moved > 0.8 * settings.space.within)
+        if (
+            settings.around
+            and best.distance(settings.system.parse(settings.space.around)) > 0.8 * settings.space.within
+        ):
+            ranges.append("space.within")
         constraints = [
             f"the constraint '{rule.text}'" for rule in settings.constraints if rule.slack(amounts) <= near
         ]

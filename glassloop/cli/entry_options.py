@@ -87,8 +87,9 @@ def find_schema(ctx: click.Context, args: Sequence[str]) -> Schema:
         ]
         folders = (Path(matches(str(one))[0]) for one in (*named[::-1], ctx.find_root().obj or "."))
         folder = next((one for one in folders if (one / "campaign.db").is_file()), None)
-        ctx.meta[_SCHEMA] = Workspace.open(folder).system.schema if folder else SHARED
-        if fault := folder and Workspace.open(folder).settings_fault:
+        workspace = Workspace.open(folder) if folder else None
+        ctx.meta[_SCHEMA] = workspace.system.schema if workspace else SHARED
+        if fault := workspace and workspace.settings_fault:
             click.echo(fault, err=True)
     return ctx.meta[_SCHEMA]
 

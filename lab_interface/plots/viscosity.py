@@ -15,8 +15,7 @@ _NEIGHBOURS, _TEMPERATURES = 8, 80
 def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Panel]:
     """None, if too little is known for a curve."""
     schema, blend = surrogate.system.schema, Blends.of([composition])
-    curve = {name: level for name, level in schema.curve.items() if name not in surrogate.unknown}
-    if len(curve) < 2:
+    if not (curve := surrogate.curve):
         return []
     points_k = surrogate.estimate(blend, list(curve))[list(curve)].iloc[0]
     asked_k = np.linspace(0.98 * points_k.min(), 1.12 * points_k.max(), _TEMPERATURES)
