@@ -8,7 +8,8 @@ from db.log import Log
 from db.results import ALL, STOOD_BY
 from glasschem.evidence import BOUNDS, as_evidence, contradicted, findings
 from glasschem.literature.declared import in_declared_units
-from glasschem.schema.items import AT, LOG_VISCOSITY, VISCOSITY
+from glasschem.schema import viscosities
+from glasschem.schema.items import AT
 from glasschem.schema.schema import Schema
 from glasschem.systems import ALLOY, MaterialSystem
 from glasschem.viscosity import LEVEL
@@ -65,20 +66,20 @@ def read_evidence(results: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame
     stated = named.assign(glass=np.where(implied, 1, np.nan), **results[BOUNDS])
     evidence = as_evidence(pd.concat([observed, stated]).sort_index(kind="stable"), schema)
     if schema.takes_viscosities and AT in results and results[AT].notna().any():
-        evidence = pd.concat([evidence, _viscosities(results, named)], ignore_index=True)
+        evidence = pd.concat([evidence, _viscosities(results, named, schema)], ignore_index=True)
     return _confirmed_by_value(evidence, results, schema) if STOOD_BY in results else evidence
 
 
-def _viscosities(results: pd.DataFrame, named: pd.DataFrame) -> pd.DataFrame:
-    """Each as a temperature, with the `LEVEL` of viscosity there. A bound is no point of a curve."""
-    at_k, value, logarithm = (
-        pd.to_numeric(results[k], errors="coerce") for k in (AT, VISCOSITY, LOG_VISCOSITY)
-    )
+def _viscosities(results: pd.DataFrame, named: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Each as a temperature, with the `LEVEL` of viscosity there."""
+    points = [
+        (index, level, at_k, at_k)
+        for index, row in results.dropna(subset=AT).filter(viscosities.COLUMNS).iterrows()
+        for level, at_k in viscosities.measured_points(row.dropna().to_dict(), schema)
+    ]
+    found = pd.DataFrame(points, columns=["row", LEVEL, "low", "high"]).set_index("row").astype(float)
     rows = named.filter(["entry", "sample", "formula", "confirmed", "source"])
-    rows = rows.assign(
-        property=AT, low=at_k, high=at_k, shape_sd=0.0, **{LEVEL: logarithm.fillna(np.log10(value))}
-    )
-    return rows.dropna(subset=["low", LEVEL])
+    return found.join(rows).assign(property=AT, shape_sd=0.0)
 
 
 def _confirmed_by_value(evidence: pd.DataFrame, results: pd.DataFrame, schema: Schema) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from db.ledger import Ledger, Recipe, Renaming
 from db.results import evidence_groups
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
-from glasschem.schema.items import AT, LOG_VISCOSITY, VISCOSITY
+from glasschem.schema.viscosities import points_in
 from glasschem.systems import MaterialSystem
 
 
@@ -38,11 +38,8 @@ def check_fits(entry: Entry, system: MaterialSystem) -> None:
         raise GlassloopError(f"This campaign's {system.plural} are made by {ways}, not by {entry.process}.")
     if entry.has(DMAX_FIELDS) and "dmax_mm" not in system.properties:
         raise GlassloopError(f"This campaign's {system.plural} have no Dmax.")
-    if system.schema.takes_viscosities and entry.has([VISCOSITY, LOG_VISCOSITY]) != entry.has([AT]):
-        raise GlassloopError(
-            "A viscosity and its temperature go together. In a table, head the temperature's column "
-            "'viscosity temperature', or the viscosity's like 'log η at 1200 °C (Pa·s)'."
-        )
+    if system.schema.takes_viscosities:
+        points_in(entry.filled, system.schema)
     if entry.edx:
         system.parse(entry.edx)
 

@@ -6,16 +6,17 @@ condition that bears on a property has a column of its `Condition.code`. `shape_
 a rod's a bound on ln Dmax is.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from glasschem.schema.items import BULK_MM, RIBBON_MM
+from glasschem.schema.items import AT, BULK_MM, RIBBON_MM
 from glasschem.schema.numbers import sides
 from glasschem.schema.schema import Schema
 from glasschem.systems import ALLOY
+from glasschem.viscosity import LEVEL, reached
 
 BOUNDS = ["dmax_at_least_mm", "dmax_at_most_mm"]
 _REPORT = ["entry", "sample", "formula", "confirmed", "source", "shape_sd"]
@@ -94,6 +95,26 @@ def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.s
     table = groups.agg({name: how for name, (_, how) in columns.items()})
     not_bulk = (table["dmax_at_most_mm"] <= BULK_MM) | (table["glass"] == 0)
     return table.assign(bulk=np.select([table["dmax_at_least_mm"] >= BULK_MM, not_bulk], [1, 0], np.nan))
+
+
+def curve_points(evidence: pd.DataFrame, levels: Mapping[str, float]) -> pd.DataFrame:
+    """Its viscosities, and its values of the properties that have these `levels`: each with its `LEVEL`."""
+    level = evidence["property"].map(levels).astype(float).fillna(evidence.get(LEVEL, np.nan))
+    return evidence.assign(**{LEVEL: level})[level.notna() & (evidence["low"] == evidence["high"])]
+
+
+def with_reached_points(evidence: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Each report of a viscosity also gives the fixed points that its glass's viscosities come near."""
+    parts, wanted = [evidence], np.array(list(schema.curve.values()))
+    for _, rows in curve_points(evidence, schema.curve).groupby("formula") if LEVEL in evidence else ():
+        found_k = reached(rows[LEVEL].to_numpy(float), rows["low"].to_numpy(float), wanted)
+        entries = rows[rows["property"] == AT].drop_duplicates("entry")
+        parts += [
+            entries.assign(property=name, low=at_k, high=at_k)
+            for name, at_k in zip(schema.curve, found_k.round(1), strict=True)
+            if np.isfinite(at_k) and name not in rows["property"].to_numpy()
+        ]
+    return pd.concat(parts, ignore_index=True)
 
 
 def known_range(found: pd.DataFrame, name: str, schema: Schema) -> tuple[pd.Series, pd.Series]:

@@ -10,6 +10,8 @@ import numpy as np
 LIMIT = -2.9
 # In the evidence: the viscosity at which a temperature was measured.
 LEVEL = "viscosity level"
+# A report's curve is carried this many decades past its last point, and across a gap of twice as many.
+_CARRIED = 1.6
 _NEWTON_STEPS = 8
 
 
@@ -29,6 +31,29 @@ def temperature_at(levels: np.ndarray, points_k: np.ndarray, viscosities: np.nda
         excess = intercepts + slopes / found_k - np.log(found_k * (asked - LIMIT))
         found_k = found_k * np.exp(excess / (1 + slopes / found_k).clip(0.2))
     return found_k
+
+
+def reached(levels: np.ndarray, points_k: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The temperature of each `wanted` viscosity that one report's points come near, and NaN for the rest."""
+    (levels, points_k), found_k = _falling(levels, points_k), np.full(len(wanted), np.nan)
+    if len(levels) > 1:
+        near = np.abs(wanted[:, None] - levels).min(1) <= min(_CARRIED, 1.5 * np.ptp(levels))
+        found_k[near] = temperature_at(levels, points_k[None], wanted[near])[0]
+    return found_k
+
+
+def _falling(levels: np.ndarray, points_k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points that are half a decade apart or more, from the coldest; or none, if they are out of order."""
+    kept: list[int] = []
+    for index in np.argsort(-levels, kind="stable"):
+        if (
+            points_k[index] > 0
+            and levels[index] > LIMIT + 0.5
+            and (not kept or levels[kept[-1]] - levels[index] >= 0.5)
+        ):
+            kept.append(index)
+    kept *= bool((np.diff(points_k[kept]) > 0).all())
+    return levels[kept], points_k[kept]
 
 
 def _pieces(levels: np.ndarray, points_k: np.ndarray, piece: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from glasschem.oxides import SIMPLE_OXIDES
 from glasschem.systems import OXIDE
-from glasschem.viscosity import LIMIT, temperature_at
+from glasschem.viscosity import reached
 
 _CELSIUS = (1, 273.15)
 # Each property's column in SciGlass, with the scale and offset that convert it.
@@ -36,8 +36,6 @@ _FURTHER = {
 }
 # The temperatures at each decade of poise, and the log10 of poise at each of these °C.
 _ISOKOMS, _ISOTHERMS = range(1, 14), (*range(500, 1601, 100), 1800, 2000, 2200)
-# A report's curve is carried this many decades past its last point, and across a gap of twice as many.
-_CARRIED = 1.6
 _POSSIBLE_TG_K = (250, 1600)
 
 
@@ -82,25 +80,8 @@ def _fixed_points(joined: pd.DataFrame) -> pd.DataFrame:
     every_level = np.hstack([np.tile([*wanted, *np.subtract(_ISOKOMS, 1)], (len(joined), 1)), isotherms - 1])
     found = np.full((len(joined), len(curve)), np.nan)
     for row in np.flatnonzero(np.isfinite(every_k).sum(1) > 1):
-        levels, points_k = _falling(every_level[row], every_k[row])
-        if len(levels) > 1:
-            reached = np.abs(wanted[:, None] - levels).min(1) <= min(_CARRIED, 1.5 * np.ptp(levels))
-            found[row, reached] = temperature_at(levels, points_k[None], wanted[reached])[0]
+        found[row] = reached(every_level[row], every_k[row], wanted)
     return pd.DataFrame(found, joined.index, list(curve))
-
-
-def _falling(levels: np.ndarray, points_k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Points that are half a decade apart or more, from the coldest; or none, if they are out of order."""
-    kept: list[int] = []
-    for index in np.argsort(-levels, kind="stable"):
-        if (
-            points_k[index] > 0
-            and levels[index] > LIMIT + 0.5
-            and (not kept or levels[kept[-1]] - levels[index] >= 0.5)
-        ):
-            kept.append(index)
-    kept *= bool((np.diff(points_k[kept]) > 0).all())
-    return levels[kept], points_k[kept]
 
 
 def _viscosity_columns() -> tuple[list[str], list[str]]:

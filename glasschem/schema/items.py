@@ -20,6 +20,8 @@ RIBBON_MM = 0.05
 
 # The columns of a point of the viscosity curve: its viscosity or the logarithm of that, and its temperature.
 VISCOSITY, LOG_VISCOSITY, AT = "viscosity_pa_s", "log_viscosity_log_pa_s", "viscosity_temperature_k"
+# And the column of an entry's other points, as text.
+FURTHER = "further_viscosities"
 
 # It goes into plots, which would take these signs for markup.
 _Text = Annotated[str, Field(max_length=60, pattern=r"^[^<>&\x00-\x1f]*$")]

@@ -163,7 +163,7 @@ class Schema:
                 k
                 for k, one in self.properties.items()
                 if one.is_measured and not (one.measured_by or one.retired)
-            ]
+            ] + self.noted_at(kind)
         else:
             own = [
                 *self.measured_by(kind),
@@ -173,7 +173,7 @@ class Schema:
         # A declared condition goes with what it bears on or, if that is nothing, with the making.
         names = {self[column].name for column in own} | ({"dmax"} if process else set())
         declared = (
-            one for column, one in self.conditions.items() if column not in SHARED and not one.retired
+            one for k, one in self.conditions.items() if k not in SHARED and not (one.retired or one.noted_at)
         )
         return own + [
             one.column for one in declared if names & set(one.affects) or (process and not one.affects)

@@ -14,10 +14,12 @@ from db.fields import DMAX_FIELDS, SHAPE, clean_text
 from db.library import cited_sample
 from db.results import results_table, sample_rows
 from glasschem.errors import GlassloopError
+from glasschem.evidence import with_reached_points
 from glasschem.literature.declared import as_declared
 from glasschem.literature.merging import merged
 from glasschem.literature.reports import ABOUT_REPORTS, SIDES, checked_reports, impossible, reports_of
 from glasschem.progress import Progress, silent
+from glasschem.schema import viscosities
 from glasschem.schema.headers import find
 from glasschem.schema.numbers import ceiling_for, decimal_mark, read_bounded, sides
 from glasschem.slips import formula_doubts, is_misread
@@ -101,6 +103,7 @@ class _Reader:
         rest, built_in = [c for c in layout.columns if c not in self.used], self.system.built_in.schema
         conditions = (name for name in schema.influences if name not in built_in and schema[name].is_number)
         fields = {*_FIELDS, *schema.predicted, *schema.counted_as, *conditions}
+        fields |= {*viscosities.COLUMNS} if schema.takes_viscosities else set()
         read = [c if c.field in fields else replace(c, field=None) for c in rest]
         self.rows = RowReader(replace(layout, columns=read), options, is_book=False)
         spare = [c for c in rest if not c.field or (c.item and c.field not in {*fields, *built_in.recorded})]
@@ -184,9 +187,8 @@ class _Reader:
         # Published AM, AC and CR are the classes of ribbons, unless the table speaks of how things were made.
         if not {*SHAPE, "casting_method"} & self.rows.fields:
             results["process"] = results["process"].mask(results[DMAX_FIELDS[1]].isna(), self.system.quickest)
-        reports = reports_of(read_evidence(results, self.system), self.system).drop(
-            columns=["sample", "bulk"]
-        )
+        evidence = with_reached_points(read_evidence(results, self.system), self.system.schema)
+        reports = reports_of(evidence, self.system).drop(columns=["sample", "bulk"])
         return {
             n: {k: v for k, v in row.items() if pd.notna(v)} for n, row in reports.to_dict("index").items()
         }

@@ -149,9 +149,6 @@ def _settle(headers: list[str], cells: list[list[Cell]], system: MaterialSystem)
     notes = [index for index, meaning in enumerate(meanings) if meaning and meaning.field == "notes"]
     for index in sorted(notes, key=lambda index: squash(headers[index]) != "notes")[1:]:
         meanings[index] = None
-    # A row holds one viscosity besides the fixed points.
-    for index in [index for index, meaning in enumerate(meanings) if meaning and meaning.also][1:]:
-        meanings[index] = None
     taken = {
         meaning.field
         for meaning, has in zip(meanings, cells, strict=True)

@@ -10,6 +10,7 @@ from db.fields import AS_WRITTEN, TEMPERATURES, clean_id
 from db.placing import check_fits
 from glasschem.errors import GlassloopError, shown
 from glasschem.progress import Progress, silent
+from glasschem.schema import viscosities
 from glasschem.schema.numbers import is_qualified, number_readings
 from glasschem.schema.schema import SHARED
 from glasschem.schema.spelling import Cell, as_text
@@ -122,13 +123,16 @@ class RowReader:
         if _is_summary(row):
             return None
         values: dict[str, Any] = {}
-        extras = {}
+        extras, points = {}, []
         for column in self.columns:
             cell = row[column.index]
             if cell == "" or column.component:
                 continue
             with self.problems.at(number, column.header):
-                if column.field:
+                if column.also:
+                    point = column.read(cell, self.system)
+                    points += [{k: self.system.schema[k].checked(v) for k, v in point.items()}] * bool(point)
+                elif column.field:
                     _merge(values, column.read(cell, self.system))
                 elif not is_blank(cell):
                     extras[column.header] = read_text(cell)
@@ -138,6 +142,10 @@ class RowReader:
         self._complete(values)
         entry = None
         with self.problems.at(number):
+            if points:
+                points += viscosities.points_in(values, self.system.schema)
+                values = {name: one for name, one in values.items() if name not in viscosities.COLUMNS}
+                values |= viscosities.as_columns(points, self.system.schema)
             entry = Entry.of(values | {"extras": extras}, self.system.schema)
             check_fits(entry, self.system)
         sample = clean_id(values.get("sample", ""), "sample id").casefold()

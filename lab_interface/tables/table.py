@@ -6,6 +6,7 @@ from functools import cached_property
 
 from db.entries import Entry
 from db.fields import AS_WRITTEN, DMAX_FIELDS, SHAPE
+from glasschem.schema import viscosities
 from lab_interface.tables.columns import Column
 from lab_interface.tables.offers import Offer
 from lab_interface.tables.problems import Problems
@@ -49,6 +50,7 @@ class Table:
         names = {column.field or f"+{column.header}" for column in self.columns}
         names |= {f"+{column.header}{AS_WRITTEN}" for column in self.columns if column.item}
         names |= {"dmax_mm"} if names.intersection(DMAX_FIELDS) else set()
+        names |= {*viscosities.COLUMNS} if any(column.also for column in self.columns) else set()
         return frozenset(names | self.optional) - self.counters
 
     @cached_property

@@ -8,7 +8,7 @@ import pandas as pd
 from glasschem.blends import Blends
 from glasschem.schema.items import RIBBON_MM
 from glasschem.systems import MaterialSystem
-from surrogates.campaign.curve import fixed_points
+from surrogates.campaign.curve import inferred_points
 from surrogates.features.points import Points
 from surrogates.posterior import DSC_SDS, EXTRA_SD, QuantityModel
 from surrogates.priors.base import Prior
@@ -16,7 +16,7 @@ from surrogates.priors.declared import Guess, declared_prior, quantity_of
 from surrogates.priors.dsc import gamma
 from surrogates.priors.fitting import LiteratureModel
 from surrogates.priors.liquidus import LiquidusPrior
-from surrogates.quantities import FORMING, TEMPERATURES, Quantity, column_of, own_properties
+from surrogates.quantities import FORMING, QUANTITIES, TEMPERATURES, Quantity, column_of, own_properties
 
 # A Tx that is not above its Tg says that the supercooled range is narrower than this.
 _UNSEEN_GAP_K = 10
@@ -67,11 +67,15 @@ def condition(
         glasses=glasses,
     )
 
-    from_viscosities = fixed_points(evidence, priors, system)
+    # A misprinted fixed point must not bend the rest of its curve, so each is first judged alone.
+    sound = evidence
+    for name in system.schema.curve.keys() & priors.keys() & {*evidence["property"]}:
+        learn(name, evidence[evidence["property"] == name])
+        sound = sound[(sound["property"] != name) | sound["entry"].isin(used[name]["entry"])]
+    inferred = inferred_points(sound, priors, system)
     for name in own_properties(system.schema):
         seen = evidence[evidence["property"] == name]
-        if (read := from_viscosities.get(name)) is not None:
-            seen = pd.concat([seen, read[~read["formula"].isin(seen["formula"])]])
+        seen = pd.concat([seen, inferred[name]]) if name in inferred else seen
         if name not in priors:
             # A few published values count as the lab's do, but are not the lab's to check.
             few = literature.own[literature.own["property"] == name].assign(confirmed=True)
@@ -80,8 +84,9 @@ def condition(
             if guess or len(seen):
                 quantity = quantity_of(name, seen, system.schema, guess)
                 priors[name] = declared_prior(quantity, seen, system, guess, published=False)
-        learn(name, seen)
-    return models
+        if name in inferred or name not in models:
+            learn(name, seen)
+    return {name: models[name] for name in (*QUANTITIES, *own_properties(system.schema)) if name in models}
 
 
 def _tg_from_tx(tx: pd.DataFrame, gap: Prior | None, system: MaterialSystem) -> pd.DataFrame:

@@ -9,12 +9,15 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from agent.training import current_models
+from agent.workspace import Workspace
 from glasschem.errors import GlassloopError
 from glasschem.literature import bundled
 from glasschem.systems import OXIDE
 from glasschem.viscosity import temperature_at, viscosity_at
 from glassloop import Campaign
 from glassloop.cli.main import main
+from lab_interface.literature.reading import read_published
 from lab_interface.weighout import Choices, weigh_out
 
 CURVE = OXIDE.schema.curve
@@ -34,9 +37,9 @@ def start(tmp_path):
     return create
 
 
-def imported(campaign, text):
+def imported(campaign, text, **options):
     (path := campaign.folder / "book.csv").write_text(text, encoding="utf-8")
-    campaign.import_table(path)
+    campaign.import_table(path, **options)
     return campaign.results().dropna(axis=1, how="all").iloc[0]
 
 
@@ -73,6 +76,56 @@ def test_a_labs_viscosity_bends_the_curve_where_it_was_measured(start):
     after = campaign.viscosity(GLASS, [850, 1573]).iloc[0]
     assert 0.08 < after[1573] - before[1573] < 0.16
     assert 0 < after[850] - before[850] < 0.3
+
+
+def test_a_fixed_point_moves_the_rest_of_the_curve_and_its_neighbours_most(start):
+    campaign, names = start(), list(CURVE)
+    before = campaign.predict(GLASS).iloc[0][names].astype(float)
+    imported(campaign, f"formula,Annealing point (K)\n{GLASS},{1.02 * before['annealing_point_k']:.1f}\n")
+    moved = campaign.predict(GLASS).iloc[0][names].astype(float) / before - 1
+    assert moved["strain_point_k"] > 0.5 * moved["annealing_point_k"] > moved["t2_k"] > 0
+
+
+def test_a_misprinted_fixed_point_is_queried_once_and_leaves_the_curve_alone(start):
+    campaign = start()
+    before = campaign.predict(GLASS).iloc[0][list(CURVE)].tolist()
+    imported(campaign, f"formula,Annealing point (K)\n{GLASS},1010\n")
+    assert campaign.predict(GLASS).iloc[0][list(CURVE)].tolist() == pytest.approx(before)
+    assert len(current_models(Workspace.open(campaign.folder)).outliers) == 1
+
+
+def test_every_column_of_viscosity_counts_as_a_row_of_its_own_would(start, tmp_path):
+    wide, long = start(), Campaign.create(tmp_path / "long", oxides=["SiO2", "Na2O", "CaO"])
+    headers = ["log η at 1400 °C (Pa·s)", "Viscosity at 1200 °C (poise)", "T at log η = 5 (Pa·s) °C"]
+    row = imported(wide, f"sample,formula,{','.join(headers)}\nA,{GLASS},1.4,2000,835\n")
+    assert row["further_viscosities"] == "200 Pa·s at 1473.15 K; 1.4 log Pa·s at 1673.15 K"
+    points = "".join(f"A,{GLASS},{each}\n" for each in ("1.4,1400", "2.30103,1200", "5,835"))
+    imported(long, f"sample,formula,log η (Pa·s),Viscosity temperature (°C)\n{points}")
+    asked_k = [1108, 1473, 1673]
+    assert wide.viscosity(GLASS, asked_k).to_numpy() == pytest.approx(
+        long.viscosity(GLASS, asked_k), abs=1e-4
+    )
+    # The columns change places, and one cell is mended.
+    row = imported(
+        wide, f"sample,formula,{','.join(headers[::-1])}\nA,{GLASS},835,2000,1.5\n", changed="mend"
+    )
+    assert len(wide.results()) == 1 and row["further_viscosities"].endswith("1.5 log Pa·s at 1673.15 K")
+    wide.export(path := tmp_path / "export.xlsx")
+    other = Campaign.create(tmp_path / "other", oxides=["SiO2", "Na2O"])
+    other.import_table(path)
+    assert other.results()["further_viscosities"].tolist() == [row["further_viscosities"]]
+    with pytest.raises(GlassloopError, match="no point of a viscosity curve"):
+        imported(
+            wide, f"formula,log η (Pa·s),Viscosity temperature,further viscosities\n{GLASS},2,1470,1 at 1700"
+        )
+
+
+def test_a_published_tables_viscosities_give_the_fixed_points_that_they_come_near(tmp_path):
+    headers = ",".join(f"log η at {each} °C (Pa·s)" for each in (1100, 1300, 1500))
+    (path := tmp_path / "paper.csv").write_text(f"formula,{headers}\n{GLASS},2.6,1.6,0.8\n", encoding="utf-8")
+    report = read_published(path, OXIDE).reports.iloc[0]
+    assert report[["working_point_k", "t2_k"]].tolist() == pytest.approx([1312, 1718], abs=5)
+    assert np.isnan(report["softening_point_k"])
 
 
 @pytest.mark.parametrize(
