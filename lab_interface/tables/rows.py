@@ -123,7 +123,7 @@ class RowReader:
         if _is_summary(row):
             return None
         values: dict[str, Any] = {}
-        extras, points = {}, []
+        extras, points = {}, list[viscosities.Point]()
         for column in self.columns:
             cell = row[column.index]
             if cell == "" or column.component:
