@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
-from agent.settings import LabSettings
+from agent.settings.sections import LabSettings
 from agent.workspace import Workspace
+from glasschem import display
 from glasschem.errors import GlassloopError
 from glasschem.schema.items import RIBBON_MM
 from glasschem.systems import MaterialSystem
@@ -33,7 +34,12 @@ def read_diameters(diameters_mm: Any, system: MaterialSystem) -> list[float]:
     return diameters
 
 
-def with_chances(proposals: Sequence[Mapping[str, Any]], summary: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """A round's proposals, each with the `chances` that it had then: pairs of a mould and its chance."""
-    stored = summary.get("chances", [[]] * len(proposals))
-    return [{**row, "chances": chances} for row, chances in zip(proposals, stored, strict=True)]
+def as_proposed(proposals: Sequence[Mapping[str, Any]], summary: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """All of a round's proposals, each with its `reason` in the shown units, and with the `chances` that it
+    had then: pairs of a mould and its chance."""
+    chances = summary.get("chances", [[]] * len(proposals))
+    reasons = summary.get("reasons", {}).get(display.UNITS.get().name) or [row["reason"] for row in proposals]
+    return [
+        {**row, "chances": pairs, "reason": reason}
+        for row, pairs, reason in zip(proposals, chances, reasons, strict=True)
+    ]

@@ -11,7 +11,7 @@ from glasschem.literature.declared import in_declared_units
 from glasschem.schema import viscosities
 from glasschem.schema.items import AT
 from glasschem.schema.schema import Schema
-from glasschem.systems import ALLOY, MaterialSystem
+from glasschem.systems import ALLOY, MaterialSystem, shown_formula
 from glasschem.viscosity import LEVEL
 
 _UNSETTLED = (
@@ -137,7 +137,7 @@ def contradictions(evidence: pd.DataFrame) -> list[str]:
     clashing = evidence[evidence["formula"].isin(found.index[diameters | classes])]
     doubted = clashing[contradicted(clashing) & (clashing["low"] > 0)].groupby("formula")["entry"].unique()
     return [
-        f"Results for {formula} ({', '.join(ids.unique())}) contradict each other: "
+        f"Results for {shown_formula(str(formula))} ({', '.join(ids.unique())}) contradict each other: "
         + (
             "one puts Dmax at {dmax_at_least_mm:g} mm or more, another no higher than {dmax_at_most_mm:g} mm."
             if diameters[formula]

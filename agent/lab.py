@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from agent.settings import Settings
+from agent.settings.model import Settings
 from glasschem.blends import Blends
 from glasschem.estimates import estimate
 from glasschem.lab_tests import LabTest

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from agent.settings import Limit, Settings
+from agent.settings.model import Settings
+from agent.settings.sections import Limit
 from glasschem.derived import derive
 from glasschem.evidence import Outlier, findings, known_range, uncontradicted, without_outliers
 from glasschem.schema.schema import SHARED

@@ -57,3 +57,5 @@ TYPICAL, CONDITION_SETS = 300, 16
 SEARCH_DRAWS, SLOT_DRAWS, JOINT_DRAWS = 64, 256, 1024
 # The most that one slot takes into account: trade-offs between aims, and pending samples.
 TRADE_OFFS, PENDING = 6, 40
+# A new campaign is warned if less than this share of its space is near anything published.
+THIN_COVERAGE = 0.5

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from agent.changes import changes
+from agent.changes import changes, starting_point
 from agent.objective import Objective
-from agent.settings import Settings
+from agent.settings.model import Settings
 from surrogates.model import Surrogate
 
 
@@ -16,5 +16,5 @@ def predictions(
     """`predict_written`. A campaign that improves a composition gets the `changes` from it too."""
     table = surrogate.predict_written(texts, moulds_mm, Objective.of(settings).names if settings else ())
     if settings and settings.around:
-        table["changes"] = changes(table, table["read_as"], surrogate, settings)
+        table["changes"] = changes(table, table["read_as"], starting_point(surrogate, settings), settings)
     return table

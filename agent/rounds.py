@@ -15,8 +15,8 @@ from agent.choosing.addition import best_addition
 from agent.choosing.batch import Batch, BatchSelection
 from agent.choosing.history import History
 from agent.choosing.reasons import Reasons
-from agent.settings import Settings, parse_settings
-from agent.settings_checks import hopeless_settings
+from agent.settings.checks import hopeless_settings
+from agent.settings.model import Settings, parse_settings
 from agent.space.grid import SearchSpace, too_hot
 from agent.training import Knowledge, train_on
 from agent.workspace import Workspace
@@ -25,6 +25,7 @@ from db.past import before_round
 from db.rounds import Proposal, predicted_for
 from db.sources import keep_text
 from glasschem.blends import Blends
+from glasschem.display import OTHERS, STANDARD, showing
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_BATCH_SIZE, MAX_TABLE_ROWS
 from glasschem.progress import Progress, silent
@@ -97,6 +98,7 @@ def reproduce(workspace: Workspace, number: int, progress: Progress = silent) ->
     return table.assign(same=same)
 
 
+@showing(STANDARD)
 def _choose(
     surrogate: Surrogate,
     settings: Settings,
@@ -136,7 +138,13 @@ def _choose(
     if "cast" in system.processes:
         summary["chances"] = surrogate.curves(batch.picks, settings.moulds_mm)
     table = _describe(ranked, batch, wins.mean(0))
-    return table.assign(formula=formulas, needs=[ranked.wish.needs] * len(table)), summary
+    reasons, summary["reasons"] = Reasons(ranked, batch, table), {}
+    for units in OTHERS:  # a page may be asked for them long after these models have gone
+        with showing(units):
+            summary["reasons"][units.name] = list(reasons)
+    return table.assign(
+        reason=list(reasons), formula=formulas, needs=[ranked.wish.needs] * len(table)
+    ), summary
 
 
 def _batch(
@@ -172,7 +180,7 @@ def _meltable(pool: list[str], surrogate: Surrogate, furnace_max_k: float | None
 
 
 def _describe(selection: BatchSelection, batch: Batch, chances_to_beat: np.ndarray) -> pd.DataFrame:
-    """The batch with its tests, predictions and reasons."""
+    """The batch with its tests and predictions."""
     system, objective, blends = selection.surrogate.system, selection.objective, batch.blends
     # Of the estimates, the first is always given.
     names = dict.fromkeys(
@@ -190,7 +198,7 @@ def _describe(selection: BatchSelection, batch: Batch, chances_to_beat: np.ndarr
     table.insert(
         4, "purpose", np.where(contender & np.equal(batch.purposes, "explore"), "record", batch.purposes)
     )
-    return table.assign(reason=list(Reasons(selection, batch, table)))
+    return table
 
 
 def _proposal(row: dict) -> Proposal:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from agent.evidence import read_evidence, results_of
-from agent.settings import Settings
+from agent.settings.model import Settings
 from agent.workspace import Workspace
 from db.library import Library, read_library, with_texts
 from db.log import Log

@@ -1,24 +1,26 @@
 """A campaign's folder: its settings, its log and the lock on its rounds."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from filelock import FileLock, Timeout
 
-from agent.settings import Settings, parse_settings
-from agent.settings_checks import impossible_settings
-from agent.settings_template import settings_text
+from agent.settings.checks import impossible_settings
+from agent.settings.editing import configured, with_declaration
+from agent.settings.model import Settings, parse_settings
+from agent.settings.starting import starting_text
 from db import definitions
 from db.library import Library, read_library, with_texts
 from db.log import Log
 from db.sources import OWN, Source
+from glasschem.display import STANDARD, Units
 from glasschem.errors import GlassloopError, StorageError
 from glasschem.saving import save
-from glasschem.systems import ALLOY, OXIDE, MaterialSystem, system_named
+from glasschem.systems import MaterialSystem, system_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,10 +28,6 @@ if TYPE_CHECKING:
 
 class RoundInProgress(GlassloopError):
     """Another round holds the campaign's lock."""
-
-
-class SpaceUsedUp(GlassloopError):
-    """There is nothing left to propose."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Workspace:
         if not workspace.log_path.is_file():
             raise GlassloopError(
                 f"There is no campaign in {workspace.folder} (no campaign.db). "
-                "Name its folder with -C, or start one with `glassloop init`."
+                "Name its folder with -C, or make one with `glassloop start` or `glassloop init`."
             )
         return workspace
 
@@ -60,10 +58,18 @@ class Workspace:
         seed: int = 0,
         literature: "pd.DataFrame | Source | Literal['bundled'] | None" = "bundled",
     ) -> Self:
-        """Start a campaign. Nothing is written unless all is valid, and none is ever overwritten."""
-        system, shelf = read_shelf(elements, oxides)
-        text = settings_text(system, shelf, seed)
-        _check(parse_settings(text, system))
+        """Start a campaign on a shelf, with the default settings."""
+        return cls.start(folder, starting_text(elements, oxides, settings={"seed": seed}), literature)
+
+    @classmethod
+    def start(
+        cls,
+        folder: str | os.PathLike[str],
+        text: str,
+        literature: "pd.DataFrame | Source | Literal['bundled'] | None" = "bundled",
+    ) -> Self:
+        """With this campaign.toml. Nothing is written unless all is valid, and no campaign is overwritten."""
+        system = check(parse_settings(text)).system
         if isinstance(literature, str):
             literature = Source.bundled(system)
         elif not (literature is None or isinstance(literature, Source)):
@@ -120,6 +126,14 @@ class Workspace:
         return self._settings_of(self.settings_text())
 
     @property
+    def units(self) -> Units:
+        """Those to show things in: the standard ones, while the settings are broken."""
+        try:
+            return parse_settings(self.settings_text()).units.shown
+        except (GlassloopError, OSError):
+            return STANDARD
+
+    @property
     def settings_fault(self) -> str:
         """What is wrong with campaign.toml, for whatever goes on working without it."""
         try:
@@ -144,10 +158,21 @@ class Workspace:
         try:
             with FileLock(self.folder / ".settings.lock"):
                 text = new_text()
-                _check(self._settings_of(text))
+                check(self._settings_of(text))
+                with suppress(GlassloopError):
+                    if text == self.settings_text():  # the file keeps even its line endings
+                        return
                 self._write_settings(text)
         except OSError as error:
             raise StorageError(f"Cannot write {self.settings_path}: {error.strerror}.") from error
+
+    def configure(self, settings: Mapping[str, Any]) -> None:
+        """Change some settings, which are as for `configured`."""
+        self.change_settings(lambda: configured(self.settings_text(), settings))
+
+    def declare(self, section: str, name: str, unit: str) -> None:
+        """Add one of the `properties` or the `conditions`."""
+        self.change_settings(lambda: with_declaration(self.settings_text(), section, name, unit))
 
     def _write_settings(self, text: str) -> None:
         save(self.settings_path, text.replace("\r\n", "\n").encode())
@@ -183,22 +208,11 @@ class Workspace:
             lock.release()
 
 
-def read_shelf(
-    elements: Sequence[str] | None, oxides: Sequence[str] | None
-) -> tuple[MaterialSystem, list[str]]:
-    """The material system, and its components from a list or from text such as "Zr,Cu,Al"."""
-    shelves = [(system, names) for system, names in ((ALLOY, elements), (OXIDE, oxides)) if names is not None]
-    if len(shelves) != 1:
-        raise GlassloopError("Give either elements or oxides.")
-    system, names = shelves[0]
-    if isinstance(names, str):
-        names = names.replace(",", " ").replace(";", " ").replace("-", " ").split()
-    return system, [system.component(name) for name in names]
-
-
-def _check(settings: Settings) -> None:
+def check(settings: Settings) -> Settings:
+    """Refuse settings that cannot hold."""
     from agent.space.grid import SearchSpace
 
     if problems := list(impossible_settings(settings)):
         raise GlassloopError("campaign.toml: " + "\n".join(problems))
     SearchSpace(settings)
+    return settings

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from agent import policy
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.studies.replay import replay
 from agent.studies.replay_protocol import Family
 from agent.studies.simulated_lab import SHELVES, SimulatedLab

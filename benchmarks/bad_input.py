@@ -28,7 +28,7 @@ from typing import Any
 
 import numpy as np
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.space.constraints import parse_constraint
 from agent.space.grid import SearchSpace
 from benchmarks.mutations import TABLES, mutate, seeds

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from glasschem.display import ZERO_CELSIUS_K
 from glasschem.errors import GlassloopError
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
-from lab_interface.dsc.trace import ZERO_CELSIUS_K
 from tests.lab_interface.dsc.hard_runs import HARD_KINDS, make_hard_run
 from tests.lab_interface.dsc.synthetic import KINDS, make_run, to_csv
 

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from scipy.stats import spearmanr
 from sklearn.model_selection import GroupKFold
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from benchmarks.properties import hardnesses
 from benchmarks.store import Store, Tables
 from glasschem.blends import Blends

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from agent.settings_template import settings_text
+from agent.settings.blank import settings_text
 from benchmarks.over_limit import archive
 from glasschem.systems import ALLOY, OXIDE
 from lab_interface.files import ZIP, open_archive
@@ -134,7 +134,7 @@ def seeds(parser: str, data: Path | None) -> list[bytes]:
     if parser == "constraint":
         return [b"Zr + Cu >= 45", b"10 <= 2*Al - 0.5 Cu < 60%", "Cu ≤ 2 Zr".encode()]
     if parser == "settings":
-        texts = [settings_text(ALLOY, ["Zr", "Cu", "Al", "Ni"], 0), settings_text(OXIDE, ["SiO2", "Na2O"], 0)]
+        texts = [settings_text(ALLOY, ["Zr", "Cu", "Al", "Ni"]), settings_text(OXIDE, ["SiO2", "Na2O"])]
         # With the example ranges, limits and constraints in force, and no comments to absorb the changes.
         full = re.sub(r"# (?=Zr = |\w+ = \{ m)|\[\] +# such as ", "", texts[0])
         return [re.sub(r" *#.*", "", text).encode() for text in (*texts, full, _POSED)]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.studies.replay import Draw, Lab, Replayed, outcome, published, replay, single_casts, summary
 from agent.studies.replay_protocol import BATCH, Family, draw_pool, play, split_family
 from benchmarks import baybe_peer

@@ -19,7 +19,7 @@ import glassloop
 from agent.choosing import shortlist
 from agent.choosing.batch import BatchSelection
 from agent.choosing.history import History
-from agent.settings import Settings, parse_settings
+from agent.settings.model import Settings, parse_settings
 from agent.space.grid import SearchSpace
 from benchmarks import baybe_peer, released
 from benchmarks.commands import SHELF, shown, timed

@@ -9,7 +9,6 @@ from glasschem.schema.numbers import Bound
 from glasschem.schema.schema import SHARED
 
 MAX_ID_LENGTH = 100
-ZERO_CELSIUS_K = 273.15
 
 CHOICES = {
     "process": tuple(SHARED.processes),

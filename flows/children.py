@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -43,15 +43,16 @@ def last_error(home: Path) -> str:
     return lines[-1] if lines else "it gave no reason"
 
 
-def attach_to_parent() -> int:
-    """In a child: end when the parent does. Returns a file descriptor for writing to the parent."""
+def attach_to_parent(on_line: Callable[[str], None] = lambda line: None) -> int:
+    """In a child: take the parent's lines, and end when it does. Returns a descriptor for writing to it."""
     lifeline, to_parent = os.dup(0), os.dup(1)
     # Windows stalls on loading a library while standard input itself is being read.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
 
     def watch() -> None:
-        os.read(lifeline, 1)
+        for line in os.fdopen(lifeline, "rb", buffering=0):
+            on_line(line.decode().strip())
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

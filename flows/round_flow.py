@@ -14,11 +14,11 @@ from prefect import State, Task, flow, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed, Failed
 
-from agent.workspace import RoundInProgress, SpaceUsedUp, Workspace
+from agent.workspace import RoundInProgress, Workspace
 from flows.failures import ROUND_FAILED, leave_notice, plain_failure, withdraw_notices
 from flows.outcome import RoundOutcome
 from flows.upkeep import keep_backups
-from glasschem.errors import GlassloopError
+from glasschem.errors import GlassloopError, SpaceUsedUp
 from glasschem.progress import Progress
 from lab_interface.inbox import InboxReport, read_inbox
 from lab_interface.report import write_report

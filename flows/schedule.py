@@ -11,38 +11,49 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from uuid import UUID
 
-from prefect import State, get_client
+from prefect import State
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.responses import SetStateStatus
 from prefect.states import Cancelled, Crashed, Pending
 
 from agent.workspace import Workspace
-from flows.children import child_process, last_error
+from flows.children import last_error
 from flows.deployment import deployment_name, register
 from flows.failures import ROUND_FAILED, SCHEDULE_TROUBLE, leave_notice, plain_failure, withdraw_notices
+from flows.round_process import RoundProcess
 from flows.server import LocalServer
 from flows.upkeep import keep_backups
 from glasschem.errors import GlassloopError
 
 POLL_SECONDS = 3
-_WATCH_SECONDS = 1
 _BACKUP_SECONDS = 3600
 
 
 class Schedule:
-    def __init__(self, workspace: Workspace, server: LocalServer, client: SyncPrefectClient) -> None:
-        self._workspace, self._server, self._client = workspace, server, client
-        self._one_at_a_time = threading.Lock()
-        self._stopping = threading.Event()
+    def __init__(
+        self,
+        workspace: Workspace,
+        server: LocalServer,
+        client: SyncPrefectClient,
+        rounds: RoundProcess,
+        name: str = "",
+    ) -> None:
+        """Schedules that share the `rounds` take turns, and all stop when one does."""
+        self._workspace, self._server, self._client, self._rounds = workspace, server, client, rounds
+        self._name = name or deployment_name(workspace)
+        self._stopping = rounds.stopping
         self._trouble: str | None = None
         try:
             self._register(workspace.settings.schedule.cron.strip())
         except GlassloopError:  # the app must start, for the settings to be mended in it; `poll` says why
             self._register("")
-        unfinished = {"state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}}
+        unfinished = {
+            "state": {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}},
+            "deployment_id": {"any_": [self.deployment_id]},
+        }
         for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(unfinished)):
-            self._settle(run.id, Crashed(message="`glassloop serve` ended during this round."))
+            self._settle(run.id, Crashed(message="The app was stopped during this round."))
 
     def start_round(self) -> str:
         """Run a round now, after any that is under way, and say what it did."""
@@ -90,7 +101,7 @@ class Schedule:
         finally:
             self._stopping.set()
             poller.join()
-            with self._one_at_a_time:  # waits until a round that the button started has stopped too
+            with self._rounds.busy:  # waits until a round that the button started has stopped too
                 keep_backups(self._workspace)
 
     def _follow_settings(self) -> None:
@@ -112,18 +123,17 @@ class Schedule:
                 self._run(run.id)
 
     def _register(self, cron: str) -> None:
-        name, folder = deployment_name(self._workspace), str(self._workspace.folder)
-        self.deployment_id = register(self._client, name, folder, cron)
+        self.deployment_id = register(self._client, self._name, str(self._workspace.folder), cron)
         self.cron = cron
 
     def _run(self, run_id: UUID) -> State:
-        """A round has a process of its own, so the pages stay quick and its memory is given back."""
         home = self._server.home
-        with self._one_at_a_time:
-            with child_process("flows.run_process", str(run_id), home=home) as process:
-                while (code := process.poll()) is None:
-                    if self._stopping.wait(_WATCH_SECONDS) or self._state(run_id).is_cancelling():
-                        break
+        with self._rounds.busy:
+            if self._stopping.is_set():
+                return self._settle(run_id, Cancelled(message="The round was stopped."))
+            code = self._rounds.run(
+                run_id, lambda: self._stopping.is_set() or self._state(run_id).is_cancelling()
+            )
             if (state := self._state(run_id)).is_final():
                 return state
             if code is None:
@@ -141,9 +151,3 @@ class Schedule:
     def _settle(self, run_id: UUID, state: State) -> State:
         self._client.set_flow_run_state(run_id, state, force=True)
         return state
-
-
-@contextmanager
-def open_schedule(workspace: Workspace, server: LocalServer) -> Iterator[Schedule]:
-    with get_client(sync_client=True) as client:
-        yield Schedule(workspace, server, client)

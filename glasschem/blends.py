@@ -13,6 +13,8 @@ from scipy.spatial.distance import cdist
 from glasschem.composition import Composition
 
 CHUNK = 2000
+# No known composition within this distance, in percent, and a prediction is called an extrapolation.
+NEAR = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,11 @@ class Blends:
 
     def __getitem__(self, rows: np.ndarray | slice | list[int]) -> "Blends":
         return Blends(self.components, self.fractions[rows])
+
+    def percents(self, weights: Sequence[float]) -> np.ndarray:
+        """(compositions, components), where a mole of each component counts for its weight."""
+        weighted = self.fractions * weights
+        return 100 * weighted / weighted.sum(-1, keepdims=True)
 
     def over(self, components: Sequence[str]) -> np.ndarray:
         """The fractions of just these components, zero for those that are absent."""

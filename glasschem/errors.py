@@ -12,6 +12,10 @@ class StorageError(GlassloopError):
     """The file or the disk is at fault, not what was being recorded: that can be tried again."""
 
 
+class SpaceUsedUp(GlassloopError):
+    """There is nothing left to propose."""
+
+
 class Unsettled(GlassloopError):
     """A table can be read in two ways, and the named option of `import` says which."""
 

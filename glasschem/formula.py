@@ -45,6 +45,12 @@ def trade_formula(text: str) -> str | None:
     return _TRADE_NAMES.get(squash(text).replace("vitreloy", "vit"))
 
 
+def trade_formulas(brand: str) -> list[str]:
+    """Those of a brand, such as Vitreloy or Metglas."""
+    wanted = squash(brand).replace("vitreloy", "vit")
+    return [formula for name, formula in _TRADE_NAMES.items() if re.split(r"\d", name)[0] == wanted]
+
+
 def check_total(amounts: Collection[float]) -> None:
     """Refuse percentages, or fractions, that were meant to add up and do not. Other totals are ratios."""
     total = sum(amounts)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from glasschem import elements, formula, oxides
+from glasschem import display, elements, formula, oxides
 from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_FORMULA_LENGTH, MAX_TABLE_ROWS
@@ -139,6 +139,37 @@ class MaterialSystem:
         masses = {name: amount * self.molar_mass(name) for name, amount in composition.amounts}
         return {name: 100 * mass / sum(masses.values()) for name, mass in masses.items()}
 
+    @property
+    def shown_unit(self) -> str:
+        return "wt%" if display.UNITS.get().by_weight else self.unit
+
+    def shown_amounts(self, composition: Composition) -> dict[str, float]:
+        """In the `shown_unit`."""
+        return self.weight_percent(composition) if display.UNITS.get().by_weight else composition.as_dict()
+
+    def shown_weights(self, components: Sequence[str]) -> list[float]:
+        """What a mole of each counts for in the `shown_unit`."""
+        return [self.molar_mass(name) if display.UNITS.get().by_weight else 1 for name in components]
+
+    def shown(self, given: Composition | str) -> str:
+        """A formula for people to read. One by weight says so, and can therefore be typed in again."""
+        if not display.UNITS.get().by_weight:
+            return given if isinstance(given, str) else self.format(given)
+        weights = self.weight_percent(self.parse(given) if isinstance(given, str) else given)
+        falling = sorted(weights, key=weights.__getitem__, reverse=True)
+        amounts = {name: round(weights[name], 2 if weights[name] >= 0.1 else 3) for name in falling}
+        return f"{self.format_amounts(amounts)} wt%"
+
+    def with_unit(self, text: str) -> str:
+        """A formula to fill a form with. Where amounts are shown by weight, it must say that it is not."""
+        return f"{text} {self.unit}" if display.UNITS.get().by_weight and not _BASIS.search(text) else text
+
+    def check_unit(self, text: str) -> str:
+        """A typed formula. Someone who reads wt% cannot be taken to mean anything else."""
+        if text and self.with_unit(text) != text and not formula.trade_formula(text):
+            raise GlassloopError(f"Say what the amounts are in: end the formula with wt% or {self.unit}.")
+        return text
+
     def cautions(self, blends: "Blends") -> list[str]:
         """For each composition, a sentence on what no model predicts, or nothing."""
         from glasschem.durability import water_attack
@@ -226,3 +257,8 @@ def system_of(text: str) -> MaterialSystem:
             continue
         return system
     return OXIDE if len(re.findall(r"O(?!s)", text[:MAX_FORMULA_LENGTH])) > 1 else ALLOY
+
+
+def shown_formula(text: str) -> str:
+    """`MaterialSystem.shown`, for a formula of either system."""
+    return system_of(text).shown(text) if display.UNITS.get().by_weight else text

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from agent.objective import Objective
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.studies.replay_protocol import random_best, split_family
 from agent.studies.simulated_lab import SimulatedLab
 from agent.studies.simulation import Simulation, simulate

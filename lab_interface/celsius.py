@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from db.entries import Entry
-from db.fields import ZERO_CELSIUS_K
 from glasschem.blends import Blends
+from glasschem.display import ZERO_CELSIUS_K
 from glasschem.systems import MaterialSystem
 
 # What to expect is the range of this many published neighbours, as far as they are within this many percent.
@@ -29,15 +29,19 @@ def celsius_doubts(
         if not given:
             continue
         ranges = published_range_k(system, [entries[place].formula or "" for place in given], item.column)
+        too_low = "Is it in °C?" if item.shown_unit == "K" else "Was a value in °C given as K?"
         for (place, given_k), least_k, most_k in zip(given.items(), *ranges, strict=True):
-            said, near = f"{item.label} is {given_k:g} K, but", f"published {system.plural} near it have"
+            said, near = (
+                f"{item.label} is {item.show(given_k)}, but",
+                f"published {system.plural} near it have",
+            )
             expected_k, low_k = (predicted[place].get(name) or 0 for name in (item.column, item.interval[0]))
             if given_k < min(low_k, expected_k - _TOO_LOW_K):
-                yield place, item.name, f"{said} {expected_k:.0f} K was predicted. Is it in °C?"
+                yield place, item.name, f"{said} {item.quantity(expected_k)} was predicted. {too_low}"
             elif given_k < least_k - _TOO_LOW_K:
-                yield place, item.name, f"{said} {near} {least_k:.0f} K or more. Is it in °C?"
+                yield place, item.name, f"{said} {near} {item.quantity(least_k)} or more. {too_low}"
             elif given_k > most_k + _TOO_HIGH_K:
-                yield place, item.name, f"{said} {near} {most_k:.0f} K or less. Is its unit right?"
+                yield place, item.name, f"{said} {near} {item.quantity(most_k)} or less. Is its unit right?"
 
 
 def published_range_k(

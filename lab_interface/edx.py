@@ -15,7 +15,7 @@ _WARNING = " So large a gap suggests a bad melt, or another sample."
 def gap_doubts(entry: Logged, weighed: Composition, system: MaterialSystem) -> list[Doubt]:
     """For an EDX that is to set its sample's composition."""
     gap = weighed.distance(edx_composition(weighed, system.parse(entry.edx))) if entry.edx else 0
-    text = f"That is {gap:.1f} {system.unit} from {system.format(weighed)}.{_WARNING}"
+    text = f"That is {gap:.1f} {system.unit} from {system.shown(weighed)}.{_WARNING}"
     return [Doubt(text, ("edx",))] * (gap > _FAR)
 
 
@@ -25,8 +25,8 @@ def replacing_by_edx(log: Log, entry: Logged, who: str | None) -> str:
     standing = system.parse(entry.formula)
     found = edx_composition(standing, system.parse(entry.edx or ""))
     gap = standing.distance(found)
-    verdict = f"That is {gap:.1f} {system.unit} from {entry.formula}"
+    verdict = f"That is {gap:.1f} {system.unit} from {system.shown(entry.formula)}"
     if not who or found.same_as(standing):
         return f"{verdict}, which stands.{_WARNING * (gap > _FAR)}"
     log.replace_composition(entry.sample, system.format(found), who, f"{SET_BY}{entry.number}")
-    return f"{verdict}. {entry.sample} is now {system.format(found)}."
+    return f"{verdict}. {entry.sample} is now {system.shown(found)}."

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from db.entries import Entry, Logged
-from db.fields import DMAX_FIELDS, SHAPE, ZERO_CELSIUS_K
+from db.fields import DMAX_FIELDS, SHAPE
 from db.suggestions import Suggestion
+from glasschem.display import ZERO_CELSIUS_K
 from glasschem.errors import GlassloopError, shown
 from glasschem.schema.numbers import NoNumber, sides
 from glasschem.schema.schema import SHARED, Schema
 from glasschem.schema.spelling import squash
-from glasschem.schema.units import unit_name
+from glasschem.systems import shown_formula
 from lab_interface.tables import vocabulary
 from lab_interface.tables.dates import date_readings
 
@@ -55,7 +56,7 @@ def _read_field(name: str, text: str, schema: Schema) -> dict[str, Any]:
         )
     if text and name in schema and (item := schema[name]).is_number:
         try:
-            return {name: item.read(text, unit_name(item.unit))}
+            return {name: item.read(text, item.typed_unit(text))}
         except NoNumber:
             wanted = f" in {item.unit}{' or °C' * (item.unit == 'K')}" if item.unit else ""
             raise GlassloopError(f"{item.label} is {shown(text)}; it must be a number{wanted}.") from None
@@ -86,10 +87,14 @@ def describe(entry: Entry, schema: Schema) -> str:
     for name, item in schema.items.items():
         if values.get(name) is not None and name not in said_otherwise:
             said = item.said(values[name])
-            if name == "melt_temperature_k":  # furnaces are set in °C, and no model would notice the slip
+            # Furnaces are set in °C, and no model would notice the slip.
+            if name == "melt_temperature_k" and item.shown_unit == "K":
                 said += f" ({values[name] - ZERO_CELSIUS_K:.0f} °C)"
             parts.append(said)
-    parts += [entry.crucible and f"{entry.crucible} crucible", entry.edx and f"EDX {entry.edx}"]
+    parts += [
+        entry.crucible and f"{entry.crucible} crucible",
+        entry.edx and f"EDX {shown_formula(entry.edx)}",
+    ]
     return ", ".join(filter(None, parts))
 
 
@@ -103,7 +108,10 @@ def describe_conditions(row: Mapping[str, Any], schema: Schema) -> str:
 
 def headline(entry: Logged, schema: Schema) -> str:
     """An entry in a line: "entry 7, cast of A-01-a (Zr50Cu40Al10): 3 mm rod, amorphous"."""
-    subject = f"entry {entry.number}, {entry.kind} of {entry.specimen or entry.sample} ({entry.formula})"
+    subject = (
+        f"entry {entry.number}, {entry.kind} of {entry.specimen or entry.sample} "
+        f"({shown_formula(entry.formula)})"
+    )
     return ": ".join(filter(None, [subject, describe(entry, schema)]))
 
 

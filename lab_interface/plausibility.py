@@ -123,7 +123,9 @@ def _out_of_order(own: Values, others: Values, schema: Schema) -> Iterator[Doubt
         known = [name for name in rising if isinstance(values.get(name), int | float)]
         for lower, upper in pairwise(known):
             if values[upper] < values[lower] and (lower in own or upper in own):
-                said = (f"{schema[name].label} ({values[name]:g} K)" for name in (upper, lower))
+                said = (
+                    f"{schema[name].label} ({schema[name].show(values[name])})" for name in (upper, lower)
+                )
                 names = tuple(schema[name].name for name in (lower, upper) if name in own)
                 yield Doubt("{} is below {}.".format(*said), names)
 

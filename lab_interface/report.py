@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent.chances import with_chances
+from agent.chances import as_proposed
 from agent.objective import Objective
-from agent.standing.status import status
+from agent.standing.status import Status, status
 from agent.workspace import Workspace
+from glasschem.display import showing
 from glasschem.systems import MaterialSystem
 from lab_interface.pages import write_page
 from lab_interface.plots.overview import overview_panels
@@ -23,8 +24,11 @@ if TYPE_CHECKING:
 def overview(workspace: Workspace) -> dict[str, Any]:
     """All that the template standing.html shows."""
     standing = status(workspace)
-    panels = overview_panels(standing, workspace.settings.objective.target, workspace.system.schema)
-    return {"standing": standing, "panels": panels, **waiting_work(workspace)}
+    return {"standing": standing, "panels": plots_of(workspace, standing), **waiting_work(workspace)}
+
+
+def plots_of(workspace: Workspace, standing: Status) -> list[Panel]:
+    return overview_panels(standing, workspace.settings.objective.target, workspace.system.schema)
 
 
 def waiting_work(workspace: Workspace) -> dict[str, Any]:
@@ -49,14 +53,15 @@ def report_html(workspace: Workspace) -> str:
     with workspace.log() as log:
         proposals, summaries = log.proposals(), list(log.rounds()["summary"])
     latest = proposals[proposals["round"] == proposals["round"].max()]
-    return render_file(
-        "report.html",
-        campaign=workspace.folder.name,
-        system=workspace.system,
-        aims=Objective.of(workspace.settings).names,
-        proposals=with_chances(latest.to_dict("records"), summaries[-1] if summaries else {}),
-        **overview(workspace),
-    )
+    with showing(workspace.units):
+        return render_file(
+            "report.html",
+            campaign=workspace.folder.name,
+            system=workspace.system,
+            aims=Objective.of(workspace.settings).names,
+            proposals=as_proposed(latest.to_dict("records"), summaries[-1] if summaries else {}),
+            **overview(workspace),
+        )
 
 
 def explanation_html(system: MaterialSystem, explanation: "Explanation", panels: Sequence[Panel]) -> str:

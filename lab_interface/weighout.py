@@ -9,12 +9,12 @@ from scipy.optimize import linprog
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
-from glasschem.elements import element_table
+from glasschem.elements import element_table, is_toxic
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
 from glasschem.lab_tests import LENGTH_MM, LabTest
-from glasschem.oxides import displaced_oxygen
-from glasschem.raw_materials import RawMaterial
+from glasschem.oxides import SIMPLE_OXIDES, displaced_oxygen
+from glasschem.raw_materials import RawMaterial, hazard_of
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 from lab_interface.glass_batch import batched, strangers
 
@@ -136,7 +136,7 @@ def _alloy(alloy: Composition, choices: Choices, test: LabTest | None) -> Charge
         lines.append(Line("-".join(held), float(grams), float(grams * shares @ lost_share), note))
     for name, grams, share in zip(names, pure_g, lost_share, strict=True):
         lines.append(Line(name, float(grams), float(grams * share), _extra_note([name], extras)))
-    hazards = {name: _HAZARDS[name] for name in names if name in _HAZARDS}
+    hazards = hazards_of(names)
     unused = [
         f"{'-'.join(one.components)} is not used: it would bring {' and '.join(_strangers(one, names))}."
         for one in choices.master_alloys
@@ -144,6 +144,12 @@ def _alloy(alloy: Composition, choices: Choices, test: LabTest | None) -> Charge
     ]
     needed = tuple(line for line in lines if line.grams > 1e-7 * mass_g)
     return Charge(mass_g, needed, hazards, needs_g, tuple(unused))
+
+
+def hazards_of(components: Sequence[str]) -> dict[str, str]:
+    """Of elements, and of the very toxic among oxides."""
+    oxides = {name: hazard_of({name: 1}) for name in components if name in SIMPLE_OXIDES and is_toxic(name)}
+    return {name: text for name in components if (text := _HAZARDS.get(name) or oxides.get(name))}
 
 
 def _strangers(master: Composition, names: Sequence[str]) -> dict[str, float]:

@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 from scipy.special import ndtri
 
-from glasschem.blends import Blends
+from glasschem.blends import NEAR, Blends
 from glasschem.composition import Composition
 from glasschem.derived import exact
 from glasschem.errors import GlassloopError
@@ -32,8 +32,6 @@ from surrogates.priors.fitting import DESIGNS, Design, LiteratureModel, is_glass
 from surrogates.priors.loading import literature_model
 from surrogates.quantities import FORMING, QUANTITIES, Draws, own_properties, quantities_of, value_of
 
-# No known composition within this distance, in percent, and a prediction is called an extrapolation.
-NEAR = 10.0
 _SCREENS_MM = {"p_glass": RIBBON_MM, "p_bulk": BULK_MM}
 _QUANTILES = [0.05, 0.95]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from agent.settings import Settings, parse_settings
+from agent.settings.model import Settings, parse_settings
 from agent.workspace import Workspace
 from glassloop.cli.main import COMMANDS, main
 

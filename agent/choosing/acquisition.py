@@ -14,7 +14,7 @@ from botorch.acquisition.objective import GenericMCObjective
 
 from agent import policy
 from agent.choosing.utility import Utility
-from agent.settings import Acquisition
+from agent.settings.sections import Acquisition
 from glasschem.blends import Blends
 from surrogates.features.points import Points
 

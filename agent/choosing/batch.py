@@ -18,7 +18,7 @@ from agent.choosing.utility import Utility
 from agent.choosing.widest_rod import WidestRodSlots
 from agent.lab import Lab
 from agent.objective import Objective
-from agent.settings import Settings
+from agent.settings.model import Settings
 from agent.space import search
 from agent.space.grid import SearchSpace
 from glasschem.blends import Blends

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from agent.changes import changes
+from agent.changes import changes, starting_point
 from agent.choosing.batch import Batch, BatchSelection
 from db.rounds import predicted_for
+from glasschem.blends import NEAR
 from glasschem.composition import ROUNDING_DISTANCE
 from glasschem.schema.items import BULK_MM, RIBBON_MM, percent
-from surrogates.model import NEAR
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,29 @@ class Reasons:
     def __iter__(self) -> Iterator[str]:
         surrogate, settings = self.selection.surrogate, self.selection.settings
         cautions = surrogate.system.cautions(self.batch.blends)
-        changed = changes(self.table, self.table["formula"], surrogate, settings) if settings.around else []
+        changed = changes(self.table, self.table["formula"], self._start, settings) if settings.around else []
         for index, row in enumerate(self.table.to_dict("records")):
             clauses = [self._what(index, row), self._test(index, row), self._expected(index, row)]
             sentences = [f"{text[0].upper()}{text[1:]}." for text in clauses if text]
             yield " ".join(filter(None, [*changed[index : index + 1], *sentences, cautions[index]]))
+
+    @cached_property
+    def _start(self) -> pd.Series:
+        return starting_point(self.selection.surrogate, self.selection.settings)
+
+    @cached_property
+    def _nearest(self) -> list[tuple[pd.Series, float]]:
+        """For each pick, a known glass and its distance; or nothing, if none is known."""
+        surrogate, found = self.selection.surrogate, []
+        glasses, known = surrogate.known_glasses, surrogate.known[surrogate.known["glass"] == 1]
+        # The lab's own result says more than a published one that is about as near.
+        factors = np.where(known["source"] == "this lab", 1, 2)
+        for index in range(len(self.table) if len(glasses) else 0):
+            distances = self.batch.blends[[index]].distances(glasses)[0]
+            nearest = np.argmin(distances * factors)
+            nearest = nearest if distances[nearest] <= NEAR else np.argmin(distances)
+            found.append((known.iloc[int(nearest)], distances[nearest]))
+        return found
 
     @cached_property
     def _brackets(self) -> np.ndarray:
@@ -45,51 +63,50 @@ class Reasons:
         if passed_mm and passed_mm < self.batch.tests[index].reach_mm[1]:
             test = f"a {passed_mm:g} mm rod" if passed_mm > RIBBON_MM else "a ribbon"
             return f"it passed as {test}, so it is due a harder test"
-        parts = [self._place_in_spread(index) * self.selection.spreads, self._beside_known(index)]
+        parts = [self._place_in_spread(index) if self.selection.spreads else "", self._beside_known(index)]
         return "; ".join(filter(None, parts))
 
     def _beside_known(self, index: int) -> str:
-        surrogate, pick = self.selection.surrogate, self.batch.blends[[index]]
-        system, glasses = surrogate.system, surrogate.known_glasses
-        if not len(glasses):
+        if not self._nearest:
             return ""
-        distances = pick.distances(glasses)[0]
-        # The lab's own result says more than a published one that is about as near.
-        known = surrogate.known[surrogate.known["glass"] == 1]
-        is_ours = (known["source"] == "this lab").to_numpy()
-        nearest = int(np.argmin(distances * np.where(is_ours, 1, 2)))
-        if distances[nearest] > NEAR:
-            nearest = int(np.argmin(distances))
-        glass = known.iloc[nearest]
-        named = f"{glass['formula']} ({self._known_as(glass, is_ours[nearest])})"
-        if distances[nearest] > NEAR:
-            away = f"{distances[nearest]:.0f} {system.unit} away"
-            return f"an extrapolation: the nearest known glass, {named}, is {away}"
-        if distances[nearest] < ROUNDING_DISTANCE:
+        system, (glass, distance) = self.selection.surrogate.system, self._nearest[index]
+        named = f"{system.shown(glass['formula'])} ({self._known_as(glass)})"
+        if distance > NEAR:
+            return f"an extrapolation: the nearest known glass, {named}, is {distance:.0f} {system.unit} away"
+        if distance < ROUNDING_DISTANCE:
             return f"it is {named}"
-        both = pick.join(glasses[[nearest]])
-        steps = pd.Series(100 * (both.fractions[0] - both.fractions[1]), both.components)
+        theirs = pd.Series(system.shown_amounts(system.parse(glass["formula"])))
+        steps = self._amounts.iloc[index].sub(theirs, fill_value=0).round(9)
         steps = steps[abs(steps) >= abs(steps).max() / 3]
         changes = [
-            *(f"{step:.2g} {system.unit} more {name}" for name, step in steps[steps > 0].nlargest(2).items()),
+            *(
+                f"{step:.2g} {system.shown_unit} more {name}"
+                for name, step in steps[steps > 0].nlargest(2).items()
+            ),
             *(f"{-step:.2g} less {name}" for name, step in steps[steps < 0].nsmallest(2).items()),
         ]
         return f"{named} with {' and '.join(filter(None, [', '.join(changes[:-1]), changes[-1]]))}"
 
-    def _known_as(self, glass: pd.Series, is_ours: bool) -> str:
-        if not is_ours:
+    @property
+    def _amounts(self) -> pd.DataFrame:
+        blends, system = self.batch.blends, self.selection.surrogate.system
+        return pd.DataFrame(
+            blends.percents(system.shown_weights(blends.components)), columns=[*blends.components]
+        )
+
+    def _known_as(self, glass: pd.Series) -> str:
+        if glass["source"] != "this lab":
             return f"published at {glass['dmax_mm']:g} mm" if glass["dmax_mm"] > 0 else "published"
         shown_mm = glass["dmax_at_least_mm"]
         return f"{glass['sample']}, a glass" + f" at {shown_mm:.2g} mm" * bool(shown_mm > 0)
 
     def _place_in_spread(self, index: int) -> str:
         """The components of which it has more, or less, than any other pick, the most marked first."""
-        blends, system = self.batch.blends, self.selection.surrogate.system
-        amounts = pd.DataFrame(100 * blends.fractions, columns=list(blends.components))
+        amounts, system = self._amounts, self.selection.surrogate.system
         own, rest = amounts.iloc[index], amounts.drop(index=index)
         margins = pd.concat({"most": own - rest.max(), "least": rest.min() - own}) / (np.ptp(amounts) or 1)
         marked = [
-            f"the {side} {name} ({own[name]:.3g} {system.unit})" if own[name] else f"no {name}"
+            f"the {side} {name} ({own[name]:.3g} {system.shown_unit})" if own[name] else f"no {name}"
             for side, name in margins[margins > 1e-9].nlargest(2).index
         ]
         where = f"has {' and '.join(marked)}" if marked else "lies between the others"

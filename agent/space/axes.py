@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from agent.settings import Settings
+from agent.settings.model import Settings
 from agent.space.constraints import Constraint
 from agent.space.ranges import Range
 from agent.space.steps import Steps

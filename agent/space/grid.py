@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import entr
 
-from agent.settings import Settings
+from agent.settings.model import Settings
 from agent.space.axes import Axes
 from agent.space.limits import linear_limits, other_limits
 from agent.space.program import TOLERANCE, Program
-from agent.workspace import SpaceUsedUp
 from glasschem.blends import Blends
 from glasschem.derived import exact
-from glasschem.errors import GlassloopError
+from glasschem.display import ZERO_CELSIUS_K
+from glasschem.errors import GlassloopError, SpaceUsedUp
 
 if TYPE_CHECKING:
     from surrogates.model import Surrogate
@@ -36,7 +36,7 @@ class SearchSpace:
             extremes.most[used],
             extremes.required[used],
         )
-        self._counts = extremes.fewest_present, extremes.most_present
+        self.counts = extremes.fewest_present, extremes.most_present
         self._program = Program(self.axes, constraints)
         self._weights = np.reshape([*map(self.axes.weights, constraints)], (-1, used.sum()))
         self._edges = np.reshape([(rule.low, rule.high) for rule in constraints], (-1, 2)).T
@@ -73,7 +73,7 @@ class SearchSpace:
         for name, limit in self._limits.items():
             values = exact(name, self._system.schema, self.blends(points))
             meets &= limit.admits(values + TOLERANCE * abs(values), values - TOLERANCE * abs(values))
-        return in_range & meets & whole & (counts >= self._counts[0]) & (counts <= self._counts[1])
+        return in_range & meets & whole & (counts >= self.counts[0]) & (counts <= self.counts[1])
 
     def keeps_rules(self, blends: Blends) -> np.ndarray:
         """Which keep the ranges and the constraints, whatever else they hold."""
@@ -191,7 +191,7 @@ class SearchSpace:
         return np.unique(points[self.legal(points)], axis=0)
 
     def _draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        sizes = rng.integers(*self._counts, (count, 1), endpoint=True)
+        sizes = rng.integers(*self.counts, (count, 1), endpoint=True)
         order = rng.random((count, len(self.least))) - self.required
         present = order.argsort(1).argsort(1) < sizes
         room = np.where(present, self.most - self.least + 1, 0)
@@ -224,9 +224,13 @@ class SearchSpace:
         return floor + np.diff(edges, axis=1, prepend=0)
 
 
+def _both(value_k: float) -> str:
+    return f"{value_k:.0f} K ({value_k - ZERO_CELSIUS_K:.0f} °C)"
+
+
 def too_hot(where: str, needed_k: np.ndarray, furnace_max_k: float) -> SpaceUsedUp:
     return SpaceUsedUp(
-        f"No glass in the {where} looks meltable at lab.furnace_max_k, which is {furnace_max_k:.0f} K: the "
-        f"easiest needs about {needed_k.min():.0f} K. Add a flux such as Na2O or B2O3 or, if your furnace "
-        "gets hotter, say so in campaign.toml."
+        f"No glass in the {where} looks meltable at lab.furnace_max_k, which is {_both(furnace_max_k)}: "
+        f"the easiest needs about {_both(needed_k.min())}. Add a flux such as Na2O or B2O3 or, if "
+        "your furnace gets hotter, say so in the settings."
     )

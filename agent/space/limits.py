@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agent.settings import Settings
+from agent.settings.model import Settings
 from agent.space.constraints import Constraint
 from glasschem.blends import Blends
 from glasschem.derived import exact

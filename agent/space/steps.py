@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from agent.settings import Settings
+from agent.settings.model import Settings
 from agent.space.ranges import Range
 from glasschem.errors import GlassloopError
 

@@ -9,9 +9,10 @@ import pandas as pd
 from agent import policy
 from agent.lab import Lab
 from agent.objective import Objective
-from agent.settings import Settings
+from agent.settings.model import Settings
 from glasschem.elements import is_toxic
 from glasschem.schema.items import percent
+from glasschem.systems import shown_formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Adviser:
 
     @property
     def _supercooled(self) -> str:
-        return f'a wider supercooled range (maximise = "{self.settings.system.schema.stand_in}")'
+        return f"a wider supercooled range ({self.settings.system.schema.stand_in})"
 
     def _no_glass(self) -> str:
         count, glass, system = len(self.samples), self.samples["glass"], self.settings.system
@@ -64,17 +65,19 @@ class Adviser:
             size_mm, cause = passed["dmax_mm"].iloc[0], f"{passed['sample'].iloc[0]} is"
         elif foreseen:
             size_mm = foreseen["mm"]
-            cause = f"{foreseen['formula']} was judged {percent(foreseen['chance'])} likely to be"
+            cause = (
+                f"{shown_formula(foreseen['formula'])} was judged {percent(foreseen['chance'])} likely to be"
+            )
         else:
             return ""
         ingot = " with an ingot of lab.max_ingot_g" * bool(lab.max_ingot_g)
         ranking = f" So the batch looks for {foreseen['ranked_by']} at that size." if foreseen else ""
-        wedge = "a thicker wedge" if settings.lab.wedge_mm else "a wedge (wedge_mm)"
+        wedge = "a thicker wedge" if settings.lab.wedge_mm else "a wedge (lab.wedge_mm)"
         return (
             f"The moulds are outgrown: {cause} a glass at {size_mm:.3g} mm, and the widest mould{ingot} "
-            f"shows no more.{ranking} To go on with Dmax, add {wedge} or a wider mould to [lab]. "
-            f"Or put dmax_mm = {{ min = {min(size_mm, lab.reach_mm.max()):g} }} in [limits], and aim at a "
-            'cheaper alloy (minimise = "cost_usd_kg"), a lighter one (minimise = "density_g_cm3") or '
+            f"shows no more.{ranking} To go on with Dmax, add {wedge} or a wider mould. "
+            f"Or limit Dmax to at least {min(size_mm, lab.reach_mm.max()):g} mm, and aim at a "
+            "cheaper alloy (cost_usd_kg), a lighter one (density_g_cm3) or "
             f"{self._supercooled}."
         )
 
@@ -82,9 +85,9 @@ class Adviser:
         if Lab.of(self.settings).casts or not Objective.of(self.settings).aims_at_dmax:
             return ""
         return (
-            "The aim is Dmax, but [lab] has no moulds and no wedge, and a ribbon shows no diameter. So "
+            "The aim is Dmax, but the lab has no moulds and no wedge, and a ribbon shows no diameter. So "
             "batches are ribbons of the likeliest bulk glasses. Add a mould or a wedge. Or aim at what a "
-            f"ribbon shows: any glass former (any_glass = true) or {self._supercooled}."
+            f"ribbon shows: any glass former (objective.any_glass) or {self._supercooled}."
         )
 
     def _out_of_reach(self) -> str:
@@ -92,8 +95,9 @@ class Adviser:
             return ""
         return (
             f"No alloy in the space is likely to be a glass at {found['mm']:.3g} mm: the best of the batch, "
-            f"{found['formula']}, has a chance of {percent(found['chance'])}. A wedge with a thin end "
-            "(wedge_mm in [lab]) would tell such alloys apart. Or widen [space], or aim at any_glass."
+            f"{shown_formula(found['formula'])}, has a chance of {percent(found['chance'])}. "
+            "A wedge with a thin end "
+            "(lab.wedge_mm) would tell such alloys apart. Or widen [space], or aim at objective.any_glass."
         )
 
     def _stall(self) -> str:
@@ -149,6 +153,7 @@ class Adviser:
         if found:
             return [
                 f"Of all {noun}s but the very toxic, adding {found['component']} to the shelf should help "
-                f"most, as in {found['formula']}. That is a prediction: check its safety and cost."
+                f"most, as in {shown_formula(found['formula'])}. "
+                "That is a prediction: check its safety and cost."
             ]
         return [f"No one {noun}, added to the shelf, is expected to help."]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from agent import policy
 from agent.lab import Lab
-from agent.settings import Settings
+from agent.settings.model import Settings
 from glasschem.blends import Blends
 from glasschem.composition import ROUNDING_DISTANCE
 from glasschem.evidence import BOUNDS, findings
@@ -38,8 +38,10 @@ def suggestion(settings: Settings, literature: pd.DataFrame) -> str:
     glasses = glasses[fits].assign(length=glasses["formula"][fits].str.len())
     glass = glasses.sort_values(["dmax_mm", "length"], ascending=[False, True]).iloc[0]
     return (
-        f"To measure how this lab compares with the literature, make {glass['formula']}, published at "
-        f'{glass["dmax_mm"]:g} mm. Put reference = "{glass["formula"]}" under [lab] to have it proposed.'
+        "To measure how this lab compares with the literature, "
+        f"make {settings.system.shown(glass['formula'])}, "
+        f"published at {glass['dmax_mm']:g} mm. To have it proposed, "
+        "give it as lab.reference in the settings."
     )
 
 
@@ -47,7 +49,7 @@ def comparison(settings: Settings, literature: pd.DataFrame, evidence: pd.DataFr
     """Of the lab's reference alloy with its published Dmax."""
     system, (glasses, blends) = settings.system, _bulk_glasses(settings, literature)
     assert settings.reference
-    name, reference = system.format(settings.reference), Blends.of([settings.reference])
+    name, reference = system.shown(settings.reference), Blends.of([settings.reference])
     distances = reference.distances(blends)[0]
     if not (distances <= policy.NEW_DISTANCE).any():
         return f"The literature has no Dmax for the reference, {name}, to compare with. " + suggestion(

@@ -2,6 +2,8 @@
 
 import tomllib
 from dataclasses import dataclass
+from datetime import datetime
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -11,8 +13,8 @@ from agent.evidence import contradictions, read_evidence, results_of, unusable
 from agent.lab import Lab
 from agent.literature import unused_temperatures
 from agent.objective import Objective
-from agent.settings import Settings, parse_settings
-from agent.settings_checks import impossible_settings
+from agent.settings.checks import impossible_settings
+from agent.settings.model import Settings, parse_settings
 from agent.standing import checks, reference
 from agent.standing.advice import Adviser
 from agent.standing.flags import outlier_flags, outliers_in
@@ -20,15 +22,17 @@ from agent.workspace import Workspace
 from db.library import read_library
 from glasschem.evidence import findings, uncontradicted
 from glasschem.schema.items import Condition, percent
+from glasschem.systems import shown_formula
 
 NEW_DEFAULT = (
-    'This campaign has acquisition = "greedy", one fixed rule for every batch. The default explores first, '
-    "and then goes for the record. To use it, remove that line from campaign.toml."
+    "This campaign has greedy as model.acquisition, one fixed rule for every batch. The default explores "
+    "first, and then goes for the record. To use it, clear that setting."
 )
 NEWER = (
     "This campaign keeps the literature that it began with, but the bundled one is now newer. "
     "To move on to it, run `glassloop literature update`."
 )
+_SAME_TRUST, _FLAGS_SHOWN = 0.1, 15
 # A change to any of these sections of the settings outdates what the last batch said.
 _CHOSEN_BY = ("space", "lab", "objective", "limits")
 
@@ -87,6 +91,49 @@ class Status:
     # The latest batch's chance of beating the best, as it stood when proposed; and a sentence that says so.
     chance_to_beat: float | None
     prospect: str
+
+    @property
+    def summary(self) -> dict[str, str]:
+        """The main facts, each under its heading."""
+        best, trained = self.best, ""
+        if self.trained_at:
+            when = datetime.fromisoformat(self.trained_at).astimezone()
+            trained = f"{when:%Y-%m-%d %H:%M}" + "; the next batch will learn what is new" * self.stale
+        facts = {
+            "Looking for": self.objective,
+            "Limits": "; ".join(self.limits),
+            "Best so far": f"{shown_formula(best.formula)} ({best.sample}): {best.shown}"
+            if best
+            else "nothing yet",
+            "Log": f"samples: {self.samples}, results: {self.results}, batches: {self.rounds}",
+            "Budget": f"{self.spent} of {self.budget} experiments proposed",
+            "Trained": trained,
+            "Screen": self.screen,
+            "Literature": self.trust_said,
+            "Odds": self.passes,
+            "Predictions": checks.agreement(self.checks),
+            "Prospect": self.prospect,
+        }
+        return {heading: text for heading, text in facts.items() if text}
+
+    def _repr_html_(self) -> str:
+        said = [*self.summary.items(), *(("Advice", text) for text in self.advice)]
+        said += [("Check", text) for text in self.flags[:_FLAGS_SHOWN]]
+        cells = '<tr><th>{}</th><td style="text-align: left">{}</td></tr>'
+        rows = "".join(cells.format(heading, escape(text)) for heading, text in said)
+        waiting = self.waiting[["sample", "formula", "waiting_for"]].to_html(index=False)
+        return f"<h4>{escape(self.title)}</h4><table>{rows}</table>" + waiting * bool(len(self.waiting))
+
+    @property
+    def trust_said(self) -> str:
+        """Nothing, until results have shown a difference."""
+        if self.trust is None or abs(self.trust - 1) < _SAME_TRUST:
+            return ""
+        how = "worse" if self.trust < 1 else "better"
+        return (
+            f"What the literature favours has done {how} in this lab than it suggests. "
+            "The models allow for that."
+        )
 
 
 def status(workspace: Workspace) -> Status:

@@ -10,7 +10,7 @@ from agent.choosing.batch import BatchSelection
 from agent.choosing.history import History
 from agent.evidence import evidence_of_tests
 from agent.objective import Aim, Objective, with_derived
-from agent.settings import Settings
+from agent.settings.model import Settings
 from agent.studies.replay_protocol import BATCH, Family, best_tenth, draw_pool, needed, play, random_cost
 from agent.studies.simulated_lab import outcomes
 from agent.training import design_of

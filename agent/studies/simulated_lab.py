@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from agent.settings import Settings, parse_settings
+from agent.settings.model import Settings, parse_settings
 from glasschem.blends import Blends
 from glasschem.errors import GlassloopError
 from glasschem.lab_tests import LabTest

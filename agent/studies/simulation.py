@@ -8,7 +8,7 @@ import pandas as pd
 from agent.choosing.batch import BatchSelection
 from agent.choosing.history import History
 from agent.evidence import evidence_of_tests
-from agent.settings import Settings
+from agent.settings.model import Settings
 from agent.space.grid import SearchSpace
 from agent.studies.simulated_lab import SimulatedLab
 from agent.training import design_of

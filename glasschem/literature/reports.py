@@ -100,7 +100,7 @@ def impossible(table: pd.DataFrame, system: MaterialSystem) -> Iterator[tuple[An
             least, most = item.published or item.possible or [-1e30, 1e30]
             is_possible, allowed = (
                 numbers.between(least, most),
-                f"a number from {least:g} to {item.show(most)}",
+                f"a number from {item.shown(least):g} to {item.show(most)}",
             )
         for label, row in table[table[name].notna() & ~is_possible].iterrows() if name in table else ():
             yield label, f"{name} of {row['formula']} is {row[name]}; it must be {allowed}, or empty."

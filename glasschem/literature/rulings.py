@@ -34,9 +34,10 @@ class Ruling:
         label, shown = (
             (item.label, value is not None and item.show(value)) if item else (self.property, value)
         )
+        formula = system.shown(self.formula)
         if self.action == "overrule":
-            return f"{label} of {self.formula} is {shown}"
-        return f"{f'every {label}' if value is None else f'{label} {shown}'} of {self.formula} is struck out"
+            return f"{label} of {formula} is {shown}"
+        return f"{f'every {label}' if value is None else f'{label} {shown}'} of {formula} is struck out"
 
     def verdict(self) -> tuple[str, bool] | None:
         """The class that it settles, if any, and whether the composition is of that class."""

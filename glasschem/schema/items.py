@@ -1,12 +1,14 @@
 """A property, a condition and a process, as TOML has them. docs/properties.md explains each key."""
 
 import math
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from glasschem import display
 from glasschem.errors import GlassloopError, did_you_mean, shown
 from glasschem.expressions import parse_expression
 from glasschem.schema.numbers import Bound, read_bounded, read_number, rounded, sides
@@ -40,19 +42,21 @@ class _Named(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
 
     name: str = ""
-    label: _Word
-    also_called: _Names = []
+    label: _Word = Field(description="What pages call it.")
+    also_called: _Names = Field([], description="Its other headers in tables.")
 
 
 class Item(_Named):
     """What a property and a condition share. Values must be `possible`, and are queried unless `usual`."""
 
     unit: _Text = ""
-    scale: Literal["log", "linear"] | None = None
-    possible: _Pair | None = None
-    usual: _Pair | None = None
-    digits: Annotated[str, Field(pattern=r"^\.\d[fg]$")] = ".4g"
-    hint: Annotated[str, Field(max_length=300)] = ""
+    scale: Literal["log", "linear"] | None = Field(None, description="By default log, while all is above 0.")
+    possible: _Pair | None = Field(None, description="A value outside these two is refused.")
+    usual: _Pair | None = Field(None, description="A value outside these two is queried.")
+    digits: str = Field(
+        ".4g", pattern=r"^\.\d[fg]$", description=".0f for whole numbers, .3g for three figures."
+    )
+    hint: str = Field("", max_length=300, description="A line of help on its form.")
     option: str = ""
     # Headers that count only if no surer column has this meaning; and words that may stand beside its own.
     loosely_called: _Names = []
@@ -102,20 +106,48 @@ class Item(_Named):
             return None
         return max(self.usual[1], 5000 if self.is_temperature else 0) if self.usual[1] < 1e5 else 999
 
+    @property
+    def shown_unit(self) -> str:
+        return display.degrees() if self._follows_display else self.unit
+
+    @property
+    def shown_zero(self) -> float:
+        """The value that is shown as 0."""
+        return -display.temperature(0) if self._follows_display else 0
+
+    @property
+    def _follows_display(self) -> bool:
+        return self.unit == "K"
+
+    def shown(self, value: Any) -> Any:
+        """A number, an array or a bound, in the `shown_unit`."""
+        if not self.shown_zero:
+            return value
+        if isinstance(value, Bound):
+            return Bound.of(*(None if side is None else rounded(self.shown(side)) for side in sides(value)))
+        return value if isinstance(value, str) else value - self.shown_zero
+
     def title(self, prefix: str = "") -> str:
-        title = f"{prefix}{self.label}" + f" ({self.unit})" * bool(self.unit)
+        title = f"{prefix}{self.label}" + f" ({self.shown_unit})" * bool(self.unit)
         return title[0].upper() + title[1:]
 
     def number(self, value: float) -> str:
         """A prediction, to the digits that mean something."""
-        return f"{float(format(value, self.digits)) + 0.0:g}" if math.isfinite(value) else "–"
+        return f"{float(format(self.shown(value), self.digits)) + 0.0:g}" if math.isfinite(value) else "–"
 
     def quantity(self, value: float) -> str:
-        return f"{self.number(value)} {self.unit}".strip()
+        return f"{self.number(value)} {self.shown_unit}".strip()
 
     def show(self, value: Any) -> str:
         """A value as it was recorded."""
-        return f"{value if isinstance(value, str) else format(value, 'g')} {self.unit}".strip()
+        value = self.shown(value)
+        return f"{value if isinstance(value, str) else format(rounded(value), 'g')} {self.shown_unit}".strip()
+
+    def typed_unit(self, text: str) -> str:
+        """That of a typed value which states none. Someone who reads °C cannot be taken to mean K."""
+        if self.shown_zero and re.search(r"[\d.,+]$", text):
+            raise GlassloopError(f"{self.label} is {shown(text)}, with no unit. Write it like 412C or 685K.")
+        return unit_name(self.unit)
 
     def said(self, value: Any) -> str:
         """With its label, as in the middle of a sentence. A symbol, such as Tg, keeps its capital."""
@@ -128,20 +160,22 @@ class Item(_Named):
         low, high = self.usual or (-math.inf, math.inf)
         if all(low <= side <= high for side in known):
             return ""
-        hint = " Is it in °C?" * (self.unit == "K" and min(known) < low)
-        return f"{self.label} is {self.show(value)}; it is usually from {low:g} to {self.show(high)}.{hint}"
+        hint = " Is it in °C?" * (self.shown_unit == "K" and min(known) < low)
+        return f"{self.label} is {self.show(value)}; it is usually {self._span(low, high)}.{hint}"
 
     def checked_number(self, value: Any) -> float:
         if not abs(value) < 1e30:
             raise GlassloopError(f"{self.label} is {value}, which is not a number that can be measured.")
         if self.possible and not self.possible[0] <= value <= self.possible[1]:
-            low, high = self.possible
             raise GlassloopError(
-                f"{self.label} is {self.show(value)}; it must be from {low:g} to {self.show(high)}."
+                f"{self.label} is {self.show(value)}; it must be {self._span(*self.possible)}."
             )
         if self.scale == "log" and value <= 0:
             raise GlassloopError(f"{self.label} is {self.show(value)}; on its log scale it must be above 0.")
         return rounded(float(value))
+
+    def _span(self, low: float, high: float) -> str:
+        return f"from {self.shown(low):g} to {self.show(high)}"
 
     def _column(self, side: str) -> str:
         return "_".join(filter(None, [self.name, side, column_suffix(self.unit)]))
@@ -152,7 +186,9 @@ class Property(Item):
     # One that is not measured, but comes with every prediction.
     reported: bool = False
     # What a value from a piece that is not amorphous is of: nothing, the glass left in it, or the alloy.
-    holds_in: Literal["glass", "remnant", "any"] = "glass"
+    holds_in: Literal["glass", "remnant", "any"] = Field(
+        "glass", description="The pieces that it is learnt from."
+    )
     # A published value cannot be queried, so it is refused outside these.
     published: _Pair | None = None
     # The form and the command that record it, where it has none of its own.
@@ -168,11 +204,13 @@ class Property(Item):
     # What a search for the widest rod goes by, once the moulds are outgrown.
     stands_in: bool = False
     # What the models start from: a rule's name, or an expression.
-    guess: str = ""
+    guess: str = Field(
+        "", description="young_modulus, hardness, saturation, or an expression such as 0.8 Tg."
+    )
     # One that is not measured: it follows from two others, from an expression, or from the elements.
-    formula: str = ""
-    difference: _TwoNames | None = None
-    ratio: _TwoNames | None = None
+    formula: str = Field("", description="If it is calculated, such as Na2O + K2O.")
+    difference: _TwoNames | None = Field(None, description="If it is one property less another: those two.")
+    ratio: _TwoNames | None = Field(None, description="If it is one property over another: those two.")
     estimate: Literal["cost", "density", "batch_cost", "connectivity", "nbo_t", "optical_basicity"] | None = (
         None
     )
@@ -190,6 +228,15 @@ class Property(Item):
     @property
     def is_measured(self) -> bool:
         return not (self.expression or self.estimate)
+
+    @property
+    def shown_zero(self) -> float:
+        return 0 if self.difference else super().shown_zero
+
+    @property
+    def _follows_display(self) -> bool:
+        """A formula in K may be of a temperature or of a difference, so it stays in K."""
+        return self.unit == "K" and not (self.formula or self.ratio)
 
     @property
     def takes_bounds(self) -> bool:
@@ -216,12 +263,12 @@ class Property(Item):
 
 class Condition(Item):
     # The names of the properties that it bears on, and the value that they are predicted at.
-    affects: _Names = []
-    at: float | str | None = None
+    affects: _Names = Field([], description="The properties that it bears on. Empty: all of your own.")
+    at: float | str | None = Field(None, description="The value to predict at. Empty: the commonest.")
     # Each with its other spellings; and words that may stand beside any of them.
-    choices: _Choices = {}
+    choices: _Choices = Field({}, description="If it is no number, such as argon, vacuum.")
     chosen_with: _Names = []
-    text: bool = False
+    text: bool = Field(False, description="It is only noted.")
     whole: bool = False
     # The form that asks for it, where neither a process nor a property of its own does.
     noted_at: str = ""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from glasschem.display import STANDARD, showing
 from glasschem.errors import GlassloopError, shown
 from glasschem.schema.items import AT, FURTHER, LOG_VISCOSITY, VISCOSITY
 from glasschem.schema.numbers import sides
@@ -45,6 +46,7 @@ def measured_points(values: Mapping[str, Any], schema: Schema) -> list[tuple[flo
     ]
 
 
+@showing(STANDARD)
 def _text(point: Point, schema: Schema) -> str:
     name = LOG_VISCOSITY if LOG_VISCOSITY in point else VISCOSITY
     return f"{schema[name].show(point[name])} at {schema[AT].show(point[AT])}"

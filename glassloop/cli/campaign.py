@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from agent.settings import TEMPLATE_FILES
 from glasschem.errors import GlassloopError
 from glassloop.cli.common import at_option, folder_option, json_option, print_json, print_table, progress
 from glassloop.cli.paths import UserPath
@@ -15,25 +16,24 @@ from glassloop.cli.table_options import table_options
 @click.argument("folder", metavar="DIR", type=UserPath(file_okay=False, path_type=Path))
 @click.option("--elements", metavar="LIST", help="The elements on the shelf, such as Zr,Cu,Al.")
 @click.option("--oxides", metavar="LIST", help="Or the oxides, such as SiO2,B2O3,Na2O.")
+@click.option("--template", metavar="NAME", help=f"A ready campaign: {', '.join(TEMPLATE_FILES)}.")
 @click.option("--seed", default=0, show_default=True, help="The same log and seed give the same batch.")
 @click.option(
     "--literature", type=UserPath(), metavar="FILE", help="Start from your own table, or from `none`."
 )
 @table_options
-def init(
-    folder: Path, elements: str | None, oxides: str | None, seed: int, literature: str | None, **options: Any
-) -> None:
+def init(folder: Path, literature: str | None, **given: Any) -> None:
     """Start a campaign in a folder.
 
     \b
     glassloop init zr --elements Zr,Cu,Al,Ni
+    glassloop init bone --template implant
     """
     from glassloop import Campaign
 
-    source = None if literature == "none" else literature or "bundled"
-    Campaign.create(folder, elements, oxides=oxides, seed=seed, literature=source, **options)
-    click.echo(f"Started a campaign. Set your objective and your limits in {folder / 'campaign.toml'}.")
-    click.echo(f'Then run:  glassloop -C "{folder}" propose   (or `serve`, for the web app)')
+    Campaign.create(folder, literature=None if literature == "none" else literature or "bundled", **given)
+    click.echo(f"Started a campaign. Its objective and its limits are in {folder / 'campaign.toml'}.")
+    click.echo(f'Next:  glassloop -C "{folder}" propose   (or `serve`, for the web app)')
 
 
 @click.command()

@@ -13,11 +13,22 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from glasschem.display import showing
 from glassloop.cli.paths import UserPath
 
 
 def _folder(ctx: click.Context, _: click.Parameter, folder: Path | None) -> Path:
-    return folder or ctx.find_root().obj or Path()
+    folder = folder or ctx.find_root().obj or Path()
+    show_in_units_of(ctx, folder)
+    return folder
+
+
+def show_in_units_of(ctx: click.Context, folder: Path) -> None:
+    """Until the command ends, its text follows the units of the campaign in this folder, if there is one."""
+    if not ctx.params.get("as_json") and (folder / "campaign.db").is_file():
+        from agent.workspace import Workspace
+
+        ctx.find_root().with_resource(showing(Workspace(folder).units))
 
 
 folder_option = click.option(
@@ -28,7 +39,10 @@ folder_option = click.option(
     metavar="DIR",
     help="The campaign's folder (default: the current one).",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for other programs.")
+# It is read before -C, which asks whether it was given.
+json_option = click.option(
+    "--json", "as_json", is_flag=True, is_eager=True, help="Print JSON, for other programs."
+)
 
 
 def _pairs(_: click.Context, __: click.Parameter, texts: Sequence[str]) -> dict[str, str]:

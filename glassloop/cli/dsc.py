@@ -5,26 +5,34 @@ from typing import Any
 
 import click
 
+from glasschem.display import temperature_text
 from glassloop.cli.analysing import Summary, analyse_files, files_argument, plots_option
-from glassloop.cli.common import json_option, print_json, print_table
-from lab_interface.dsc.figures import FIGURES
-
-_COLUMNS = {
-    "file": "File",
-    **{name: label + f" ({unit})" * bool(unit) for name, (label, unit, _) in FIGURES.items()},
-    "heating_rate_k_min": "K/min",
-    "n_points": "Points",
-}
+from glassloop.cli.common import json_option, print_json, print_table, show_in_units_of
+from lab_interface.dsc.figures import shown_figures, shown_note
 
 
 def _print_results(results: list[Summary]) -> None:
-    rows = [["-" if result[key] is None else result[key] for key in _COLUMNS] for result in results]
-    print_table(list(_COLUMNS.values()), rows)
+    figures = [shown_figures(result).values() for result in results]
+    headers = [label + f" ({unit})" * bool(unit) for label, _, unit in figures[0]] if figures else []
+    rows = [
+        [
+            result["file"],
+            *(text or "-" for _, text, _ in own),
+            result["heating_rate_k_min"] or "-",
+            result["n_points"],
+        ]
+        for result, own in zip(results, figures, strict=True)
+    ]
+    print_table(["File", *headers, "K/min", "Points"], rows)
     for result in results:
-        lines = [f"Tg midpoint: {result['tg_midpoint_k']} K."] if result["tg_k"] else []
-        if peaks := ", ".join(f"{peak['peak_k']} K ({peak['kind']})" for peak in result["peaks"]):
-            lines.append(f"Peaks: {peaks}.")
-        click.echo("\n  ".join([f"\n{result['file']}", *lines, *result["notes"]]))
+        lines = (
+            [f"Tg midpoint: {temperature_text(result['tg_midpoint_k'], '.1f')}."] if result["tg_k"] else []
+        )
+        if peaks := [
+            f"{temperature_text(peak['peak_k'], '.1f')} ({peak['kind']})" for peak in result["peaks"]
+        ]:
+            lines.append(f"Peaks: {', '.join(peaks)}.")
+        click.echo("\n  ".join([f"\n{result['file']}", *lines, *map(shown_note, result["notes"])]))
 
 
 @click.command()
@@ -57,6 +65,8 @@ def dsc(files: tuple[str, ...], plot: Path | None, as_json: bool, **options: Any
     from lab_interface.dsc.plot import overlay_traces, plot_trace
     from lab_interface.dsc.reading import read_trace
 
+    ctx = click.get_current_context()
+    show_in_units_of(ctx, ctx.find_root().obj or Path())
     analyse_files(
         files,
         lambda data, name: analyse_trace(read_trace(data, name, **options)),

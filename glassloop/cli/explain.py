@@ -33,7 +33,6 @@ def explain(
     \b
     glassloop explain Zr55Cu30Al10Ni5
     """
-    from agent.objective import Objective
     from agent.workspace import Workspace
     from glasschem.slips import formula_doubts
     from glasschem.systems import system_of
@@ -45,20 +44,15 @@ def explain(
     for doubt in formula_doubts(system, formula):
         click.echo(doubt, err=True)
     conditions = read_conditions(at, system.schema)
-    aims = [aim.name for aim in Objective.of(workspace.settings).aims] if workspace and not name else []
     with progress() as say:
-        from agent.chances import moulds_of
         from agent.training import current_models
+        from lab_interface.analyses import explanation_of
         from lab_interface.plots.explain import explanation_panels
         from lab_interface.report import explanation_html
-        from surrogates.explain.explanation import explain
         from surrogates.model import models_of
 
         surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)
-        name = name or next(
-            (one for one in aims if one not in (*system.schema.estimated, *surrogate.unknown)), None
-        )
-        explanation = explain(surrogate.at(conditions), composition, name, moulds_of(workspace, system))
+        explanation = explanation_of(workspace, surrogate.at(conditions), formula, name)
         summary = explanation.summary()
     if as_json:
         print_json(summary)
@@ -83,7 +77,7 @@ def _show(explanation: "Explanation") -> None:
         reached = prediction_text(explanation.prediction, explanation.item)
         click.echo(f"\nSHAP values, from {start_text(explanation)} to {reached}:\n")
         print_table(
-            [system.component_noun.capitalize(), system.unit, "Peers", "Effect", *outputs[1:]],
+            [system.component_noun.capitalize(), system.shown_unit, "Peers", "Effect", *outputs[1:]],
             [
                 [row["component"], f"{row['amount']:.3g}", "{peers_least:.0f}-{peers_most:.0f}".format(**row)]
                 + [effect_text(row[name], name, explanation.item) for name in outputs]
@@ -110,8 +104,11 @@ def _show(explanation: "Explanation") -> None:
                 *["Source"] * system.cites,
             ],
             [
-                [row["formula"], f"{row['distance']:.1f}", row["outcome"]]
-                + [f"{row[name]:.4g}" if pd.notna(row[name]) else "" for name in explanation.measured]
+                [system.shown(row["formula"]), f"{row['distance']:.1f}", row["outcome"]]
+                + [
+                    f"{system.schema[name].shown(row[name]):.4g}" if pd.notna(row[name]) else ""
+                    for name in explanation.measured
+                ]
                 + [row["source"]] * system.cites
                 for row in explanation.nearest.to_dict("records")
             ],

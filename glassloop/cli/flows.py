@@ -1,4 +1,4 @@
-"""Commands that go through Prefect: `run`, `serve` and `deploy`."""
+"""Commands that go through Prefect: `run`, `start`, `serve` and `deploy`."""
 
 import signal
 from contextlib import suppress
@@ -56,18 +56,62 @@ def run(n: int | None, pool: Path | None, as_json: bool, folder: Path) -> None:
     click.echo(f"\nThe report is in {outcome.report}")
 
 
-@click.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other computers in.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0: any free.")
-@click.option(
+_host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other computers in."
+)
+_password_option = click.option(
     "--password",
     envvar="GLASSLOOP_PASSWORD",
     show_envvar=True,
     help="Needed for any host but this computer's own.",
 )
+
+
+@click.command()
+@click.argument("folder", type=UserPath(file_okay=False, path_type=Path), required=False)
+@click.option("--launcher", is_flag=True, help="Only put a launcher for this folder on the desktop.")
+@click.option("--browser/--no-browser", default=True, help="Whether to open the browser.")
+@_host_option
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: 8000, or else any that is free.")
+@_password_option
+@click.pass_obj
+def start(
+    named: Path | None,
+    folder: Path | None,
+    launcher: bool,
+    browser: bool,
+    host: str,
+    port: int | None,
+    password: str | None,
+) -> None:
+    """Open the app in the browser, to start a campaign or go on with one.
+
+    It lists the campaigns in FOLDER, which is by default the current one.
+
+    \b
+    Example:
+      glassloop start ~/glasses
+    """
+    folder = folder or named or Path()
+    if launcher:
+        from lab_interface.launcher import put_launcher
+
+        click.echo(f"The launcher is {put_launcher(folder)}")
+        return
+    from flows import starting
+
+    _stop_cleanly_on_sigterm()
+    with suppress(KeyboardInterrupt):
+        starting.start(folder, host, port, password, click.echo, browser)
+
+
+@click.command()
+@_host_option
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0: any free.")
+@_password_option
 @folder_option
 def serve(host: str, port: int, password: str | None, folder: Path) -> None:
-    """Start the web app, and run rounds on a schedule.
+    """Serve one campaign's app, and run its rounds on a schedule.
 
     The schedule is `cron` in campaign.toml. Ctrl-C stops the app, the schedule and Prefect's server.
 

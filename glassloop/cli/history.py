@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from glasschem.errors import GlassloopError
+from glasschem.systems import shown_formula
 from glassloop.cli.common import folder_option, json_option, print_json, print_table
 from glassloop.cli.entry_options import (
     EntryCommand,
@@ -91,7 +92,9 @@ def correct(
             sample = confirming(
                 lambda sure: recording.correct_composition(log, target, formula, who, why, sure), confirm
             )
-            _say(f"{sample} is now {formula}.", {"sample": sample, "formula": formula}, as_json)
+            _say(
+                f"{sample} is now {shown_formula(formula)}.", {"sample": sample, "formula": formula}, as_json
+            )
             return
         old = log.entry(_entry_meant(log.ledger(), target or "", changes) if number is None else number)
         if void:
@@ -179,9 +182,10 @@ def _print_sample(log: "Log", name: str, as_json: bool) -> None:
     if as_json:
         print_json({"sample": sample, "formula": ledger.formula(sample), "entries": versions, "files": files})
         return
-    click.echo(f"{sample}: {ledger.formula(sample)}")
+    click.echo(f"{sample}: {shown_formula(ledger.formula(sample))}")
     for old, new in pairwise(ledger.recipes[sample]):
-        click.echo(f"It was {old.formula} until {new.who} replaced that on {new.recorded_at:.10}: {new.why}")
+        replaced = f"{new.who} replaced that on {new.recorded_at:.10}: {new.why}"
+        click.echo(f"It was {shown_formula(old.formula)} until {replaced}")
     for one in decisions:
         click.echo(f"{one['decision'].title()} by {one['who']} on {one['recorded_at']:.10}. {one['why']}")
     rows = [

@@ -1,5 +1,6 @@
 """`glassloop literature`: the published results that a campaign learns from."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -46,13 +47,19 @@ def _open(folder: Path) -> "Workspace":
 def add(folder: Path, file: str, name: str | None, **options: Any) -> None:
     """Add a published table, another campaign's folder, or `bundled`.
 
+    The names mdf, fe-rods and fe-magnets stand for public tables, which are then downloaded.
+
     \b
     glassloop literature add review.xlsx --sheet Data
     """
-    from lab_interface.literature import sources
+    from lab_interface.literature import catalogue, sources
 
     if fault := _open(folder).settings_fault:
         click.echo(fault, err=True)
+    if table := catalogue.table_named(file):
+        click.echo(table.terms)
+        if sys.stdin.isatty():
+            click.confirm("Download it?", default=True, abort=True)
     with progress() as say:
         source = sources.add(_open(folder), file, name, TableOptions(**options), login_name(), say)
     click.echo(sources.summary(source))
@@ -153,7 +160,7 @@ def find(folder: Path, words: tuple[str, ...], within: float | None, oxide: bool
     for report in found.reports[:_SHOWN].fillna({"name": "", "reference": "no reference"}).to_dict("records"):
         if report["formula"] != last:
             away = f", {report['distance']:.2g} {system.unit} away" if report.get("distance") else ""
-            click.echo(f"\n{click.style(last := report['formula'], bold=True)}{away}")
+            click.echo(f"\n{click.style(system.shown(last := report['formula']), bold=True)}{away}")
         named = f"{report['name']}: " * bool(report["name"])
         click.echo(f"  {named}{finding.said(report, system)}  [{report['reference']}; in {report['in']}]")
         for text in report["set_aside"]:
@@ -187,7 +194,7 @@ def misprints(folder: Path, oxide: bool, as_json: bool) -> None:
         ["Formula", "Published", "Expected", "Reference"],
         (
             [
-                row.formula,
+                system.shown(row.formula),
                 schema[row.property].said(row.value),
                 schema[row.property].quantity(row.expected),
                 row.source,

@@ -15,6 +15,7 @@ from glassloop.cli.paths import UserPath
 
 # Command name -> "module:function" in this package, in the order that --help lists them.
 COMMANDS = {
+    "start": "flows:start",
     "demo": "demo:demo",
     "init": "campaign:init",
     "propose": "campaign:propose",
@@ -81,7 +82,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="glassloop")
 @click.pass_context
 def main(ctx: click.Context, folder: Path | None) -> None:
-    """Find better glasses in fewer melts. Start with `glassloop demo` or `glassloop init`."""
+    """Find better glasses in fewer melts. Begin with `glassloop start`."""
     ctx.obj = folder
     # The libraries make millions of lasting objects, and sweeping those, now or at exit, takes seconds.
     gc.set_threshold(100_000)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from agent.declarations import name_of
+from agent.settings.declarations import name_of
 from db.entries import Entry
 from db.fields import CHOICES, FINDINGS
 from glasschem.errors import GlassloopError

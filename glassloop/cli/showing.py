@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 import pandas as pd
 
-from agent.standing.checks import agreement
+from agent.chances import as_proposed
 from agent.standing.status import Status, status
 from agent.workspace import Workspace
 from glasschem.lab_tests import LabTest
@@ -24,10 +24,13 @@ _SHOWN = 15
 
 def show_batch(batch: pd.DataFrame, workspace: Workspace) -> None:
     system = workspace.system
-    for row in batch.to_dict("records"):
+    with workspace.log() as log:
+        proposals, summaries = log.proposals(), log.rounds().set_index("round")["summary"]
+    number = proposals["round"][proposals["sample"] == batch["sample"].iloc[0]].item()
+    for row in as_proposed(batch.to_dict("records"), summaries[number]):
         needs = [system.schema[name].label for name in row["needs"]]
         task = _test(row, system.schema) + f"; measure {', '.join(needs)}" * bool(needs)
-        click.echo(f"{row['sample']}  {_formula(row['formula'], system)}  {task}")
+        click.echo(f"{row['sample']}  {_formula(row['formula'], system, False)}  {task}")
         click.echo(f"       {row['reason']}")
     standing = status(workspace)
     click.echo(f"\nBrackets are 90% intervals. The screen is {standing.screen}.\n{standing.prospect}")
@@ -57,11 +60,11 @@ def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
             rods = ", ".join(f"{mould_mm:g} mm {percent(chance)}" for mould_mm, chance in row["chances"])
             click.echo(f"  {'Rods':{width}} {rods}")
         if row["nearest"] not in ("", ", ".join(one["formula"] for one in row.get("published", ()))):
-            first, *others = row["nearest"].split(", ")
+            first, *others = map(system.shown, row["nearest"].split(", "))
             away = f"{first} ({round(row['nearest_distance'], 1):g} {system.unit} away)"
             click.echo(f"  {'Nearest':{width}} {', '.join([away, *others])}")
         for place, glass in enumerate(row.get("published", ())):
-            cited = f"{glass['formula']}, {glass['distance']:.1f} {system.unit} away"
+            cited = f"{system.shown(glass['formula'])}, {glass['distance']:.1f} {system.unit} away"
             click.echo(f"  {'Published' * (not place):{width}} {cited}")
             click.echo(f"  {'':{width}}   {published_text(glass, schema)}")
         click.echo(f"  {row['note']}\n" if row["note"] else "")
@@ -77,29 +80,9 @@ def show_predictions(predictions: pd.DataFrame, surrogate: "Surrogate") -> None:
 def show_status(standing: Status, workspace: Workspace) -> None:
     if standing.title:
         click.secho(standing.title, bold=True)
-    best, schema = standing.best, workspace.system.schema
-    click.echo(f"Looking for  {standing.objective}")
-    if standing.limits:
-        click.echo(f"Limits       {'; '.join(standing.limits)}")
-    click.echo(f"Best so far  {f'{best.formula} ({best.sample}): {best.shown}' if best else 'nothing yet'}")
-    click.echo(
-        f"Log          samples: {standing.samples}, results: {standing.results}, batches: {standing.rounds}"
-    )
-    click.echo(f"Budget       {standing.spent} of {standing.budget} experiments proposed")
-    if standing.trained_at:
-        when = pd.Timestamp(standing.trained_at).to_pydatetime().astimezone().strftime("%Y-%m-%d %H:%M")
-        click.echo(
-            f"Trained      {when}{'; the next batch will learn what is new' if standing.stale else ''}"
-        )
-        click.echo(f"Screen       {standing.screen}")
-    if standing.trust not in (None, 1):
-        click.echo(
-            f"Trust        {standing.trust:.2f} in the literature's glass forming, where 1 is full trust"
-        )
-    for name, sentence in (("Odds", standing.passes), ("Predictions", agreement(standing.checks))):
-        if sentence:
-            click.echo(f"{name:12} {sentence}")
-    click.echo(f"Prospect     {standing.prospect}")
+    system, schema = workspace.system, workspace.system.schema
+    for heading, text in standing.summary.items():
+        click.echo(f"{heading:12} {text}")
     _show_advice(standing)
 
     if len(standing.progress) and standing.aims:
@@ -127,7 +110,7 @@ def show_status(standing: Status, workspace: Workspace) -> None:
             [
                 [
                     row["sample"],
-                    ", ".join(filter(None, [row["formula"], describe_conditions(row, schema)])),
+                    ", ".join(filter(None, [system.shown(row["formula"]), describe_conditions(row, schema)])),
                     *(schema[name].quantity(row[name]) for name in standing.aims),
                 ]
                 for row in front.to_dict("records")
@@ -138,7 +121,7 @@ def show_status(standing: Status, workspace: Workspace) -> None:
         print_table(
             ["Sample", "Formula", "Test", "Waiting for"],
             [
-                [row["sample"], row["formula"], _test(row, schema), row["waiting_for"]]
+                [row["sample"], system.shown(row["formula"]), _test(row, schema), row["waiting_for"]]
                 for row in standing.waiting.to_dict("records")
             ],
         )
@@ -161,7 +144,9 @@ def _show_flags(flags: list[str]) -> None:
         click.echo(f"\n...and {len(flags) - _SHOWN} more; `glassloop report` lists them all.")
 
 
-def _formula(text: str, system: MaterialSystem) -> str:
+def _formula(text: str, system: MaterialSystem, is_typed: bool = True) -> str:
+    if system.shown_unit != system.unit:
+        return click.style(system.shown(text), bold=True) + f", from {system.with_unit(text)}" * is_typed
     read = how_read(system, text)
     return click.style(text, bold=True) + f", read as {read} ({system.unit})" * bool(read)
 

@@ -11,7 +11,7 @@ from glassloop.cli.plotting import save_plots
 from glassloop.cli.study_options import Subject, study_options
 
 if TYPE_CHECKING:
-    from agent.settings import Settings
+    from agent.settings.model import Settings
     from agent.studies.simulation import Simulation
 
 
@@ -98,17 +98,15 @@ def _simulations(
     subject: Subject, table: Path | None, shelves: tuple[str, ...], shape: Any, wedge: bool, draws: int
 ) -> list["Simulation"]:
     from agent.objective import WIDEST_ROD
+    from agent.settings.starting import read_shelf
     from agent.studies.simulated_lab import SHELVES, WEDGE_MM, SimulatedLab
     from agent.studies.simulation import Simulation
-    from agent.workspace import read_shelf
     from glasschem.systems import ALLOY
 
     if subject.settings.system.name != ALLOY.name:
         raise GlassloopError("The simulated lab casts alloys. For oxide glasses, use `glassloop replay`.")
     literature, own = subject.with_table(table)[1], subject.workspace and not shelves
-    named = (
-        [subject.settings.components] if own else [read_shelf(text, None)[1] for text in shelves or SHELVES]
-    )
+    named = [subject.settings.components] if own else [read_shelf(ALLOY, text) for text in shelves or SHELVES]
 
     def settings(lab: SimulatedLab, seed: int) -> "Settings":
         given = subject.aiming_at(WIDEST_ROD, seed) if own else lab.settings(seed)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from agent.objective import Aim
-    from agent.settings import Settings
+    from agent.settings.model import Settings
     from agent.workspace import Workspace
 
 
@@ -51,8 +51,8 @@ class Subject:
 
     @classmethod
     def at(cls, folder: Path, oxide: bool) -> Self:
-        from agent.settings import parse_settings
-        from agent.settings_template import settings_text
+        from agent.settings.blank import settings_text
+        from agent.settings.model import parse_settings
         from agent.workspace import Workspace
         from glasschem.systems import ALLOY, OXIDE
 
@@ -61,7 +61,7 @@ class Subject:
                 raise GlassloopError("--oxide was given, but this campaign is of alloys.")
             return cls(workspace, workspace.settings, workspace.literature())
         system, shelf = (OXIDE, ["SiO2", "B2O3"]) if oxide else (ALLOY, ["Zr", "Cu"])
-        return cls(None, parse_settings(settings_text(system, shelf, 0)), system.literature())
+        return cls(None, parse_settings(settings_text(system, shelf)), system.literature())
 
     def read(self, table: Path) -> "pd.DataFrame":
         from glassloop.campaign import log_notes
@@ -86,7 +86,7 @@ class Subject:
 
     def aiming_at(self, aim: "Aim", seed: int) -> "Settings":
         """The settings for one draw of a study, with this one aim and no limits."""
-        from agent.settings import ObjectiveSettings
+        from agent.settings.sections import ObjectiveSettings
 
         wish: dict[str, Any] = {"maximise" if aim.sense > 0 else "minimise": [aim.name]}
         wish = wish if aim.target is None else {"target": {aim.name: aim.target}}

@@ -7,17 +7,12 @@ import click
 
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import Schema
-from glasschem.systems import OXIDE
 from glassloop.cli.common import print_json, print_table, progress
 from glassloop.cli.plotting import save_plots
 from glassloop.cli.study_options import Subject, oxide_option, study_options
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from surrogates.validation import Fold
-
-_LITERATURE_TARGETS = ("dmax_mm", "tg_k", "screen")
 
 
 @click.command()
@@ -65,13 +60,19 @@ def validate(
         say("Loading the models")
         import pandas as pd
 
+        from agent.studies.cross_validation import folds_of_results, folds_of_table
         from flows.studies import run_jobs
-        from lab_interface.plots.studies import validation_plots
+        from lab_interface.plots.studies import validation_panels
         from surrogates.validation import is_by_publication, predict_fold, scores
 
-        judged, jobs = _folds(subject, table, literature, targets, folds)
-        if not jobs:
-            raise GlassloopError(f"There are too few results in {judged} to hold any out.")
+        if subject.workspace and not literature and not table:
+            judged = "this campaign's log (--literature judges its literature)"
+            jobs = folds_of_results(subject.workspace, targets, folds)
+        else:
+            judged, rows = (
+                (table.name, subject.read(table)) if table else ("the literature", subject.literature)
+            )
+            jobs = folds_of_table(rows, subject.settings, targets, folds, judged)
         predictions = pd.concat(run_jobs("Folds", predict_fold, jobs, dask, say), ignore_index=True)
     if as_json:
         print_json(scores(predictions))
@@ -80,39 +81,8 @@ def validate(
         groups = "publications" if cited else "sets of components"
         click.echo(f"Cross-validation on {judged}. Grouped folds hold out whole {groups}.\n")
         _show(scores(predictions), schema)
-    save_plots(plot, f"Cross-validation on {judged}", validation_plots(predictions, schema))
-
-
-def _folds(
-    subject: Subject, table: Path | None, literature: bool, targets: tuple[str, ...], count: int
-) -> tuple[str, list["Fold"]]:
-    """What is judged, in words, and its folds."""
-    from agent.evidence import read_evidence, results_of
-    from agent.training import design_of
-    from surrogates.quantities import own_properties
-    from surrogates.validation import SPLITS, lab_folds, literature_folds
-
-    system, design = subject.settings.system, design_of(subject.settings)
-    if subject.workspace and not literature and not table:
-        with subject.workspace.log() as log:
-            evidence = read_evidence(results_of(log), log.material)
-        wanted = targets or ("screen", *system.properties)
-        by_split = (
-            lab_folds(evidence, subject.literature, system, design, wanted, split, count) for split in SPLITS
-        )
-        return "this campaign's log (--literature judges its literature)", [
-            fold for folds in by_split for fold in folds
-        ]
-    rows = subject.read(table) if table else subject.literature
-    wanted = tuple(dict.fromkeys(targets or (*_LITERATURE_TARGETS, *own_properties(system.schema))))
-    # One fit of a large oxide literature gives every property.
-    together = [wanted] if system.name == OXIDE.name else [(name,) for name in wanted]
-    return table.name if table else "the literature", [
-        fold
-        for names in together
-        for split in SPLITS
-        for fold in literature_folds(rows, system, design, names, split, count)
-    ]
+    plots = [(one.figure, [one.title, one.caption]) for one in validation_panels(predictions, schema)]
+    save_plots(plot, f"Cross-validation on {judged}", plots)
 
 
 def _show(scores: "pd.DataFrame", schema: Schema) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from agent.declarations import name_of
+from agent.settings.declarations import name_of
 from db.books import Cells
 from db.entries import Logged
 from db.fields import dmax_text
+from glasschem import display
 from glasschem.errors import shown
 from glasschem.schema.schema import Schema
 from lab_interface.entry_text import headline
@@ -57,6 +58,8 @@ class Change:
             if cell is None
             else shown(cell)
             if isinstance(cell, str)
+            else display.temperature_text(cell, ".8g")
+            if self.unit == "K"
             else f"{cell:.10g} {self.unit}".strip()
             for cell in (self.old, self.new)
         ]
@@ -126,8 +129,9 @@ class ImportReport:
         if self.offers:
             name, unit = self.offers[0].name, self.offers[0].unit
             lines.append(
-                f"A column of numbers counts once it is declared, in Settings or in campaign.toml: "
-                f"[properties.{name_of(name)}]" + f', then unit = "{unit}"' * bool(unit) + "."
+                f"A column of numbers counts once it is declared in the settings: properties.{name_of(name)}"
+                + f", with the unit {unit}" * bool(unit)
+                + "."
             )
         if self.bare_samples:
             lines.append(f"New samples with no result yet: {listed(self.bare_samples)}.")

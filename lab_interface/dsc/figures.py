@@ -1,7 +1,11 @@
 """The figures that an analysis is summed up in."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
+
+from db.fields import TEMPERATURES
+from glasschem import display
 
 # Each with its label, unit and digits.
 FIGURES = {
@@ -13,6 +17,20 @@ FIGURES = {
     "trg": ("Trg", "", 3),
     "gamma": ("Gamma", "", 3),
 }
+
+
+def shown_figures(found: Mapping[str, Any]) -> dict[str, tuple[str, str, str]]:
+    """By name: each one's label, its value or nothing, and its unit."""
+    shown = {}
+    for name, (label, unit, digits) in FIGURES.items():
+        value = found[name] and (display.temperature(found[name]) if name in TEMPERATURES else found[name])
+        shown[name] = label, "" if value is None else f"{value:.{digits}f}", unit and display.degrees()
+    return shown
+
+
+def shown_note(note: str) -> str:
+    """Notes are stored with their file, so one that names a temperature has it in K."""
+    return re.sub(r"(?<= at )(\d+) K", lambda found: display.temperature_text(float(found[1])), note)
 
 
 def derived_figures(found: Mapping[str, Any]) -> dict[str, float | None]:

@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from db.fields import TEMPERATURES
+from glasschem.display import degrees, temperature, temperature_text
 from glasschem.schema.schema import SHARED
 from lab_interface.dsc.analysis import DscAnalysis
 from lab_interface.dsc.curve import Corner, Curve, Line
@@ -20,7 +21,7 @@ _MOST_SEGMENTS = 12
 
 def _thinned(segment: Segment) -> tuple[list[float], list[float]]:
     every = -(-len(segment.signal) // _MOST_POINTS)
-    return segment.temperature_k[::every].round(3).tolist(), segment.signal[::every].tolist()
+    return temperature(segment.temperature_k[::every]).round(3).tolist(), segment.signal[::every].tolist()
 
 
 def _signal(curve: Curve, line: Line, temperatures_k: np.ndarray) -> list[float]:
@@ -35,9 +36,9 @@ def _draw_corner(figure: go.Figure, curve: Curve, corner: Corner, name: str, col
     reach_k = np.sign(inwards_k) * max(corner.width_k, 0.015 * np.ptp(curve.temperature_k))
     baseline_k = at_k + reach_k * np.linspace(-1.7, 0.8, 8)
     tangent_k = at_k + inwards_k * np.array([-0.15, 0, 1.0])
-    text = f"{name} {at_k:.1f} K"
+    text = f"{name} {temperature_text(at_k, '.1f')}"
     figure.add_scatter(
-        x=[*baseline_k.tolist(), None, *tangent_k.tolist()],
+        x=[*temperature(baseline_k).tolist(), None, *temperature(tangent_k).tolist()],
         y=[*_signal(curve, corner.baseline, baseline_k), None, *_signal(curve, corner.tangent, tangent_k)],
         mode="lines",
         line={"color": colour, "width": 1.3},
@@ -47,7 +48,7 @@ def _draw_corner(figure: go.Figure, curve: Curve, corner: Corner, name: str, col
     )
     # Each label goes on the side away from its peak, where the plot is empty.
     figure.add_annotation(
-        x=at_k,
+        x=temperature(at_k),
         y=_signal(curve, corner.baseline, np.array([at_k]))[0],
         text=text,
         font_color=colour,
@@ -63,12 +64,11 @@ def overlay_traces(named: Sequence[tuple[str, DscAnalysis, Mapping[str, Any]]]) 
     layers = []
     for name, analysis, values in named:
         segment = analysis.segment or analysis.trace.segments[0]
-        marks = {SHARED[key].label: values[key] for key in TEMPERATURES if values.get(key)}
+        marks = {SHARED[key].label: temperature(values[key]) for key in TEMPERATURES if values.get(key)}
         signal = -segment.signal if analysis.exo == "down" else segment.signal
-        layers.append(
-            Layer(name + " (sign unknown)" * (not analysis.exo), segment.temperature_k, signal, marks)
-        )
-    return overlay(layers, "Temperature (K)", "Heat flow, scaled, exo up")
+        name += " (sign unknown)" * (not analysis.exo)
+        layers.append(Layer(name, temperature(segment.temperature_k), signal, marks))
+    return overlay(layers, f"Temperature ({degrees()})", "Heat flow, scaled, exo up")
 
 
 def plot_trace(analysis: DscAnalysis, edits: Mapping[str, float | None] | None = None) -> go.Figure:
@@ -79,7 +79,7 @@ def plot_trace(analysis: DscAnalysis, edits: Mapping[str, float | None] | None =
     trace, edits = analysis.trace, edits or {}
     unit = f" ({label(trace.signal_unit)})" if trace.signal_unit else ""
     direction = f", exothermic {analysis.exo}" if analysis.exo else ""
-    figure = new_figure("Temperature (K)", f"Heat flow{unit}{direction}", height=440)
+    figure = new_figure(f"Temperature ({degrees()})", f"Heat flow{unit}{direction}", height=440)
     rate = f", {analysis.heating_rate_k_min:g} K/min" if analysis.heating_rate_k_min else ""
     figure.update_layout(
         title={"text": label(trace.name + rate), "font_size": 14},
@@ -97,7 +97,7 @@ def plot_trace(analysis: DscAnalysis, edits: Mapping[str, float | None] | None =
             name=f"{segment.number}: {segment.kind}",
             line={"color": INK if main else GREY, "width": 1.5},
             visible=True if main or analysis.segment is None else "legendonly",
-            hovertemplate="%{x:.1f} K, %{y:.4g}<extra></extra>",
+            hovertemplate=f"%{{x:.1f}} {degrees()}, %{{y:.4g}}<extra></extra>",
         )
     if found := analysis.found:
         corners = (
@@ -111,6 +111,8 @@ def plot_trace(analysis: DscAnalysis, edits: Mapping[str, float | None] | None =
                 _draw_corner(figure, curve, corner, name, colour)
     for name in TEMPERATURES:
         if at_k := edits.get(name):
-            text = f"{SHARED[name].label} {at_k:.1f} K, edited"
-            figure.add_vline(at_k, line={"color": GREY, "width": 1, "dash": "dash"}, annotation_text=text)
+            text = f"{SHARED[name].label} {temperature_text(at_k, '.1f')}, edited"
+            figure.add_vline(
+                temperature(at_k), line={"color": GREY, "width": 1, "dash": "dash"}, annotation_text=text
+            )
     return figure

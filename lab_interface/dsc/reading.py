@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from glasschem.display import ZERO_CELSIUS_K
 from glasschem.errors import GlassloopError
 from lab_interface.blocks import Block, export_text, find_blocks, read_columns, split
 from lab_interface.dsc.columns import Layout, find_layout, heading_choices
@@ -18,7 +19,7 @@ from lab_interface.dsc.header import (
     stated_rate_k_min,
 )
 from lab_interface.dsc.segments import breaks, cut, make_segment
-from lab_interface.dsc.trace import MAX_RATE_K_MIN, ZERO_CELSIUS_K, Segment, Trace, check_values
+from lab_interface.dsc.trace import MAX_RATE_K_MIN, Segment, Trace, check_values
 from lab_interface.files import check_size
 
 MIN_POINTS = 20

@@ -6,7 +6,6 @@ import numpy as np
 
 from glasschem.errors import GlassloopError
 
-ZERO_CELSIUS_K = 273.15
 MAX_TEMPERATURE_K = 3500.0
 MAX_SIGNAL = 1e12
 MAX_RATE_K_MIN = 1e7  # chip calorimeters reach a few million

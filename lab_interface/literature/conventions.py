@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from db.fields import ZERO_CELSIUS_K
+from glasschem.display import ZERO_CELSIUS_K
 from glasschem.errors import GlassloopError
 from glasschem.schema.numbers import read_number
 from glasschem.schema.spelling import Cell

@@ -1,7 +1,6 @@
 """Looking up what has been published: by formula, by its components, or by name or reference."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +14,7 @@ from glasschem.formula import trade_formula
 from glasschem.limits import MAX_FORMULA_LENGTH
 from glasschem.literature.reports import CLASSES
 from glasschem.literature.rulings import ruled
+from glasschem.queries import as_cited, matching
 from glasschem.schema.numbers import Bound
 from glasschem.systems import MaterialSystem
 
@@ -79,19 +79,14 @@ def _select(
     reports: pd.DataFrame, system: MaterialSystem, query: str, within: float | None
 ) -> tuple[str, pd.DataFrame]:
     which, formulas = pd.factorize(reports["formula"])
-    with suppress(GlassloopError):
-        names = [system.component(word) for word in re.split(r"[\s,;-]+", query.strip(" ,;-"))]
-        fractions = system.blends(formulas).over(names)
-        # Those of nothing else come first.
-        order = np.argsort(-fractions.sum(1).round(6)[which], kind="stable")
-        return f"every {system.noun} with {', '.join(names)}", reports.iloc[
-            order[(fractions.min(1) > 0)[which][order]]
-        ]
+    if found := matching(query, formulas, system):
+        ranks = found[1][which]
+        return found[0], reports.iloc[np.argsort(ranks, kind="stable")[: np.isfinite(ranks).sum()]]
     named = _has(reports["name"], query)
     try:
         formula = system.format(system.parse(query))
     except GlassloopError as error:
-        rows = reports[named | _has(reports["source"], query)]
+        rows = reports[named | _has(reports["source"], as_cited(query))]
         if rows.empty and re.match(r"[\d(]*[A-Z][a-z]?\d", query):
             raise error from None
         return f"'{query}' in a name or a reference", reports[
@@ -101,7 +96,7 @@ def _select(
     reach = min(np.sort(distances)[:_NEAREST].max(initial=0), _REACH) if within is None else within
     rows = reports.assign(distance=distances[which])
     rows = rows[(rows["distance"] <= reach) | (named & (not trade_formula(query)))]
-    return f"{formula}, and what is within {reach:.3g} {system.unit} of it", rows.sort_values(
+    return f"{system.shown(formula)}, and what is within {reach:.3g} {system.unit} of it", rows.sort_values(
         ["distance", "formula"], kind="stable"
     )
 

@@ -51,6 +51,7 @@ _TEXTS = {
     ),
     "name": (r"(?:trade|common|alloy)?name",),
 }
+UNDECLARED = "Columns that count once the settings declare them"
 _ROWS_EXPLAINED = 200
 _ONLY_A_DIAMETER = "Rows with a rod's diameter but no structure (for a critical one, call the column Dmax)"
 
@@ -142,9 +143,7 @@ class _Reader:
             "Columns that are not used": [
                 c.header for c in unused if not all(is_blank(row[c.index]) for row in body.values())
             ],
-            "Columns that count once campaign.toml declares them": [
-                c.header for c in self.numeric if not find(c.header, self.system.schema)
-            ],
+            UNDECLARED: [c.header for c in self.numeric if not find(c.header, self.system.schema)],
             "Rows that give nothing to learn from": sorted(body.keys() - {*reports.index, *firsts}),
             **{words: [n for n in rows if n not in firsts] for words, rows in self.remarks.items()},
             "More rows that are left out": [problem.row for problem in problems[_ROWS_EXPLAINED:]],

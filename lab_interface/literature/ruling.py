@@ -12,7 +12,6 @@ from glasschem.literature.reports import CLASSES, impossible
 from glasschem.literature.rulings import Ruling, is_of, ruled
 from glasschem.schema.numbers import Bound, sides
 from glasschem.schema.spelling import squash
-from glasschem.schema.units import unit_name
 from glasschem.systems import MaterialSystem
 from lab_interface.plausibility import Answer, doubts, query
 from lab_interface.tables.vocabulary import YES_NO
@@ -101,4 +100,4 @@ def _read_value(name: str, text: str, system: MaterialSystem) -> tuple[str, floa
             f"A literature has {', '.join((*CLASSES, *system.properties))}, but no {column}."
         )
     item = system.schema[column]
-    return column, *(sides(item.checked(item.read(text, unit_name(item.unit)))) if text else (None, None))
+    return column, *(sides(item.checked(item.read(text, item.typed_unit(text)))) if text else (None, None))

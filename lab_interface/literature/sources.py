@@ -7,6 +7,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -20,12 +21,14 @@ from db.entries import IMPORTER, Entry
 from db.fields import RESULT_FIELDS
 from db.log import Log
 from db.sources import BUNDLED, OWN, Source
+from glasschem.display import STANDARD, showing
 from glasschem.errors import GlassloopError
 from glasschem.evidence import without_outliers
 from glasschem.literature.reports import ABOUT_REPORTS, CLASSES, other_columns, reports_of
 from glasschem.progress import Progress, silent
 from glasschem.systems import MaterialSystem
-from lab_interface.literature.reading import read_published
+from lab_interface.literature import catalogue, public
+from lab_interface.literature.reading import UNDECLARED, read_published
 from lab_interface.literature.ruling import take_back_idle
 from lab_interface.tables import sheets
 from lab_interface.tables.headers import read_header
@@ -36,6 +39,7 @@ _SQLITE = b"SQLite format 3\0"
 IsOwn = Callable[[Entry], bool]
 
 
+@showing(STANDARD)
 def make_source(
     given: sheets.Source,
     system: MaterialSystem,
@@ -44,7 +48,14 @@ def make_source(
     progress: Progress = silent,
     is_own: IsOwn = lambda entry: False,
 ) -> Source:
-    """From a table, a campaign's folder or log, or the word `bundled`."""
+    """From a table, a campaign's folder or log, the word `bundled`, or a name in the catalogue.
+
+    A public table's `about` has the settings that it `declares`.
+    """
+    if table := catalogue.table_named(given):
+        given = table.download()
+    if known := catalogue.recognised(given):
+        return _of_public(*known, system, name, progress)
     unit = options.temperature_unit if options else None
     if isinstance(given, str) and given == BUNDLED:
         return Source.bundled(system)
@@ -61,6 +72,22 @@ def make_source(
     reading, origin = read_published(given, system, options, progress, is_own), sheets.name_of(given)
     name = name or (OWN if isinstance(given, pd.DataFrame) else Path(origin).stem)
     return source_of(reading.reports, system, name, origin, reading.notes, unit)
+
+
+def _of_public(
+    table: catalogue.PublicTable,
+    file: sheets.Upload,
+    system: MaterialSystem,
+    name: str | None,
+    progress: Progress,
+) -> Source:
+    readable, settings, notes = public.prepared(table, file, system)
+    reading = read_published(readable, system, progress=progress)
+    notes += [note for note in reading.notes if not note.startswith(UNDECLARED)]
+    source = source_of(
+        reading.reports, system, name or table.name, table.url, [f"Its licence: {table.licence}.", *notes]
+    )
+    return replace(source, about={**source.about, "declares": settings})
 
 
 def _is_in_our_columns(table: pd.DataFrame, system: MaterialSystem) -> bool:
@@ -144,6 +171,8 @@ def add(
     """The log is written to only at the end, so results can be recorded meanwhile."""
     with workspace.log() as log:
         source = make_source(given, log.material, name, options, progress, _own_results(log))
+        if declares := source.about.get("declares"):
+            workspace.configure(declares)
         library.add_source(log, source, who)
     return source
 

@@ -37,7 +37,7 @@ def effect_text(effect: float, name: str, item: Property) -> str:
         return f"×{effect:.2f}"
     if name == "p_bulk":
         return f"{round(100 * effect):+d} points"
-    return f"{effect:+{item.digits}} {item.unit}".strip()
+    return f"{effect:+{item.digits}} {item.shown_unit}".strip()
 
 
 def start_text(explanation: Explanation) -> str:
@@ -96,7 +96,7 @@ def _shap_panel(explanation: Explanation, name: str) -> Panel:
 
 
 def _summary_panel(explanation: Explanation) -> Panel:
-    name, unit, table = explanation.name, explanation.surrogate.system.unit, explanation.shap_summary
+    name, unit, table = explanation.name, explanation.surrogate.system.shown_unit, explanation.shap_summary
     amounts = table.groupby("component")["amount"]
     table = table.assign(level=amounts.rank(pct=True))[amounts.transform("max") > 0]
     order = table[name].abs().groupby(table["component"]).mean().sort_values().index
@@ -109,7 +109,7 @@ def _summary_panel(explanation: Explanation) -> Panel:
         marker={"color": table["level"], "colorscale": "Viridis", "cmin": 0, "cmax": 1, "colorbar": ends},
         text=[
             label(
-                row["formula"],
+                explanation.surrogate.system.shown(row["formula"]),
                 f"{row['component']} {row['amount']:.3g} {unit}: "
                 + effect_text(row[name], name, explanation.item),
             )
@@ -129,8 +129,8 @@ def _summary_panel(explanation: Explanation) -> Panel:
 
 def _dependence_panel(explanation: Explanation, component: str, curve: pd.DataFrame) -> Panel:
     name, system = explanation.name, explanation.surrogate.system
-    figure = new_figure(f"{component} ({system.unit})", explanation.item.title())
-    low, high = (curve[column] for column in explanation.item.interval)
+    figure = new_figure(f"{component} ({system.shown_unit})", explanation.item.title())
+    low, high = (explanation.item.shown(curve[column]) for column in explanation.item.interval)
     figure.add_scatter(
         x=[*curve["amount"], *curve["amount"][::-1]],
         y=[*low, *high[::-1]],
@@ -148,7 +148,7 @@ def _dependence_panel(explanation: Explanation, component: str, curve: pd.DataFr
             yaxis={"domain": [0.36, 1], "rangemode": "tozero"},
             yaxis2={"domain": [0, 0.27], "range": [0, 1.05], "tickformat": ".0%", "title_text": "p_bulk"},
         )
-    own = explanation.composition.as_dict()[component]
+    own = system.shown_amounts(explanation.composition)[component]
     figure.add_shape(x0=own, x1=own, y0=0, y1=1, yref="paper", type="line", line={"color": AMBER, "width": 1})
     peers = " The dashed line is the partial dependence: the mean over the peers."
     return Panel(
@@ -162,14 +162,16 @@ def _add_curves(
     figure: go.Figure, explanation: Explanation, curve: pd.DataFrame, name: str, axis: str
 ) -> None:
     shared = {"x": curve["amount"], "yaxis": axis, "mode": "lines", "showlegend": axis == "y"}
+    drawn = curve.filter([name, f"peers_{name}"])
+    drawn = explanation.item.shown(drawn) if name == explanation.name else drawn
     if f"peers_{name}" in curve:
         dashed = {"color": GREY, "dash": "dash"}
-        figure.add_scatter(y=curve[f"peers_{name}"], name="Peers", line=dashed, hoverinfo="skip", **shared)
+        figure.add_scatter(y=drawn[f"peers_{name}"], name="Peers", line=dashed, hoverinfo="skip", **shared)
     system = explanation.surrogate.system
     hover = [
-        label(f"{row['amount']:.3g} {system.unit}", prediction_text(row, explanation.item))
+        label(f"{row['amount']:.3g} {system.shown_unit}", prediction_text(row, explanation.item))
         for row in curve.to_dict("records")
     ]
     figure.add_scatter(
-        y=curve[name], name=f"This {system.noun}", line_color=TEAL, text=hover, hoverinfo="text", **shared
+        y=drawn[name], name=f"This {system.noun}", line_color=TEAL, text=hover, hoverinfo="text", **shared
     )

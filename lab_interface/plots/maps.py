@@ -9,13 +9,14 @@ import plotly.graph_objects as go
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
+from glasschem.display import temperature_text
 from glasschem.errors import GlassloopError
 from glasschem.evidence import findings, uncontradicted
 from glasschem.schema.schema import Schema
-from glasschem.systems import MaterialSystem
+from glasschem.systems import MaterialSystem, shown_formula
 from lab_interface.plots.labels import chance_text, known, measured_text, prediction_text
 from lab_interface.plots.style import AMBER, GREY, INK, Panel, label
-from lab_interface.plots.ternary import add_points, ternary_map, triangle_grid
+from lab_interface.plots.ternary import Triangle, add_points, ternary_map, triangle_grid
 from surrogates.features.points import Points
 
 if TYPE_CHECKING:
@@ -47,7 +48,17 @@ def corners_around(composition: Composition, shelf: Sequence[str]) -> list[Compo
 
 
 def corner_name(system: MaterialSystem, corner: Composition) -> str:
-    return corner.components[0] if len(corner.components) == 1 else system.format(corner)
+    return corner.components[0] if len(corner.components) == 1 else system.shown(corner)
+
+
+def triangle_of(system: MaterialSystem, corners: Sequence[Composition]) -> Triangle:
+    return Triangle([corner_name(system, corner) for corner in corners], system.shown_unit)
+
+
+def mixtures(system: MaterialSystem, section: Blends, shares: np.ndarray) -> Blends:
+    """The compositions at these shares of a section's three corners, which are in the shown unit."""
+    moles = shares / (section.fractions @ system.shown_weights(section.components))
+    return Blends(section.components, moles / moles.sum(1, keepdims=True).clip(1e-12) @ section.fractions)
 
 
 def check_corners(corners: Sequence[Composition]) -> None:
@@ -58,7 +69,7 @@ def check_corners(corners: Sequence[Composition]) -> None:
 def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str) -> list[Panel]:
     """The property `name`, the chance of the glass that it needs, and the width of its interval."""
     system, section, shares = surrogate.system, Blends.of(corners), triangle_grid()
-    grid = Blends(section.components, shares @ section.fractions)
+    grid = mixtures(system, section, shares)
     screen = "p_bulk" if name == "dmax_mm" else "p_glass"
     item = surrogate.predictable(name)
     table = surrogate.estimate(grid, [screen, name])
@@ -70,13 +81,13 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
         None
         if hidden
         else label(
-            system.format(composition), prediction_text(row, item), f"p_glass {chance_text(row['p_glass'])}"
+            system.shown(composition), prediction_text(row, item), f"p_glass {chance_text(row['p_glass'])}"
         )
         for composition, row, hidden in zip(
             grid.compositions(), table.to_dict("records"), covered, strict=True
         )
     ]
-    names = [corner_name(system, corner) for corner in corners]
+    triangle = triangle_of(system, corners)
     low, high = (table[column] for column in item.interval)
     quantity, unlikely = item.label, (table[screen] < _UNLIKELY).to_numpy()
     spread, spread_title = (
@@ -86,18 +97,19 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
     )
 
     # One extreme corner, such as pure silica, would take most of the colours. A peak of Dmax is the point.
-    likely = table[name] if unlikely.all() else table[name][~unlikely]
+    shown = item.shown(table[name])
+    likely = shown if unlikely.all() else shown[~unlikely]
     limits = tuple(likely.quantile([0, 1] if name == "dmax_mm" else [0.01, 0.99]))
     clipped = "" if name == "dmax_mm" else " The highest and lowest 1% share the end colours."
 
     def draw(values: pd.Series, title: str, **options: Any) -> go.Figure:
-        return ternary_map(names, shares, values.to_numpy(), title, hover=hover, **options)
+        return ternary_map(triangle, shares, values.to_numpy(), title, hover=hover, **options)
 
     panels = [
         Panel(
             f"Predicted {quantity}",
             f"Pale where {screen} is under {_UNLIKELY:.0%}.{clipped} {surrogate.terms}".strip(),
-            draw(table[name], item.title(), faded=unlikely, limits=limits),
+            draw(shown, item.title(), faded=unlikely, limits=limits),
         ),
         Panel(
             f"Chance of {'a bulk glass' if screen == 'p_bulk' else 'a glass'} ({screen})",
@@ -113,15 +125,16 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
     if name == "tl_k":
         liquidus_k = pd.Series(Points(grid).alloys.melts.liquidus_k)
         texts = [
-            text and label(system.format(one), f"{value:.0f} K, calculated")
+            text and label(system.shown(one), f"{temperature_text(value)}, calculated")
             for text, one, value in zip(hover, grid.compositions(), liquidus_k, strict=True)
         ]
         panels.append(
             Panel(
                 "Calculated liquidus",
                 "From a model of the liquid and the Materials Project's compounds. It shows "
-                "where eutectics and compounds lie, but is often 170 K out, and far more with P, Pd or Pt.",
-                ternary_map(names, shares, liquidus_k.to_numpy(), item.title(), hover=texts),
+                "where eutectics and compounds lie, but is often 170 degrees out, and far more with P, Pd "
+                "or Pt.",
+                ternary_map(triangle, shares, item.shown(liquidus_k.to_numpy()), item.title(), hover=texts),
             )
         )
     for kind, (symbol, colour) in reversed(_KINDS.items()):
@@ -135,14 +148,15 @@ def add_star(
     panels: Sequence[Panel], corners: Sequence[Composition], composition: Composition, system: MaterialSystem
 ) -> None:
     """Mark the composition that some maps were drawn around."""
-    at = _shares(Blends.of([composition]), Blends.of(corners))
+    at = _shares(system, Blends.of([composition]), Blends.of(corners))
     for panel in panels:
         add_points(panel.figure, at, f"This {system.noun}", None, "star", "red", size=15)
 
 
-def _shares(blends: Blends, section: Blends) -> np.ndarray:
+def _shares(system: MaterialSystem, blends: Blends, section: Blends) -> np.ndarray:
     """Where compositions fall on a section, as shares of its three corners."""
     shares = np.clip(blends.over(section.components) @ np.linalg.pinv(section.fractions), 0, None)
+    shares = shares * (section.fractions @ system.shown_weights(section.components))
     return shares / np.maximum(shares.sum(1, keepdims=True), 1e-12)
 
 
@@ -152,10 +166,9 @@ def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
     published = surrogate.known["sample"].isna().to_numpy()
     table = pd.concat([ours, surrogate.known[published]], ignore_index=True)
     blends = surrogate.system.blends(ours["formula"]).join(surrogate.known_blends[published])
-    fractions, shares = blends.over(section.components), _shares(blends, section)
-    near = (
-        50 * (np.abs(fractions - shares @ section.fractions).sum(1) + 1 - fractions.sum(1)) <= _NEAR_SECTION
-    )
+    fractions, shares = blends.over(section.components), _shares(surrogate.system, blends, section)
+    on_section = mixtures(surrogate.system, section, shares).fractions
+    near = 50 * (np.abs(fractions - on_section).sum(1) + 1 - fractions.sum(1)) <= _NEAR_SECTION
     table, shares = table[near], shares[near]
     own, glass = table["sample"].notna(), (table["glass"] == 1) | (table["bulk"] == 1)
     failed = ~glass & ((table["glass"] == 0) | table["dmax_at_most_mm"].notna() | (table["bulk"] == 0))
@@ -179,5 +192,6 @@ def _known_text(row: Mapping[str, Any], schema: Schema) -> str:
             low = high = row[item.column]
         if known(low) or known(high):
             values.append(f"{item.label} {measured_text(low, high, item)}")
-    name = f"{row['sample']}, {row['formula']}" if isinstance(row["sample"], str) else row["formula"]
+    formula = shown_formula(row["formula"])
+    name = f"{row['sample']}, {formula}" if isinstance(row["sample"], str) else formula
     return label(f"{name}: {row['kind'].lower()}", f"Measured {', '.join(values)}" if values else "")

@@ -11,6 +11,7 @@ from agent.standing.checks import agreement
 from agent.standing.status import Status
 from glasschem.schema.items import Property
 from glasschem.schema.schema import Schema
+from glasschem.systems import shown_formula
 from lab_interface.entry_text import describe_conditions
 from lab_interface.plots.labels import measured_text, prediction_text
 from lab_interface.plots.style import AMBER, GREY, INK, RULE, TEAL, Panel, label, new_figure
@@ -53,12 +54,13 @@ def _progress(status: Status, targets: Mapping[str, float], schema: Schema) -> P
         )
     else:
         aim = status.aims[0]
+        best, best_so_far = (schema[aim].shown(table[name]) for name in ("best", "best_so_far"))
         figure = new_figure("Round", _shown_title(schema[aim]), _HEIGHT)
         line = {"shape": "hv", "color": TEAL, "width": 2.5}
-        figure.add_scatter(x=rounds, y=table["best_so_far"], name="Best so far", mode="lines", line=line)
+        figure.add_scatter(x=rounds, y=best_so_far, name="Best so far", mode="lines", line=line)
         figure.add_scatter(
             x=rounds,
-            y=table["best"],
+            y=best,
             name="Best of the round",
             mode="markers",
             marker={"color": AMBER, "size": 9},
@@ -66,12 +68,16 @@ def _progress(status: Status, targets: Mapping[str, float], schema: Schema) -> P
             hoverinfo="y+text",
         )
         if aim in targets:
-            figure.add_hline(targets[aim], line={"color": GREY, "dash": "dot"}, annotation_text="target")
+            figure.add_hline(
+                schema[aim].shown(targets[aim]), line={"color": GREY, "dash": "dot"}, annotation_text="target"
+            )
         if aim == "dmax_mm":
             figure.update_yaxes(rangemode="tozero")
             caption = f"{_BOUND} {caption}"
         else:  # a change within the scatter of a measurement should not fill the plot
-            figure.update_yaxes(autorangeoptions_include=table["best"].median() * np.array([0.98, 1.02]))
+            figure.update_yaxes(
+                autorangeoptions_include=schema[aim].shown(table["best"].median() * np.array([0.98, 1.02]))
+            )
     figure.update_xaxes(type="category", showgrid=False)
     return Panel("Progress by round", caption, figure)
 
@@ -92,13 +98,13 @@ def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float], 
     for on_front, name, colour, size in ((False, "Beaten", GREY, 6), (True, "Pareto front", AMBER, 10)):
         rows = status.pareto[status.pareto["on_front"] == on_front]
         figure.add_scatter(
-            x=rows[across],
-            y=rows[up],
+            x=schema[across].shown(rows[across]),
+            y=schema[up].shown(rows[up]),
             name=name,
             mode="markers",
             marker={"color": colour, "size": size},
             text=[
-                label(row["sample"], row["formula"], describe_conditions(row, schema))
+                label(row["sample"], shown_formula(row["formula"]), describe_conditions(row, schema))
                 for row in rows.to_dict("records")
             ],
             hoverinfo="x+y+text",
@@ -106,7 +112,11 @@ def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float], 
         )
     for name, add_line in ((across, figure.add_vline), (up, figure.add_hline)):
         if name in targets:
-            add_line(targets[name], line={"color": GREY, "dash": "dot"}, annotation_text="target")
+            add_line(
+                schema[name].shown(targets[name]),
+                line={"color": GREY, "dash": "dot"},
+                annotation_text="target",
+            )
     caption = "This lab's samples. None beats one on the front in one aim without losing in another."
     caption += f" {_BOUND}" * ("dmax_mm" in (across, up))
     return Panel(f"Trade-off: {schema[across].label} and {schema[up].label}", caption, figure)
@@ -114,6 +124,8 @@ def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float], 
 
 def _checks(item: Property, checks: pd.DataFrame) -> Panel:
     rows, diameters = checks.tail(_LATEST_CHECKS), item.column == "dmax_mm"
+    texts = [_check_text(item, row) for row in rows.to_dict("records")]
+    rows = rows.assign(**item.shown(rows[["predicted", "low", "high", "measured_low", "measured_high"]]))
     low, high = rows["measured_low"], rows["measured_high"]
     measured = low.fillna(high)
     figure = new_figure(item.title("Predicted "), item.title("Measured "), _HEIGHT)
@@ -146,7 +158,7 @@ def _checks(item: Property, checks: pd.DataFrame) -> Panel:
             **bar,
         },
         error_y={"array": (high - low).clip(lower=0).fillna(0), "arrayminus": np.zeros(len(rows)), **bar},
-        text=[_check_text(item, row) for row in rows.to_dict("records")],
+        text=texts,
         hoverinfo="text",
     )
     figure.update_layout(showlegend=False)
@@ -164,8 +176,8 @@ def _check_text(item: Property, row: Mapping[str, Any]) -> str:
         zip((item.column, *item.interval), (row["predicted"], row["low"], row["high"]), strict=True)
     )
     return label(
-        f"{row['sample']}, {row['formula']}",
+        f"{row['sample']}, {shown_formula(row['formula'])}",
         f"Predicted {prediction_text({**row, **predicted}, item)}"
-        + f", for {row['proposed']}" * (row["proposed"] != row["formula"]),
+        + f", for {shown_formula(row['proposed'])}" * (row["proposed"] != row["formula"]),
         f"Measured {measured_text(row['measured_low'], row['measured_high'], item)}",
     )

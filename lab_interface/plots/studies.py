@@ -12,7 +12,8 @@ from sklearn.metrics import roc_curve
 from agent.studies.replay import Replayed
 from glasschem.schema.items import Property
 from glasschem.schema.schema import Schema
-from lab_interface.plots.style import GREY, TEAL, TEMPLATE, label, new_figure
+from glasschem.systems import shown_formula
+from lab_interface.plots.style import GREY, TEAL, TEMPLATE, Panel, label, new_figure
 from surrogates.validation import CHANCES
 
 Captioned = tuple[go.Figure, list[str]]
@@ -21,25 +22,24 @@ _HEIGHT = 440
 _CAVEATS = {"bulk": "Alloys published as ribbons count as failures here, though many were never cast."}
 
 
-def validation_plots(predictions: pd.DataFrame, schema: Schema) -> Iterator[Captioned]:
+def validation_panels(predictions: pd.DataFrame, schema: Schema) -> Iterator[Panel]:
     """Parity and calibration for each property; ROC and calibration for each yes-or-no outcome."""
     for target, rows in predictions.groupby("target", sort=False):
         if target not in CHANCES:
-            name = schema[target].label
-            yield _parity(rows, schema[target]), [f"{name}: each point was predicted without being seen."]
-            yield (
-                _coverage(rows),
-                [f"{name}: honest intervals follow the dashed line. Below it, they are too narrow."],
+            name, honest = (
+                schema[target].label,
+                "Honest intervals follow the dashed line. Below it, they are too narrow.",
             )
+            yield Panel(
+                f"{name}: parity",
+                "Each point was predicted without being seen.",
+                _parity(rows, schema[target]),
+            )
+            yield Panel(f"{name}: intervals", honest, _coverage(rows))
         elif rows["measured"].nunique() > 1:
-            yield _roc(rows), [f"{CHANCES[target]}: the ROC curve. Chance follows the dashed line."]
-            yield (
-                _reliability(rows),
-                [
-                    f"{CHANCES[target]}: honest probabilities follow the dashed line.",
-                    _CAVEATS.get(target, ""),
-                ],
-            )
+            honest = f"Honest probabilities follow the dashed line. {_CAVEATS.get(target, '')}".strip()
+            yield Panel(f"{CHANCES[target]}: ROC curve", "Chance follows the dashed line.", _roc(rows))
+            yield Panel(f"{CHANCES[target]}: calibration", honest, _reliability(rows))
 
 
 def table_parity(predictions: pd.DataFrame, target: str) -> Captioned:
@@ -77,10 +77,11 @@ def _splits(rows: pd.DataFrame) -> Iterator[tuple[dict[str, object], pd.DataFram
 
 
 def _parity(rows: pd.DataFrame, item: Property) -> go.Figure:
+    rows = rows.assign(**item.shown(rows[["measured", "predicted"]]))
     ends = (rows["measured"].min(), rows["measured"].max())
     figure = _against_diagonal(item.title("Measured "), item.title("Predicted "), ends)
     for look, part in _splits(rows):
-        text = part["formula"].map(label)
+        text = part["formula"].map(shown_formula).map(label)
         figure.add_scatter(
             x=part["measured"],
             y=part["predicted"],

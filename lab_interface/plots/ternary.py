@@ -1,6 +1,7 @@
 """Filled maps on a triangle, whose corners may be pure components or mixtures."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
@@ -14,6 +15,15 @@ _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _TOP = _CORNERS[2, 1]
 # This many points are drawn small, so that the map shows between them.
 _CROWD = 100
+# The most characters of a name that fit along an edge.
+_LONGEST = 36
+
+
+class Triangle(NamedTuple):
+    """The names of the left, right and top corners, and the unit of their shares."""
+
+    corners: Sequence[str]
+    unit: str
 
 
 def triangle_grid(steps: int = 40) -> np.ndarray:
@@ -23,7 +33,7 @@ def triangle_grid(steps: int = 40) -> np.ndarray:
 
 
 def ternary_map(
-    corners: Sequence[str],
+    triangle: Triangle,
     shares: np.ndarray,
     values: np.ndarray,
     scale_title: str,
@@ -71,7 +81,7 @@ def ternary_map(
             hoverinfo="skip",
             showlegend=False,
         )
-    _add_frame(figure, corners)
+    _add_frame(figure, triangle)
     if hover is not None:
         told = [index for index, text in enumerate(hover) if text]
         figure.add_scatter(
@@ -115,7 +125,7 @@ def add_points(
     )
 
 
-def _add_frame(figure: go.Figure, corners: Sequence[str]) -> None:
+def _add_frame(figure: go.Figure, triangle: Triangle) -> None:
     """Blank out what lies outside the triangle, and draw its edges, grid and labels."""
     plain = {"hoverinfo": "skip", "showlegend": False, "mode": "lines"}
     for edge, beyond in ((0, -0.02), (1, 1.02)):
@@ -140,12 +150,19 @@ def _add_frame(figure: go.Figure, corners: Sequence[str]) -> None:
     figure.add_scatter(x=x, y=y, line={"color": INK, "width": 1}, **plain)
     x, y, text = zip(*ticks, strict=True)
     figure.add_scatter(x=x, y=y, text=text, textfont={"color": GREY, "size": 11}, **plain | {"mode": "text"})
-    places = [(-0.04, -0.08, "left"), (1.04, -0.08, "right"), (0.5, _TOP + 0.05, "center")]
-    for name, (x, y, anchor) in zip(corners, places, strict=True):
+    places = [(-0.04, -0.15, "left"), (1.04, -0.15, "right"), (0.5, _TOP + 0.05, "center")]
+    # Each edge's numbers are the share of the corner that they rise towards.
+    edges = [(0.15, 0.49, -60, "← {}"), (0.5, -0.085, 0, "{} →"), (0.85, 0.49, 60, "← {}")]
+    for name, (x, y, anchor), (*middle, angle, text) in zip(triangle.corners, places, edges, strict=True):
         figure.add_annotation(x=x, y=y, text=f"<b>{label(name)}</b>", xanchor=anchor, showarrow=False)
+        named = label(
+            f"{name.removesuffix(' wt%') if len(name) <= _LONGEST else 'The mixture'} ({triangle.unit})"
+        )
+        turned = {"textangle": angle, "font_size": 11, "showarrow": False}
+        figure.add_annotation(x=middle[0], y=middle[1], text=text.format(named), **turned)
     hidden = {"visible": False, "constrain": "domain"}
     figure.update_layout(
         xaxis={"range": [-0.06, 1.06], **hidden},
-        yaxis={"range": [-0.12, _TOP + 0.09], "scaleanchor": "x", **hidden},
+        yaxis={"range": [-0.19, _TOP + 0.09], "scaleanchor": "x", **hidden},
         margin={"l": 4, "r": 4, "t": 30, "b": 4},
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
-from lab_interface.plots.maps import corner_name
+from lab_interface.plots.maps import mixtures, triangle_of
 from lab_interface.plots.style import Panel, label
 from lab_interface.plots.ternary import ternary_map, triangle_grid
 from surrogates.model import Surrogate
@@ -24,22 +24,21 @@ _MEANINGS["B4"] = "Four-fold boron"
 def unit_panels(surrogate: Surrogate, corners: Sequence[Composition]) -> list[Panel]:
     """A map of each unit that occurs, at each glass's predicted Tg; or none, where the model has no units."""
     section, shares = Blends.of(corners), triangle_grid(30)
-    grid = Blends(section.components, shares @ section.fractions)
+    grid = mixtures(surrogate.system, section, shares)
     if not has_units(Blends(grid.components, grid.fractions.mean(0, keepdims=True))).all():
         return []
     # A corner of pure modifier has no network to count.
     shares, grid = shares[has_units(grid)], grid[has_units(grid)]
     table = surrogate.estimate(grid, ["p_glass", "tg_k"])
     units = structural_units(grid, table["tg_k"].to_numpy())
-    formulas = [surrogate.system.format(each) for each in grid.compositions()]
-    names = [corner_name(surrogate.system, corner) for corner in corners]
+    formulas = [surrogate.system.shown(each) for each in grid.compositions()]
     return [
         Panel(
             f"{unit} units",
             f"{_MEANINGS[unit]}, in percent of the Si and B atoms. "
             "Calculated at the predicted Tg, not measured.",
             ternary_map(
-                names,
+                triangle_of(surrogate.system, corners),
                 shares,
                 units[unit].to_numpy(),
                 f"{unit} (%)",

@@ -4,6 +4,7 @@ import numpy as np
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
+from glasschem.display import degrees, temperature
 from glasschem.viscosity import LEVEL
 from lab_interface.plots.style import AMBER, GREY, INK, TEAL, Panel, label, new_figure
 from surrogates.explain.neighbours import REACH, nearest_rows
@@ -20,10 +21,11 @@ def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Pan
     points_k = surrogate.estimate(blend, list(curve))[list(curve)].iloc[0]
     asked_k = np.linspace(0.98 * points_k.min(), 1.12 * points_k.max(), _TEMPERATURES)
     median, low, high = surrogate.viscosity(blend, asked_k.tolist())[:, 0]
-    figure = new_figure("Temperature (K)", "log₁₀ of the viscosity in Pa·s")
+    figure = new_figure(f"Temperature ({degrees()})", "log₁₀ of the viscosity in Pa·s")
+    asked = temperature(asked_k)
     band = {"fill": "toself", "fillcolor": TEAL, "opacity": 0.2, "mode": "none", "hoverinfo": "skip"}
-    figure.add_scatter(x=np.r_[asked_k, asked_k[::-1]], y=np.r_[low, high[::-1]], **band)
-    figure.add_scatter(x=asked_k, y=median, mode="lines", line_color=TEAL, hoverinfo="x+y")
+    figure.add_scatter(x=np.r_[asked, asked[::-1]], y=np.r_[low, high[::-1]], **band)
+    figure.add_scatter(x=asked, y=median, mode="lines", line_color=TEAL, hoverinfo="x+y")
     known = surrogate.known
     has_any = known.reindex(columns=list(curve)).notna().any(axis=1).to_numpy()
     distances, rows = (
@@ -33,22 +35,24 @@ def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Pan
     )
     for glass in known[has_any].iloc[rows[distances <= REACH]].to_dict("records"):
         figure.add_scatter(
-            x=[glass.get(name) for name in curve],
+            x=[temperature(glass.get(name, np.nan)) for name in curve],
             y=list(curve.values()),
             mode="markers",
             marker_color=AMBER if glass["source"] == "this lab" else GREY,
-            hovertext=label(f"{glass['formula']} ({glass['source']})"),
+            hovertext=label(f"{surrogate.system.shown(glass['formula'])} ({glass['source']})"),
             hoverinfo="text+x",
         )
     ours = surrogate.evidence.reindex(columns=["formula", "low", LEVEL]).dropna()
     ours = ours[ours["formula"] == surrogate.system.format(composition)]
-    figure.add_scatter(x=ours["low"], y=ours[LEVEL], mode="markers", marker_color=AMBER, hoverinfo="x+y")
     figure.add_scatter(
-        x=points_k,
+        x=temperature(ours["low"]), y=ours[LEVEL], mode="markers", marker_color=AMBER, hoverinfo="x+y"
+    )
+    figure.add_scatter(
+        x=temperature(points_k),
         y=list(curve.values()),
         mode="markers+text",
         marker={"color": INK, "symbol": "diamond"},
-        text=[f"  {schema[name].label} {points_k[name]:.0f} K" for name in curve],
+        text=[f"  {schema[name].label} {schema[name].quantity(points_k[name])}" for name in curve],
         textposition="top right",
         hoverinfo="skip",
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agent.workspace import Workspace
 from db.results import EXPORTED
+from glasschem.display import STANDARD, showing
 from glasschem.errors import GlassloopError, shown
 from glasschem.saving import save
 from lab_interface.files import ZIP, read_bytes
@@ -35,6 +36,7 @@ def export_bytes(workspace: Workspace, kind: str = "csv", name: str = "campaign"
     return _export(workspace, kind, name)[0]
 
 
+@showing(STANDARD)
 def _export(workspace: Workspace, kind: str, name: str) -> tuple[bytes, int]:
     if kind not in (*FORMATS, "eln"):
         raise GlassloopError(f"Cannot export as '{kind}'. End the name in .csv, .tsv, .xlsx or .eln.")

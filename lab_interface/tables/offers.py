@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from agent.declarations import declared, name_of
+from agent.settings.declarations import declared, name_of
 from glasschem.errors import GlassloopError
 from glasschem.schema.headers import find
 from glasschem.schema.spelling import Cell, plain

@@ -1,9 +1,9 @@
 """Tables that are not imported: lists of formulas, and tables of features."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from glasschem.errors import GlassloopError
 from glasschem.schema.numbers import number_readings
@@ -50,6 +50,22 @@ def read_formulas(source: Source, system: MaterialSystem | None = None) -> list[
     problems.raise_any()
     if not formulas:
         raise GlassloopError(f"{name} holds no formulas. Write one on each line.")
+    return formulas
+
+
+def formulas_given(given: Any, system: MaterialSystem) -> list[str]:
+    """From a program: one formula or many, a table with a row for each, or the amounts of one by name."""
+    import pandas as pd
+
+    if isinstance(given, pd.Series) and pd.api.types.is_numeric_dtype(given):
+        given = given.to_dict()
+    if isinstance(given, Mapping):
+        given = pd.DataFrame([given] if all(map(pd.api.types.is_scalar, given.values())) else given)
+    if not isinstance(given, pd.DataFrame):
+        return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    formulas = read_formulas(given, system) if len(given) else []
+    if len(formulas) != len(given):
+        raise GlassloopError(f"Only {len(formulas):,} of the table's {len(given):,} rows have a composition.")
     return formulas
 
 

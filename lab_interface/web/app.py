@@ -1,8 +1,8 @@
-"""The web app of one campaign."""
+"""The web app."""
 
 import mimetypes
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -14,6 +14,8 @@ from agent.workspace import Workspace
 from glasschem.errors import GlassloopError
 from lab_interface.web import (
     batch,
+    campaigns,
+    guided_start,
     instrument_files,
     literature,
     overview,
@@ -24,9 +26,9 @@ from lab_interface.web import (
     settings,
     tables,
 )
-from lab_interface.web.jobs import Job
-from lab_interface.web.rendering import PLOTLY_JS, STATIC, render
+from lab_interface.web.rendering import PLOTLY_JS, ROOT, STATIC, render
 from lab_interface.web.security import Guard
+from lab_interface.web.served import CampaignFolder, Served, StartRound, root_of
 from lab_interface.web.visit import HeldFiles, Visit
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -46,22 +48,51 @@ _PAGES = (
 
 def create_app(
     folder: str | os.PathLike[str],
-    start_round: Callable[[], str | None],
+    start_round: StartRound,
     host: str = "127.0.0.1",
     password: str | None = None,
     prefect_url: str | None = None,
+    proxies: Mapping[str, str] | None = None,
 ) -> FastAPI:
-    """`start_round` blocks until a round ends, and may say what it did. `host` is the address listened on."""
+    """The app of one campaign. `host` is the address listened on, and `proxies` are for downloads."""
+    served = Served(Workspace.open(folder), start_round)
+    app = _app(lambda _: served, "", host, password, proxies)
+    app.state.prefect_url, app.state.campaigns = prefect_url, None
+    return app
+
+
+def create_folder_app(
+    folder: CampaignFolder,
+    host: str = "127.0.0.1",
+    password: str | None = None,
+    proxies: Mapping[str, str] | None = None,
+) -> FastAPI:
+    """The app of a folder: a list of its campaigns, the guided start, and each campaign's pages."""
+    app = _app(
+        lambda request: folder.open(request.path_params["campaign"]),
+        root_of("") + "{campaign}",
+        host,
+        password,
+        proxies,
+    )
+    app.state.prefect_url, app.state.campaigns = None, folder
+    for module in (campaigns, guided_start):
+        app.include_router(module.router)
+    return app
+
+
+def _app(
+    served: Callable[[Request], Served],
+    prefix: str,
+    host: str,
+    password: str | None,
+    proxies: Mapping[str, str] | None,
+) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.middleware("http")(Guard(host, password))
-    app.state.workspace = Workspace.open(folder)
-    app.state.rounds = Job("The round")
-    app.state.start_round = start_round
-    app.state.adding = Job("Adding the source")
-    app.state.held_files = HeldFiles()
-    app.state.prefect_url = prefect_url
+    app.state.served, app.state.held_files, app.state.proxies = served, HeldFiles(), proxies
     for module in _PAGES:
-        app.include_router(module.router)
+        app.include_router(module.router, prefix=prefix)
 
     @app.get("/plotly.js")
     def plotly() -> Response:
@@ -93,6 +124,10 @@ def _trouble(request: Request, error: Exception) -> Response:
             f"glassloop met a fault of its own ({type(error).__name__}). No saved result is lost.",
         )
     template = "trouble_part.html" if "x-part" in request.headers else "trouble.html"
-    workspace = request.app.state.workspace
-    page = render(template, visit=Visit(request, workspace), campaign=workspace.folder.name, message=message)
-    return HTMLResponse(page, status)
+    state = request.app.state
+    served = getattr(request.state, "served", None) if state.campaigns else state.served(request)
+    ROOT.set(served.root if served else "")
+    campaign = served and served.workspace.folder.name
+    return HTMLResponse(
+        render(template, visit=Visit(request, served), campaign=campaign, message=message), status
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from agent.chances import with_chances
+from agent.chances import as_proposed
 from agent.standing.status import status
 from db.log import Log
 from glasschem.composition import components_of
@@ -26,6 +26,8 @@ _RAW = "raw_"
 
 @router.get("/batch")
 def show_batch(visit: ThisVisit, round: int | None = None) -> Response:
+    # Read before the log is: if the round ends in between, the page reloads and misses nothing.
+    running = visit.served.rounds.running
     with visit.workspace.log() as log, log.snapshot():
         proposals, rounds = log.proposals(), log.rounds()
         measured = {file.sample for file in log.suggestions() if file.state != "rejected"}
@@ -36,9 +38,11 @@ def show_batch(visit: ThisVisit, round: int | None = None) -> Response:
     is_misfit = not {"outgrown", "out_of_reach"}.isdisjoint(stored.get("summary", ()))
     return visit.page(
         "batch.html",
+        running=running,
+        ended=visit.served.rounds if visit.text("started") and not running else None,
         numbers=numbers,
         round=stored,
-        proposals=with_chances(proposals[ours].to_dict("records"), stored.get("summary", {})),
+        proposals=as_proposed(proposals[ours].to_dict("records"), stored.get("summary", {})),
         advice=_advice(visit) if number == max(numbers, default=0) and is_misfit else [],
         has_files=proposals[ours]["sample"].isin(measured).any(),
         open_elsewhere=proposals[~ours & proposals["open"]].groupby("round").size().to_dict(),

@@ -7,20 +7,20 @@ from functools import partial
 from typing import Any
 
 from db.entries import Entry
-from db.fields import ZERO_CELSIUS_K
+from glasschem.display import UNITS, ZERO_CELSIUS_K, degrees
 from glasschem.errors import GlassloopError
 from glasschem.schema.items import Property
 from glasschem.schema.numbers import read_number
 from glasschem.schema.schema import SHARED, Schema
 from glasschem.schema.units import unit_name
-from glasschem.systems import MaterialSystem
+from glasschem.systems import MaterialSystem, system_of
 from lab_interface.entry_text import read_fields
 from lab_interface.xrd.scan import ANODES
 
 
 @dataclass(frozen=True)
 class Field:
-    """`kind` is text, number, date, lines or, with `choices` (value: label), a list to choose from."""
+    """`kind` is text, number, date, lines, tick or, with `choices` (value: label), a list to choose from."""
 
     name: str
     label: str
@@ -39,7 +39,12 @@ def field_of(name: str, schema: Schema) -> Field:
         blank = {} if name == "melt_method" else {"": "Not stated"}
         return Field(name, item.title(), choices=blank | {one: one[0].upper() + one[1:] for one in choices})
     if isinstance(item, Property) and item.takes_bounds:  # a tablet's number pad has no > or -
-        return Field(name, item.title(), hint=item.hint or "A value, or a bound such as >5.")
+        return Field(
+            name,
+            item.title(),
+            hint=re.sub(r"[.,]? ?[Ii]n K,? or like \d+C", "", item.hint).lstrip(".")
+            or "A value, or a bound such as >5.",
+        )
     return Field(
         name,
         item.title(),
@@ -122,18 +127,43 @@ def record_fields(kind: str, specimens: Mapping[str, str], schema: Schema) -> li
     if kind in ("xrd", "edx"):
         fields = [replace(item, required=True) for item in fields]
     measured = specimen_field(specimens, required=kind != "edx") if not process and kind != "melt" else []
-    return [*measured, *_with_choice_of_unit(fields), *(_FIELDS[name] for name in _SIGNED)]
+    return [*measured, *_with_choice_of_unit(fields, schema), *(_FIELDS[name] for name in _SIGNED)]
 
 
-def _with_choice_of_unit(fields: Sequence[Field]) -> list[Field]:
-    kelvin = [place for place, item in enumerate(fields) if item.label.endswith("(K)")]
-    fields = [replace(item, label=item.label.removesuffix(" (K)")) for item in fields]
+def _with_choice_of_unit(fields: Sequence[Field], schema: Schema) -> list[Field]:
+    kelvin = [
+        place for place, item in enumerate(fields) if item.name in schema and schema[item.name].unit == "K"
+    ]
+    fields = [
+        replace(item, label=item.label.removesuffix(f" ({degrees()})")) if place in kelvin else item
+        for place, item in enumerate(fields)
+    ]
     return [*fields[: kelvin[-1] + 1], _UNIT, *fields[kelvin[-1] + 1 :]] if kelvin else fields
 
 
 def usual_unit(kind: str) -> str:
-    """Furnaces are set in °C, while the campaign speaks of transitions in kelvin."""
-    return "C" if kind == "quench" else "K"
+    """Furnaces are set in °C, whatever unit the campaign shows."""
+    return "C" if kind == "quench" or UNITS.get().celsius else "K"
+
+
+def as_shown(values: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
+    """To fill in boxes whose labels have their units."""
+    return {
+        name: round(schema[name].shown(value), 6) if name in schema and isinstance(value, float) else value
+        for name, value in values.items()
+    }
+
+
+def with_degrees(texts: Mapping[str, str], schema: Schema, unit: str | None = None) -> dict[str, str]:
+    """Each temperature that states no unit gets the form's: "K", "C", or by default the shown one."""
+    suffix = {"K": "K", "C": "°C"}.get(unit or "", degrees())
+    is_needed = "°C" in (suffix, degrees())
+    bare = [
+        name
+        for name in texts
+        if name in schema and schema[name].unit == "K" and re.search(r"[\d.,]$", texts[name])
+    ]
+    return {**texts, **{name: f"{texts[name]} {suffix}" for name in bare if is_needed}}
 
 
 def proposed_values(proposal: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
@@ -182,7 +212,7 @@ def correction_form(entry: Entry, schema: Schema) -> tuple[list[Field], dict[str
     for name, value in entry.filled.items():
         if name in schema and schema[name].unit == "K":
             in_celsius = unit == "C" and not isinstance(value, str)
-            values[name] = f"{value - ZERO_CELSIUS_K:.10g} °C" if in_celsius else f"{_as_text(value)} K"
+            values[name] = f"{value - ZERO_CELSIUS_K:.10g} °C" if in_celsius else f"{as_text(value)} K"
     filled = [
         name for name in (*schema.items, *_FIELDS) if values.get(name) is not None and name not in _SIGNED
     ]
@@ -196,8 +226,9 @@ def correction_form(entry: Entry, schema: Schema) -> tuple[list[Field], dict[str
         fields.insert(
             0, Field("sample", "Specimen or sample", hint="Change it to move the entry.", required=True)
         )
+    values["edx"] = entry.edx and system_of(entry.edx).with_unit(entry.edx)
     values["sample"] = entry.specimen or entry.sample
-    fields = _with_choice_of_unit(fields)
+    fields = _with_choice_of_unit(fields, schema)
     return fields, as_texts({item.name: values.get(item.name) for item in fields})
 
 
@@ -214,23 +245,21 @@ def changed_fields(
 
 
 def as_texts(values: Mapping[str, Any]) -> dict[str, str]:
-    return {name: _as_text(value) for name, value in values.items()}
+    return {name: as_text(value) for name, value in values.items()}
 
 
-def _as_text(value: object) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, list):
-        return " ".join(map(_as_text, value))
+        return " ".join(map(as_text, value))
     return f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
 def read_form(fields: Sequence[Field], typed: Mapping[str, str], schema: Schema) -> dict[str, Any]:
     """What was typed in some fields, as the values of an entry."""
     texts = {item.name: typed.get(item.name, "").strip() for item in fields if item != _UNIT}
-    if typed.get(_UNIT.name) == "C":
-        for name, text in texts.items():
-            if name in schema and schema[name].unit == "K" and re.search(r"[\d.,]$", text):
-                texts[name] = f"{text} °C"
-    return read_fields(texts, schema)
+    if texts.get("edx"):
+        system_of(texts["edx"]).check_unit(texts["edx"])
+    return read_fields(with_degrees(texts, schema, typed.get(_UNIT.name)), schema)
 
 
 def read_reader_options(kind: str, typed: Mapping[str, str]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from db.fields import TEMPERATURES
 from glasschem.errors import GlassloopError
 from lab_interface import instruments
-from lab_interface.dsc.figures import FIGURES, derived_figures
+from lab_interface.dsc.figures import derived_figures, shown_figures
 from lab_interface.entry_text import describe_suggestion, headline
 from lab_interface.web import forms
 from lab_interface.web.samples import sample_page
@@ -90,7 +90,7 @@ def plot(visit: ThisVisit, number: int) -> Response:
         figure=figure,
         found=found,
         edits=edits,
-        figures=FIGURES,
+        figures=shown_figures(found) if file.kind == "dsc" else {},
         temperatures=TEMPERATURES,
     )
 

@@ -6,10 +6,12 @@ from fastapi import APIRouter, Response
 
 from agent.literature import rulings_in
 from glasschem.errors import GlassloopError
+from glasschem.progress import Progress
 from glasschem.systems import MaterialSystem
 from lab_interface.literature import finding, ruling, sources
+from lab_interface.literature.catalogue import CATALOGUE
 from lab_interface.tables.options import TableOptions
-from lab_interface.web.forms import SIGNATURE, Field, read_decimal
+from lab_interface.web.forms import SIGNATURE, Field, read_decimal, with_degrees
 from lab_interface.web.predictions import models_for
 from lab_interface.web.tables import option_fields
 from lab_interface.web.visit import PAGE_ROWS, ThisVisit, Visit
@@ -29,10 +31,14 @@ def add(visit: ThisVisit) -> Response:
         chosen: dict[str, Any] = {
             one.name: visit.text(one.name) or None for one in option_fields(workspace.system)
         }
-        given, options = "bundled" if visit.text("bundled") else visit.file(), TableOptions(**chosen)
-        if not visit.request.app.state.adding.start(
-            lambda progress: sources.summary(sources.add(workspace, given, name, options, who, progress))
-        ):
+        table, proxies = CATALOGUE.get(visit.text("public")), visit.request.app.state.proxies
+        given, options = "bundled" if visit.text("bundled") or table else visit.file(), TableOptions(**chosen)
+
+        def work(progress: Progress) -> str:
+            source = table.download(proxies) if table else given
+            return sources.summary(sources.add(workspace, source, name, options, who, progress))
+
+        if not visit.served.adding.start(work):
             raise GlassloopError("Another source is being added. Add this one when it has finished.")
     except GlassloopError as error:
         return _page(visit, error, form_at_fault="add")
@@ -41,7 +47,7 @@ def add(visit: ThisVisit) -> Response:
 
 @router.get("/adding")
 def adding(visit: ThisVisit) -> dict[str, bool | str]:
-    return visit.request.app.state.adding.state
+    return visit.served.adding.state
 
 
 @router.post("/remove")
@@ -60,6 +66,7 @@ def update(visit: ThisVisit) -> Response:
 def rule(visit: ThisVisit) -> Response:
     action = "overrule" if visit.text("action") == "overrule" else "strike"
     formula, name, value, who, why = map(visit.text, ("formula", "property", "value", "who", "why"))
+    value = with_degrees({name: value}, visit.workspace.system.schema)[name]
     try:
         said = ruling.rule(visit.workspace, action, formula, name, value, who, why, visit.answered())
     except GlassloopError as error:
@@ -81,7 +88,7 @@ def distrusted(visit: ThisVisit) -> Response:
 
 
 def _page(visit: Visit, error: GlassloopError | None = None, **context: Any) -> Response:
-    job = visit.request.app.state.adding
+    job = visit.served.adding
     # Read before the log is: if the work ends in between, the page reloads and misses nothing.
     running = job.running
     (library, system), query = visit.workspace.library(), visit.text("q")
@@ -99,13 +106,14 @@ def _page(visit: Visit, error: GlassloopError | None = None, **context: Any) -> 
                 "page": page,
                 "reports": [(row, finding.said(row, system)) for row in rows],
             }
-            values["formula"] = rows[0]["formula"] if rows else ""
+            values["formula"] = system.with_unit(rows[0]["formula"]) if rows else ""
     except GlassloopError as problem:
         error, context["form_at_fault"] = problem, "find"
     return visit.page(
         "literature.html",
         error,
         library=library,
+        public=[one for one in CATALOGUE.values() if one.system == system.name],
         rulings=rulings_in(library),
         running=running,
         ended=ended,

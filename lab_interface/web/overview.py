@@ -6,7 +6,6 @@ from fastapi import APIRouter, Response
 
 from glasschem.errors import GlassloopError
 from lab_interface.report import overview, report_html, waiting_work
-from lab_interface.web.security import is_loopback
 from lab_interface.web.visit import ThisVisit, download
 
 router = APIRouter()
@@ -14,8 +13,7 @@ router = APIRouter()
 
 @router.get("/")
 def show(visit: ThisVisit) -> Response:
-    request = visit.request
-    rounds = request.app.state.rounds
+    rounds = visit.served.rounds
     # Read before the log is: if the round ends in between, the page reloads and misses nothing.
     running = rounds.running
     try:
@@ -27,7 +25,7 @@ def show(visit: ThisVisit) -> Response:
         running=running,
         ended=rounds if visit.text("round") and not running else None,
         # Prefect listens on loopback only, so its link is of no use to a tablet.
-        prefect_url=request.app.state.prefect_url if is_loopback(request.url.hostname or "") else None,
+        prefect_url=visit.request.app.state.prefect_url if visit.is_local else None,
         **overview(visit.workspace),
     )
 

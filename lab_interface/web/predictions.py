@@ -12,13 +12,13 @@ from agent.chances import moulds_of
 from agent.training import current_models
 from agent.workspace import Workspace
 from db.library import read_library
-from glasschem.composition import Composition
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED, Schema
 from glasschem.slips import formula_doubts, how_read
+from lab_interface.analyses import explanation_of, map_of, read_corners
 from lab_interface.entry_text import read_conditions
 from lab_interface.plots import maps
-from lab_interface.web.forms import Field, field_of
+from lab_interface.web.forms import Field, field_of, with_degrees
 from lab_interface.web.visit import PAGE_ROWS, ThisVisit, Visit
 
 if TYPE_CHECKING:
@@ -42,19 +42,22 @@ def predicted(visit: ThisVisit) -> Response:
     from agent.predicting import predictions
 
     texts, surrogate = _formulas(visit), models_for(visit)
-    moulds_mm = moulds_of(visit.workspace, surrogate.system)
+    system = surrogate.system
+    moulds_mm = moulds_of(visit.workspace, system)
     rows = (
         predictions(texts, surrogate, visit.workspace.settings, moulds_mm).to_dict("records") if texts else []
     )
     for row in rows:
         row |= {
             "formula": row["read_as"],
-            "typed": how_read(surrogate.system, row["formula"]) and row["formula"],
+            "typed": (how_read(system, row["formula"]) or system.shown_unit != system.unit)
+            and system.with_unit(row["formula"]),
         }
     return visit.part(
         "predictions.html",
         rows=rows,
         screen=surrogate.screen_name,
+        stated=_stated(visit, surrogate.system.schema),
         terms=surrogate.conditions and surrogate.terms,
     )
 
@@ -68,7 +71,7 @@ def show_maps(visit: ThisVisit, around: str = "") -> Response:
             corners = maps.corners_around(system.parse(around or shelf[0]), shelf)
             names = (maps.corner_name(system, corner) for corner in corners)
             visit.typed |= dict(zip(_CORNERS, names, strict=False))
-        _corners(visit)
+        read_corners([visit.text(name) for name in _CORNERS], system)
     except GlassloopError as error:
         return _page(visit, "maps.html", error, fields=fields)
     query = {item.name: visit.text(item.name) for item in fields}
@@ -77,10 +80,9 @@ def show_maps(visit: ThisVisit, around: str = "") -> Response:
 
 @router.get("/maps/part")
 def drawn_maps(visit: ThisVisit, around: str = "") -> Response:
-    system, corners, name = visit.workspace.system, _corners(visit), _shown(visit)
-    panels = maps.map_panels(models_for(visit), corners, name)
-    if around:
-        maps.add_star(panels, corners, system.parse(around), system)
+    corners = [visit.text(name) for name in _CORNERS]
+    read_corners(corners, visit.workspace.system)  # before the models, which take a while
+    panels = map_of(visit.workspace, models_for(visit), corners, _shown(visit), around)
     return visit.part("panels.html", panels=panels)
 
 
@@ -98,12 +100,9 @@ def show_explanation(visit: ThisVisit, formula: str = "") -> Response:
 @router.get("/explain/part")
 def explanation(visit: ThisVisit, formula: str) -> Response:
     from lab_interface.plots.explain import explanation_panels
-    from surrogates.explain.explanation import explain
 
-    composition, name = visit.workspace.system.parse(formula), _shown(visit)
-    explained = explain(
-        models_for(visit), composition, name, moulds_of(visit.workspace, visit.workspace.system)
-    )
+    visit.workspace.system.parse(formula)  # before the models, which take a while
+    explained = explanation_of(visit.workspace, models_for(visit), formula, _shown(visit))
     return visit.part("explanation.html", explanation=explained, panels=explanation_panels(explained))
 
 
@@ -130,7 +129,7 @@ def models_for(visit: Visit) -> "Surrogate":
             workspace.settings.model.recipe,
         )
         schema = log.material.schema
-    conditions = read_conditions(_stated(visit, schema), schema)
+    conditions = read_conditions(with_degrees(_stated(visit, schema), schema), schema)
     return _models_at(workspace, (state, schema.key)).at(conditions)
 
 
@@ -162,11 +161,3 @@ def _shown(visit: Visit) -> str:
     if (name := visit.text("show") or choices[0]) not in choices:
         raise GlassloopError(f"There is no prediction of '{name}'; the choices are {', '.join(choices)}.")
     return name
-
-
-def _corners(visit: Visit) -> list[Composition]:
-    if not all(map(visit.text, _CORNERS)):
-        raise GlassloopError("A map needs three corners.")
-    corners = [visit.workspace.system.parse(visit.text(name)) for name in _CORNERS]
-    maps.check_corners(corners)
-    return corners

@@ -42,8 +42,10 @@ def record(visit: ThisVisit, id: str, form: str) -> Response:
 def correct_composition(visit: ThisVisit, id: str) -> Response:
     def write(log: Log) -> str:
         formula, who, why = map(visit.text, ("formula", "who", "why"))
-        sample = recording.correct_composition(log, id, formula, who, why, visit.answered())
-        return f"{sample} is now {formula}."
+        sample = recording.correct_composition(
+            log, id, log.material.check_unit(formula), who, why, visit.answered()
+        )
+        return f"{sample} is now {log.material.shown(formula)}."
 
     return _submit(visit, id, "composition", write)
 

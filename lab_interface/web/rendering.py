@@ -5,6 +5,7 @@ import math
 import re
 import secrets
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
@@ -16,19 +17,24 @@ import plotly.graph_objects as go
 from markupsafe import Markup
 
 from db.entries import Entry
+from glasschem.display import degrees
 from glasschem.lab_tests import LabTest
 from glasschem.limits import MAX_FILE_BYTES
 from glasschem.literature.references import DOI
 from glasschem.schema.schema import SHARED
-from glasschem.systems import MaterialSystem
+from glasschem.systems import MaterialSystem, shown_formula
+from lab_interface.dsc.figures import shown_note
 from lab_interface.entry_text import describe, describe_conditions, published_text
 from lab_interface.plots.labels import chance_text, known, number_text
+from lab_interface.web import shelves
+from lab_interface.web.wording import form_words
 
 STATIC = Path(__file__).parent / "static"
 PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
+# What the addresses of this visit's campaign begin with.
+ROOT = ContextVar("root", default="")
 
 _AMOUNT = re.compile(r"(?<=[A-Za-z)\]}])(\d+(?:[.,]\d+)?)")
-_OPTION = re.compile(r"(?<![^\s(])--([a-z]+(?:-[a-z]+)?)")
 _STATES = {
     "to_melt": "To melt",
     "to_xrd": "Needs XRD",
@@ -54,9 +60,9 @@ def render_file(template: str, **context: Any) -> str:
 
 
 def link(path: str, **query: object) -> str:
-    """An address in the app. Ids go in the query, where slashes and dots mean nothing."""
+    """An address among a campaign's pages. Ids go in the query, where slashes and dots mean nothing."""
     given = {name: value for name, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given)}" if given else path
+    return ROOT.get() + (f"{path}?{urlencode(given)}" if given else path)
 
 
 def _formula(text: str) -> Markup:
@@ -72,11 +78,6 @@ def _reference(text: object) -> Markup:
     anchor = Markup('<a href="https://doi.org/{}" rel="noreferrer">{}</a>')
     parts = DOI.split(text if isinstance(text, str) else "")
     return Markup().join(anchor.format(quote(part), part) if n % 2 else part for n, part in enumerate(parts))
-
-
-def _form_words(message: object) -> str:
-    """The readers' messages name a command's options. A form's labels start with the same words."""
-    return _OPTION.sub(lambda option: f"“{option[1].replace('-', ' ').capitalize()}”", str(message))
 
 
 def kind_title(kind: str) -> str:
@@ -118,6 +119,19 @@ def _grams(mass_g: float) -> str:
     return f"{mass_g:.{min(4, max(0, 5 - int(math.log10(max(mass_g, 1)))))}f}"
 
 
+def _roughly(count: float) -> str:
+    """To two figures."""
+    count = float(f"{count:.2g}")
+    if count >= 1e15:
+        return f"10^{math.log10(count):.0f}"
+    power = max(int(math.log10(max(count, 1))) // 3 - 1, 0)
+    return (
+        f"{count / 1000 ** (power + 1):g} {('million', 'billion', 'trillion')[power - 1]}"
+        if power
+        else f"{count:,.0f}"
+    )
+
+
 def _moment(stamp: str) -> str:
     moment = datetime.fromisoformat(stamp).astimezone()
     return f"{moment.day} {moment:%b %Y, %H:%M}"
@@ -142,7 +156,9 @@ _ENVIRONMENT.filters |= {
     "chance": chance_text,
     "describe": describe,
     "figure": _figure,
-    "form_words": _form_words,
+    "form_words": form_words,
+    "composition": lambda text: _formula(shown_formula(text)),
+    "note": shown_note,
     "formula": _formula,
     "grams": _grams,
     "kind": kind_title,
@@ -150,6 +166,7 @@ _ENVIRONMENT.filters |= {
     "number": number_text,
     "columns": _columns,
     "published": published_text,
+    "roughly": _roughly,
     "reference": _reference,
     "state": state_text,
     "summary": _summary,
@@ -159,6 +176,8 @@ _ENVIRONMENT.filters |= {
 _ENVIRONMENT.tests["known"] = known
 _ENVIRONMENT.globals |= {
     "MAX_FILE_BYTES": MAX_FILE_BYTES,
+    "degrees": degrees,
+    "shelves": shelves,
     "link": link,
     "new_token": secrets.token_urlsafe,
 }

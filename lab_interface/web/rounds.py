@@ -9,11 +9,10 @@ router = APIRouter()
 
 @router.post("/round")
 def start(visit: ThisVisit) -> Response:
-    state = visit.request.app.state
-    state.rounds.start(lambda _: state.start_round())
+    visit.served.begin_round()
     return visit.go("/", round="started")
 
 
 @router.get("/round")
 def progress(visit: ThisVisit) -> dict[str, bool]:
-    return {"running": visit.request.app.state.rounds.running}
+    return {"running": visit.served.rounds.running}

@@ -3,12 +3,16 @@
 import datetime
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
+import numpy as np
 from fastapi import APIRouter, Response
 
+from agent.chances import as_proposed
 from db.ledger import Ledger
 from glasschem.errors import GlassloopError
+from glasschem.queries import as_cited, matching
 from glasschem.schema.schema import SHARED
 from glasschem.systems import MaterialSystem
 from lab_interface import instruments, recording
@@ -38,7 +42,9 @@ def add_sample(visit: ThisVisit) -> Response:
         if not (visit.text("id") and visit.text("formula")):
             raise GlassloopError("A new sample needs an id and a formula.")
         with visit.workspace.log() as log:
-            recording.add_sample(log, visit.text("id"), visit.text("formula"), visit.answered())
+            recording.add_sample(
+                log, visit.text("id"), log.material.check_unit(visit.text("formula")), visit.answered()
+            )
     except GlassloopError as error:
         return _list_page(visit, error)
     return visit.go("/sample", id=visit.text("id"))
@@ -58,7 +64,11 @@ def sample_page(
         sample, specimen = ledger.find(name)
         proposals, system = log.proposals(), log.material
         files, decisions = instruments.current_files(log, sample), log.decisions(sample)
-    proposal = next(iter(proposals[proposals["sample"] == sample].to_dict("records")), None)
+        summaries = log.rounds().set_index("round")["summary"]
+    proposal = None
+    for number in proposals["round"][proposals["sample"] == sample]:
+        batch = as_proposed(proposals[proposals["round"] == number].to_dict("records"), summaries[number])
+        proposal = next(row for row in batch if row["sample"] == sample)
     specimens = _specimens_of(ledger, sample)
     kinds, schema = forms.kinds_for(system), system.schema
     tabs = {kind: kind_title(kind) for kind in kinds} | {
@@ -76,7 +86,7 @@ def sample_page(
         "operator": who,
         "who": who,
         "specimen": "" if kind in forms.PROCESSES else specimen,
-        "formula": ledger.formula(sample),
+        "formula": system.with_unit(ledger.formula(sample)),
         **(forms.proposed_values(proposal, schema) if proposal else {}),
         "temperatures_in": forms.usual_unit(kind),
     }
@@ -84,7 +94,7 @@ def sample_page(
         (
             file,
             forms.accept_fields(file.kind, specimens, schema),
-            forms.as_texts({**file.suggested, "specimen": file.specimen}),
+            forms.as_texts({**forms.as_shown(file.suggested, schema), "specimen": file.specimen}),
             forms.as_texts(file.options),
         )
         for file in files
@@ -140,10 +150,12 @@ def _list_page(visit: Visit, error: GlassloopError | None = None) -> Response:
 
 def _search(ledger: Ledger, query: str, system: MaterialSystem) -> list[str]:
     """Newest first: the samples that have all its words, or the composition or the old id that it is."""
-    words, named = query.casefold().split(), set()
+    words, samples = as_cited(query).casefold().split(), list(ledger.samples())
+    found = query and samples and matching(query, [ledger.formula(sample) for sample in samples], system)
+    named = set(compress(samples, np.isfinite(found[1]))) if found else set()
     with suppress(GlassloopError):
         composition = system.parse(query)
-        named = {sample for sample in ledger.samples() if ledger.is_of(sample, composition)}
+        named |= {sample for sample in samples if ledger.is_of(sample, composition)}
     return [
         sample
         for sample in reversed(ledger.samples())

@@ -41,24 +41,17 @@ def preview_or_import(visit: ThisVisit) -> Response:
             said = declare_typed(visit)
         if path := set_aside_files(visit.workspace).get(visit.typed.pop("set_aside", "")):
             visit.hold(Upload(path.name, read_bytes(path)))
-        names = ["changed", *(item.name for item in option_fields(visit.workspace.system))]
-        chosen: dict[str, Any] = {name: visit.text(name) or None for name in names}
-        options = TableOptions(
-            **chosen, confirm=visit.answered("confirm"), withdraw=bool(visit.text("withdraw"))
-        )
+        options = typed_options(visit, visit.workspace.system)
         report = import_table(
             visit.workspace, visit.file(), options, dry_run=visit.text("action") != "import"
         )
     except GlassloopError as error:
-        problems = error.problems if isinstance(error, TableError) else []
-        asked = {problem.option for problem in problems} | {name for name in visit.typed if visit.text(name)}
         offers = (
             offers_of(visit.upload, visit.workspace.system, visit.text("sheet") or None)
             if visit.upload
             else []
         )
-        queried = [*visit.answered("confirm"), *(key for problem in problems for key in problem.keys)]
-        return _page(visit, error, asked=asked, queried=queried, offers=offers, said=said)
+        return _page(visit, error, offers=offers, said=said, **questions(visit, error))
     return _page(visit, report=report, offers=report.offers if report.dry_run else [], said=said)
 
 
@@ -88,6 +81,22 @@ def _page(visit: Visit, error: GlassloopError | None = None, **context: Any) -> 
         set_aside=list(set_aside_files(visit.workspace))[:_LISTED],
         **context,
     )
+
+
+def typed_options(visit: Visit, system: MaterialSystem) -> TableOptions:
+    names = ["changed", *(item.name for item in option_fields(system))]
+    chosen: dict[str, Any] = {name: visit.text(name) or None for name in names}
+    return TableOptions(**chosen, confirm=visit.answered("confirm"), withdraw=bool(visit.text("withdraw")))
+
+
+def questions(visit: Visit, error: GlassloopError) -> dict[str, Any]:
+    """The options that a refused table has `asked` for, and the keys of the doubts that it `queried`."""
+    problems = error.problems if isinstance(error, TableError) else []
+    return {
+        "asked": {problem.option for problem in problems}
+        | {name for name in visit.typed if visit.text(name)},
+        "queried": [*visit.answered("confirm"), *(key for problem in problems for key in problem.keys)],
+    }
 
 
 def option_fields(system: MaterialSystem) -> list[Field]:

@@ -10,18 +10,24 @@ from urllib.parse import quote, unquote
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from agent.workspace import Workspace
 from db.log import Log
+from glasschem.display import STANDARD, UNITS
 from glasschem.errors import GlassloopError
 from lab_interface.files import check_size
 from lab_interface.plausibility import NeedsConfirmation
 from lab_interface.tables.sheets import Upload
-from lab_interface.web.rendering import link, render
+from lab_interface.web.rendering import ROOT, link, render
+from lab_interface.web.security import is_loopback
+from lab_interface.web.served import CampaignFolder, Served
 
 PAGE_ROWS = 50
 _HELD_FILES = 5
+# The settings form has most: a box for each key of each declared property.
+_MOST_FIELDS = 2000
 # Browsers drop a cookie of over 4,096 bytes, and one character can take twelve.
 _COOKIE_CHARACTERS = 3800
 _YEAR_S = 365 * 24 * 3600
@@ -47,10 +53,30 @@ class HeldFiles:
 @dataclass
 class Visit:
     request: Request
-    workspace: Workspace
+    # None on the pages that belong to no campaign.
+    _served: Served | None
     # The fields of a posted form or, for a plain visit, of the query.
     typed: dict[str, str] = field(default_factory=dict)
     upload: Upload | None = None
+
+    @property
+    def served(self) -> Served:
+        assert self._served
+        return self._served
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.served.workspace
+
+    @property
+    def campaigns(self) -> CampaignFolder:
+        """None, in the app of one campaign."""
+        return self.request.app.state.campaigns
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the browser is on the computer that runs the app."""
+        return is_loopback(self.request.url.hostname or "")
 
     def text(self, name: str) -> str:
         return self.typed.get(name, "").strip()
@@ -96,16 +122,9 @@ class Visit:
 
     def page(self, template: str, error: GlassloopError | None = None, **context: Any) -> Response:
         """Answer with a page. With an `error`, its form comes back as it was typed."""
-        try:
-            title, bad_settings = self.workspace.settings.title, None
-        except GlassloopError as problem:  # results can still be recorded, and the settings mended
-            title, bad_settings = "", str(problem)
         shared = {
+            **(self._about_campaign() if self._served else {}),
             "visit": self,
-            "system": self.workspace.system,
-            "campaign": self.workspace.folder.name,
-            "title": title,
-            "bad_settings": bad_settings,
             "said": self.cookie("said"),
             "error": error,
             "doubts": error if isinstance(error, NeedsConfirmation) else None,
@@ -114,6 +133,13 @@ class Visit:
         if shared["said"]:
             response.delete_cookie("glassloop_said")
         return response
+
+    def _about_campaign(self) -> dict[str, Any]:
+        about = {"system": self.workspace.system, "campaign": self.workspace.folder.name}
+        try:
+            return about | {"title": self.workspace.settings.title}
+        except GlassloopError as problem:  # results can still be recorded, and the settings mended
+            return about | {"bad_settings": str(problem)}
 
     def part(self, template: str, **context: Any) -> Response:
         """Answer with a piece of a page, which the page fetched once it was showing."""
@@ -149,13 +175,25 @@ def download(data: bytes, name: str) -> Response:
     return Response(data, media_type="application/octet-stream", headers={"Content-Disposition": header})
 
 
-async def read_visit(request: Request) -> Visit:
-    visit = Visit(request, request.app.state.workspace)
+async def _campaign_visit(request: Request) -> Visit:
+    served = request.state.served = await run_in_threadpool(request.app.state.served, request)
+    return await _read(request, served)
+
+
+async def _folder_visit(request: Request) -> Visit:
+    return await _read(request, None)
+
+
+async def _read(request: Request, served: Served | None) -> Visit:
+    """It runs in the request's own task, so the page's thread inherits the root and the units."""
+    ROOT.set(served.root if served else "")
+    UNITS.set(await run_in_threadpool(lambda: served.workspace.units) if served else STANDARD)
+    visit = Visit(request, served)
     if request.method != "POST":
         visit.typed = dict(request.query_params)
         return visit
     held: HeldFiles = request.app.state.held_files
-    async with request.form(max_files=1, max_fields=100) as form:
+    async with request.form(max_files=1, max_fields=_MOST_FIELDS) as form:
         visit.typed = {name: value for name, value in form.items() if isinstance(value, str)}
         if isinstance(file := form.get("file"), UploadFile) and file.filename:
             visit.hold(Upload(file.filename, await file.read()))
@@ -163,4 +201,5 @@ async def read_visit(request: Request) -> Visit:
     return visit
 
 
-ThisVisit = Annotated[Visit, Depends(read_visit)]
+ThisVisit = Annotated[Visit, Depends(_campaign_visit)]
+FolderVisit = Annotated[Visit, Depends(_folder_visit)]

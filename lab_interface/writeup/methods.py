@@ -10,7 +10,7 @@ from typing import Any
 
 from agent.literature import rulings_in
 from agent.objective import Objective
-from agent.settings import Settings, parse_settings
+from agent.settings.model import Settings, parse_settings
 from agent.space.axes import Axes
 from agent.space.steps import Steps
 from agent.standing.checks import agreement

@@ -93,7 +93,7 @@ class Explanation:
         if not len(self._sample):
             return pd.DataFrame(columns=columns), {}
         values, start = shap_values(self._model, self.blend, self._sample, self._players)
-        amounts = _amounts(self._sample, self._players)
+        amounts = self._amounts(self._sample, self._players)
         table = self._effects(self.blend, values, self._players).assign(
             peers_least=amounts.min(0), peers_most=amounts.max(0)
         )
@@ -115,8 +115,9 @@ class Explanation:
         for component in self._players if len(self.composition.amounts) > 1 else ():
             amounts = self.composition.as_dict()[component] + np.linspace(-_REACH, _REACH, 2 * _STEPS + 1)
             amounts = np.unique(amounts.clip(0, 100))
-            curve = self.surrogate.estimate(with_amounts(self.blend, component, amounts / 100), self.outputs)
-            curve.insert(0, "amount", amounts)
+            varied = with_amounts(self.blend, component, amounts / 100)
+            curve = self.surrogate.estimate(varied, self.outputs)
+            curve.insert(0, "amount", self._amounts(varied, (component,))[:, 0])
             if len(self._sample):
                 means = partial_dependence(self._model, self._sample, component, amounts / 100)
                 curve = curve.join(self._unscaled(means).add_prefix("peers_"))
@@ -153,13 +154,14 @@ class Explanation:
 
     def _effects(self, blends: Blends, values: np.ndarray, players: tuple[str, ...]) -> pd.DataFrame:
         return self._unscaled(values.reshape(-1, len(self.outputs))).assign(
-            component=[*players, "Others"] * len(blends), amount=_amounts(blends, players).ravel()
+            component=[*players, "Others"] * len(blends), amount=self._amounts(blends, players).ravel()
         )
 
-
-def _amounts(blends: Blends, players: tuple[str, ...]) -> np.ndarray:
-    own = blends.over(players)
-    return (100 * np.column_stack([own, 1 - own.sum(1)])).round(6).clip(0)
+    def _amounts(self, blends: Blends, players: tuple[str, ...]) -> np.ndarray:
+        """Of each player, and of the rest, in the shown unit."""
+        weights = self.surrogate.system.shown_weights(blends.components)
+        own = Blends(blends.components, blends.percents(weights)).over(players)
+        return np.column_stack([own, 100 - own.sum(1)]).round(6).clip(0)
 
 
 def explain(

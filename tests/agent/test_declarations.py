@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from agent.declarations import KEYS, with_declaration
-from agent.settings import parse_settings
+from agent.settings.declarations import KEYS
+from agent.settings.editing import with_declaration
+from agent.settings.model import parse_settings
 from glasschem.errors import GlassloopError
 from tests.declaring import HARDNESS, LOAD, SPACE
 

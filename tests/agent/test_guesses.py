@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from glasschem.errors import GlassloopError
 from glasschem.rules import RULES
 from glasschem.systems import ALLOY, OXIDE

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.space.grid import SearchSpace
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.space.grid import SearchSpace
 from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate

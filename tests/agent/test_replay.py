@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.studies.replay import Draw, outcome, replay, single_casts
 from agent.studies.replay_protocol import (
     BATCH,

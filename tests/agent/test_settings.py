@@ -1,7 +1,7 @@
 import pytest
 
-from agent.settings import parse_settings
-from agent.settings_template import settings_text
+from agent.settings.blank import settings_text
+from agent.settings.model import parse_settings
 from agent.space.grid import SearchSpace
 from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY
@@ -37,5 +37,5 @@ def test_an_error_names_the_setting_or_the_constraint(lines, cause):
 
 
 def test_the_template_says_what_the_defaults_are():
-    template = parse_settings(settings_text(ALLOY, ["Zr", "Cu", "Al", "Hf"], 0))
+    template = parse_settings(settings_text(ALLOY, ["Zr", "Cu", "Al", "Hf"]))
     assert template.model_dump() == parse_settings(SHELF + '[objective]\nmaximise = "dmax_mm"').model_dump()

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.studies.simulated_lab import SimulatedLab, outcomes
 from agent.studies.simulation import Simulation, odds_by_fifth, simulate
 from glasschem.lab_tests import LabTest

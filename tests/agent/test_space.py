@@ -5,7 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from agent.space import search
 from agent.space.grid import SearchSpace
 from glasschem.errors import GlassloopError

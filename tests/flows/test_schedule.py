@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from agent.settings_checks import never_comes
+from agent.settings.checks import never_comes
 from flows.cron import next_round
 from flows.server import local_server
 from glasschem.errors import GlassloopError
@@ -61,7 +61,7 @@ def crons(client, schedule):
 def round_process():
     def is_round(child):
         with suppress(psutil.NoSuchProcess):  # other tests' children may be ending
-            return "flows.run_process" in child.cmdline()
+            return "flows.round_process" in child.cmdline()
 
     return wait_for(lambda: next(filter(is_round, psutil.Process().children()), None))
 

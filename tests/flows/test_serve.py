@@ -24,7 +24,7 @@ def test_the_schedule_imports_a_dropped_table_and_retrains(user, workspace):
 
         drop_table(workspace)
         set_cron(workspace, "* * * * * */10")  # a sixth field counts seconds
-        wait_for(lambda: user.pids("flows.run_process"))
+        wait_for(lambda: user.pids("flows.round_process"))
         set_cron(workspace, "")
         ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
         query = {"flow_runs": ended, "sort": "START_TIME_ASC"}
@@ -39,9 +39,9 @@ def test_the_schedule_imports_a_dropped_table_and_retrains(user, workspace):
         assert up.prefect.post("/api/deployments/filter", auth=None).status_code == 401
 
         # Ctrl-C, in the middle of a round that the button started.
-        rounds_before = user.pids("flows.run_process")
+        rounds_before = user.pids("flows.round_process")
         up.web.post("/round", headers={"Origin": str(up.web.base_url)})
-        wait_for(lambda: user.pids("flows.run_process") != rounds_before)
+        wait_for(lambda: user.pids("flows.round_process") != rounds_before)
         os.killpg(up.process.pid, signal.SIGINT)
         assert (up.process.stdout.read(), up.process.stderr.read(), up.process.wait()) == (
             "Stopped.\n",
@@ -49,7 +49,7 @@ def test_the_schedule_imports_a_dropped_table_and_retrains(user, workspace):
             0,
         )
     user.assert_no_orphans()
-    user.assert_stayed_on_loopback("flows.server_process", "flows.run_process")
+    user.assert_stayed_on_loopback("flows.server_process", "flows.round_process")
     user.assert_own_prefect_untouched()
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from agent.declarations import with_declaration
 from agent.literature import rulings_in
+from agent.settings.editing import with_declaration
 from db.checking import check_log
 from db.entries import Entry
 from glasschem.errors import GlassloopError

@@ -12,7 +12,7 @@ from botorch.sampling import SobolQMCNormalSampler
 from agent.choosing.batch import BatchSelection
 from agent.choosing.history import History
 from agent.evidence import evidence_of_tests
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from glasschem.evidence import as_evidence
 from glasschem.schema.items import RIBBON_MM
 from glasschem.systems import ALLOY

@@ -6,6 +6,11 @@ const PLOT_CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["t
 // What fits between the margins of A4 and Letter paper.
 const PAPER_WIDTH_PX = 680;
 
+const STOPPED = "The app does not answer, so it has probably been stopped. No saved result is lost. Start glassloop again.";
+// How often a page asks whether long work has ended, and how many silences mean that the app has gone.
+const FOLLOW_MS = 250;
+const SILENCES = 8;
+
 function drawPlots(root) {
   for (const plot of root.querySelectorAll(".plot")) {
     const figure = JSON.parse(plot.previousElementSibling.textContent);
@@ -21,7 +26,7 @@ async function load(part) {
     if (!response.headers.get("Content-Type").startsWith("text/html")) throw new Error(response.statusText);
     part.innerHTML = await response.text();
   } catch {
-    part.innerHTML = '<p class="message error">The app did not answer. Is <code>glassloop serve</code> still running?</p>';
+    part.innerHTML = `<p class="message error">${STOPPED}</p>`;
   }
   drawPlots(part);
   if (part.querySelector("[data-pick]")) offerPicking(part.closest(".waiting"));
@@ -36,7 +41,7 @@ function offerPicking(card) {
     const changed = buttons.filter((button) => Number(box(button).value) && box(button).value !== box(button).defaultValue);
     const shapes = changed.map((button) => {
       const x = Number(box(button).value);
-      const label = { text: `${button.textContent} ${x} K`, textposition: "end", textangle: 0, xanchor: "right", yanchor: "top" };
+      const label = { text: `${button.textContent} ${x} ${button.dataset.unit}`, textposition: "end", textangle: 0, xanchor: "right", yanchor: "top" };
       return { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { width: 1, dash: "dash" }, label };
     });
     Plotly.relayout(plot, { shapes });
@@ -57,12 +62,32 @@ function offerPicking(card) {
   });
 }
 
-async function follow(notice) {
+async function follow(notice, silences = 0) {
   const answer = await fetch(notice.dataset.follow).then((response) => response.json()).catch(() => null);
-  if (answer && !answer.running) location.reload();
-  else setTimeout(follow, 500, notice);
+  if (answer && (!answer.running || silences >= SILENCES)) return location.reload();
   if (answer?.progress) notice.querySelector("b").textContent = answer.progress;
+  if (!answer && silences === SILENCES) Object.assign(notice, { className: "message error", textContent: STOPPED });
+  setTimeout(follow, silences < SILENCES ? FOLLOW_MS : 10 * FOLLOW_MS, notice, answer ? 0 : silences + 1);
 }
+
+// Rows of the settings form.
+document.addEventListener("click", ({ target }) => {
+  const entries = target.closest(".entries");
+  if (target.matches("[data-add]")) {
+    const template = entries.querySelector("template");
+    template.insertAdjacentHTML("beforebegin", template.innerHTML.replaceAll(".NEW.", `.${entries.dataset.next++}.`));
+    template.previousElementSibling.querySelector("input, select").focus();
+  } else if (target.matches("[data-remove]")) {
+    target.form.dataset.guarded = "changed";
+    target.closest(".entry").remove();
+  }
+});
+// The browser asks before what was typed in the settings is left behind.
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.matches("[data-guarded]")) target.form.dataset.guarded = "changed";
+});
+document.addEventListener("submit", ({ target }) => delete target.dataset.guarded);
+addEventListener("beforeunload", (event) => document.querySelector('[data-guarded="changed"]') && event.preventDefault());
 
 function setPlotWidths(width) {
   for (const plot of document.querySelectorAll(".js-plotly-plot")) {
@@ -102,4 +127,5 @@ if (document.querySelector("[data-print]")) {
   history.replaceState(null, "", location.href.replace(/&print=1$/, ""));
   print();
 }
-document.querySelectorAll("[data-follow]").forEach(follow);
+document.querySelectorAll("[data-follow]").forEach((notice) => follow(notice));
+document.querySelector(".at-fault")?.scrollIntoView({ block: "center" });

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent.evidence import read_evidence
-from agent.settings import parse_settings
+from agent.settings.model import parse_settings
 from db.log import Log
 from glasschem.literature.declared import as_declared
 from glasschem.literature.reports import checked_reports, reports_of

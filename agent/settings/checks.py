@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from agent.lab import Lab
-from agent.settings import Settings
+from agent.settings.model import Settings
 
 
 def hopeless_settings(settings: Settings) -> Iterator[str]:

@@ -1,132 +1,80 @@
 """The settings in campaign.toml, checked when they are read."""
 
 import re
+import reprlib
 import tomllib
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import (
-    AliasChoices,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
-    WrapValidator,
     model_validator,
 )
 from pydantic_core import ErrorDetails
 
-from agent.declarations import declared
+from agent.settings.declarations import declared
+from agent.settings.sections import (
+    LabSettings,
+    Limit,
+    ModelSettings,
+    ObjectiveSettings,
+    ScheduleSettings,
+    Section,
+    SpaceSettings,
+    UnitsSettings,
+)
 from agent.space.constraints import Constraint, parse_constraint
 from agent.space.ranges import Range
 from db.fields import SHAPE
 from glasschem.composition import Composition
-from glasschem.errors import GlassloopError, did_you_mean
+from glasschem.errors import GlassloopError, did_you_mean, shown
 from glasschem.limits import MAX_BATCH_SIZE, MAX_COMPONENTS, MAX_TEXT_LENGTH
 from glasschem.schema.items import Condition, Property
-from glasschem.schema.numbers import read_number
 from glasschem.schema.spelling import squash
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 
-Acquisition = Literal["log_ei", "ucb", "thompson", "greedy", "uncertain"]
-Recipe = Literal["default", "zhou2021"]
-Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-Percent = Annotated[float, Field(ge=0, le=100)]
 # The setting that lists the shelf also says which material system a campaign is in.
 SHELVES = {f"{system.component_noun}s": system for system in (ALLOY, OXIDE)}
 
-
-_Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
-
-
-def _pair_or_text(value: Any, as_pair: Callable[[Any], list[float]]) -> list[float] | str:
-    """A union would report each mistake twice."""
-    return value if isinstance(value, str) else as_pair(value)
+# A message lists this many of a file's problems.
+_LISTED = 10
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
+class Malformed(GlassloopError):
+    """The text is no TOML, or holds what is no setting or is of the wrong kind."""
 
 
-class SpaceSettings(_Section):
-    elements: list[str] = []
-    oxides: list[str] = []
-    min_components: int = Field(3, ge=1, le=MAX_COMPONENTS)
-    max_components: int = Field(6, ge=1, le=MAX_COMPONENTS)
-    min_amount: Percent = 3
-    grid: float = Field(1, ge=0.01, le=50)
-    spacing: Percent = 2
-    meltable_only: bool = True
-    constraints: Names = Field([], max_length=100)
-    # Of components, and of the conditions that the lab can set.
-    ranges: dict[str, Annotated[_Pair, WrapValidator(_pair_or_text)]] = {}
-    choices: dict[str, Annotated[list[float | str], Field(min_length=1, max_length=30)]] = {}
-    around: str = ""
-    within: float = Field(5, ge=0.05, le=100)
-    base: str = ""
-    additions: dict[str, Annotated[float, Field(gt=0, le=50)]] = {}
-    max_additions: int = Field(1, ge=1, le=MAX_COMPONENTS)
-    min_entropy: float = Field(0, ge=0)
-    min_distance: Percent = 0
-
-    def follows_around(self, name: str) -> bool:
-        """Whether a setting is chosen to suit `around`. The template writes out the defaults."""
-        return bool(self.around) and getattr(self, name) == type(self).model_fields[name].default
-
-
-def _kelvin(value: Any) -> Any:
-    return read_number(value, "K", ceiling=5000) if isinstance(value, str) else value
-
-
-class LabSettings(_Section):
-    moulds_mm: list[Annotated[float, Field(ge=0.1, le=200)]] = [1, 2, 3, 5, 8, 10, 15, 20]
-    wedge_mm: list[Annotated[float, Field(ge=0.05, le=200)]] = []
-    spinner: bool = True
-    max_ingot_g: Annotated[float, Field(ge=0.1, le=100_000)] | None = None
-    reference: str = ""
-    furnace_max_k: Annotated[float, BeforeValidator(_kelvin), Field(ge=500, le=5000)] = 1873
-
-
-class ObjectiveSettings(_Section):
-    maximise: Names = Field(default=[], validation_alias=AliasChoices("maximise", "maximize"))
-    minimise: Names = Field(default=[], validation_alias=AliasChoices("minimise", "minimize"))
-    target: dict[str, float] = {}
-    any_glass: bool = False
-    budget: int = Field(default=60, ge=1, le=100_000)
-
-
-class Limit(_Section):
-    min: float | None = None
-    max: float | None = None
-
-    def admits(self, low: Any, high: Any) -> Any:
-        """Whether what lies from `low` to `high` is sure to keep it. NaN is an open side."""
-        return (self.min is None or low >= self.min) & (self.max is None or high <= self.max)
-
-
-class ModelSettings(_Section):
-    acquisition: Acquisition | None = None
-    recipe: Recipe = "default"
-
-
-class ScheduleSettings(_Section):
-    cron: str = "0 * * * *"
-
-
-class Settings(_Section):
-    title: str = Field("", max_length=300)
-    seed: int = Field(0, ge=0, lt=2**32)
-    batch_size: int = Field(6, ge=1, le=MAX_BATCH_SIZE)
-    properties: dict[str, dict[str, Any]] = {}
-    conditions: dict[str, dict[str, Any]] = {}
-    space: SpaceSettings
-    lab: LabSettings = LabSettings()
-    objective: ObjectiveSettings = ObjectiveSettings()
-    limits: dict[str, Limit] = {}
-    model: ModelSettings = ModelSettings()
-    schedule: ScheduleSettings = ScheduleSettings()
+class Settings(Section):
+    title: str = Field("", max_length=300, title="Title", description="Shown on pages and reports.")
+    batch_size: int = Field(
+        6, ge=1, le=MAX_BATCH_SIZE, title="Batch size", description="Proposals in a round."
+    )
+    seed: int = Field(
+        0, ge=0, lt=2**32, title="Seed", description="The same results and seed give the same batch."
+    )
+    units: UnitsSettings = Field(UnitsSettings(), title="Units")
+    space: SpaceSettings = Field(title="Compositions")
+    lab: LabSettings = Field(LabSettings(), title="What the lab can do")
+    objective: ObjectiveSettings = Field(ObjectiveSettings(), title="What to aim at")
+    limits: dict[str, Limit] = Field(
+        {}, title="What must hold", description="Give a least value, a most, or both."
+    )
+    properties: dict[str, dict[str, Any]] = Field(
+        {},
+        title="Your own properties",
+        description="Whatever else you measure, such as hardness. It can then be recorded, "
+        "predicted and aimed at.",
+    )
+    conditions: dict[str, dict[str, Any]] = Field(
+        {},
+        title="Your own conditions",
+        description="What you set or note with a result, such as a load or an anneal.",
+    )
+    model: ModelSettings = Field(ModelSettings(), title="Models")
+    schedule: ScheduleSettings = Field(ScheduleSettings(), title="Schedule")
 
     @cached_property
     def declared(self) -> list[Property | Condition]:
@@ -228,9 +176,16 @@ class Settings(_Section):
     @model_validator(mode="after")
     def _check_space(self) -> Self:
         space = self.space
+        if len(given := [*space.model_fields_set & {*SHELVES}]) == 1 and not getattr(space, given[0]):
+            raise GlassloopError(f"space.{given[0]} is empty. It must list at least two {given[0]}.")
         if sum(bool(getattr(space, key)) for key in SHELVES) != 1:
-            raise GlassloopError("[space] must list either `elements` or `oxides`.")
-        shelf, noun = self.components, self.system.component_noun
+            raise GlassloopError("[space] must list either elements or oxides.")
+        noun = self.system.component_noun
+        read = {f"{noun}s": "shelf", **{name: name for name in ("around", "base", "additions")}}
+        for setting, name in read.items():
+            with _about(f"space.{setting}"):
+                getattr(self, name)
+        shelf = self.components
         if repeated := [name for name in shelf if shelf.count(name) > 1]:
             raise GlassloopError(f"space.{noun}s lists {repeated[0]} twice.")
         if not 2 <= len(shelf) <= MAX_COMPONENTS:
@@ -243,35 +198,37 @@ class Settings(_Section):
             raise GlassloopError(f"space.grid is {space.grid:g}, which does not divide 100 evenly.")
         for name, written in space.ranges.items():
             Range.of(name, written)
-        for name, limits in self.ranges.items():
+        with _about("space.ranges"):
+            ranges = self.ranges
+        for name, limits in ranges.items():
             if name not in shelf:
                 raise GlassloopError(f"space.ranges has {name}, which is not among space.{noun}s.")
             if limits.low < 0 or limits.high > 100:
                 raise GlassloopError(f"space.ranges.{name} must lie from 0 to 100.")
         if bool(space.base) != bool(space.additions):
-            raise GlassloopError("space.base and space.additions go together, as in additions = { Y = 3 }.")
+            raise GlassloopError("space.base and space.additions go together: give both, or neither.")
         if space.around and space.base:
             raise GlassloopError(
                 "space.around lets every amount change, and space.base keeps them. Keep one."
             )
         if "within" in space.model_fields_set and not space.around:
             raise GlassloopError("space.within needs space.around: the composition to stay near.")
-        _ = self.constraints, self.settable  # reading them checks them
+        with _about("space.constraints"):
+            _ = self.constraints  # reading them checks them
+        _ = self.settable
         return self
 
     @model_validator(mode="after")
     def _check_lab(self) -> Self:
         lab = self.lab
         if "furnace_max_k" in lab.model_fields_set and not self.furnace_max_k:
-            raise GlassloopError("lab.furnace_max_k is for oxides. For alloys, use tl_k in [limits].")
+            raise GlassloopError("lab.furnace_max_k is for oxides. For alloys, limit tl_k.")
         if self.space.oxides and (foreign := lab.model_fields_set - {"furnace_max_k", "moulds_mm"}):
             raise GlassloopError(f"lab.{min(foreign)} is for alloys. An oxide glass is melted and quenched.")
         if lab.wedge_mm and not len(lab.wedge_mm) == len({*lab.wedge_mm}) == 2:
-            raise GlassloopError("lab.wedge_mm takes the wedge's thickness at each end, as in [0.5, 8].")
-        try:
+            raise GlassloopError("lab.wedge_mm takes the wedge's thickness at each end, such as 0.5 and 8.")
+        with _about("lab.reference"):
             reference = self.reference
-        except GlassloopError as error:
-            raise GlassloopError(f"lab.reference: {error}") from None
         if reference and (lacking := [name for name in reference.components if name not in self.components]):
             raise GlassloopError(f"lab.reference holds {', '.join(lacking)}, which the shelf does not.")
         return self
@@ -294,15 +251,28 @@ class Settings(_Section):
         most = {name: limit.max for name, limit in self.limits.items()}
         for name, value in (*objective.target.items(), *most.items()):
             if value is not None and value <= 0 and self.system.schema[name].scale == "log":
-                raise GlassloopError(f"{name} is always above 0, so it cannot be held to {value:g}.")
+                where = "objective.target" if name in objective.target else "limits"
+                raise GlassloopError(f"{where}.{name} is always above 0, so it cannot be held to {value:g}.")
         for name, limit in self.limits.items():
             if limit.min is not None and limit.max is not None and limit.min >= limit.max:
-                raise GlassloopError(f"limits.{name} has a min of {limit.min:g}, not below its max.")
+                raise GlassloopError(
+                    f"limits.{name} has a min of {self.system.schema[name].show(limit.min)}, "
+                    "not below its max."
+                )
         if self.model.recipe == "zhou2021" and "dmax_mm" not in goals:
             raise GlassloopError("model.recipe 'zhou2021' predicts Dmax, which this campaign does not have.")
         if self.schedule.cron and not re.fullmatch(r"@\w+|\S+(\s+\S+){4,5}", self.schedule.cron.strip()):
             raise GlassloopError(f"schedule.cron is '{self.schedule.cron}'; write it like '0 6 * * *'.")
         return self
+
+
+@contextmanager
+def _about(setting: str) -> Iterator[None]:
+    """An error of the block begins with the setting that is at fault."""
+    try:
+        yield
+    except GlassloopError as error:
+        raise GlassloopError(f"{setting}: {error}") from None
 
 
 @lru_cache(maxsize=8)
@@ -313,10 +283,14 @@ def parse_settings(text: str, system: MaterialSystem | None = None) -> Settings:
     try:
         settings = Settings.model_validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise GlassloopError(f"campaign.toml is not valid TOML: {error}") from None
+        raise Malformed(f"campaign.toml is not valid TOML: {error}") from None
     except ValidationError as error:
-        problems = "\n".join(_describe(problem) for problem in error.errors())
-        raise GlassloopError(f"campaign.toml: {problems}") from None
+        problems = error.errors()
+        lines = list(dict.fromkeys(map(_describe, problems)))
+        more = [f"... and {len(lines) - _LISTED:,} more."] * (len(lines) > _LISTED)
+        is_malformed = any(re.search("_type$|forbidden|missing", problem["type"]) for problem in problems)
+        kind = Malformed if is_malformed else GlassloopError
+        raise kind("campaign.toml: " + "\n".join([*lines[:_LISTED], *more])) from None
     if system and settings.system.name != system.name:
         raise GlassloopError(f"campaign.toml must list {system.component_noun}s, as the campaign began with.")
     return settings
@@ -327,16 +301,16 @@ def _describe(problem: ErrorDetails) -> str:
     if problem["type"] == "value_error":
         return str(problem["ctx"]["error"])
     if problem["type"] == "extra_forbidden":
-        return f"There is no setting '{path}'.{_suggest(str(problem['loc'][-1]))}"
+        return f"There is no setting {shown(path)}.{suggest(str(problem['loc'][-1]))}"
     if problem["type"] == "missing":
         return f"[{path}] is missing."
-    return f"{path} is {problem['input']!r}. {problem['msg'].replace('Input', 'It')}."
+    return f"{path[:100]} is {reprlib.repr(problem['input'])}. {problem['msg'].replace('Input', 'It')}."
 
 
-def _suggest(name: str) -> str:
+def suggest(name: str) -> str:
     """The closest real setting, with its section, which also helps one put under the wrong heading."""
     paths = {key: key for key in ("min", "max")}
     for key, field in Settings.model_fields.items():
         section: Any = field.annotation
         paths |= {key: key} | {inner: f"{key}.{inner}" for inner in getattr(section, "model_fields", ())}
-    return re.sub(r"'(\w+)'", lambda match: f"'{paths[match[1]]}'", did_you_mean(name, paths))
+    return re.sub(r"'(\w+)'", lambda match: f"'{paths[match[1]]}'", did_you_mean(name[:60], paths))

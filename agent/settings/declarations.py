@@ -1,14 +1,12 @@
 """The [properties] and [conditions] of campaign.toml, checked against all that is built in."""
 
-import json
 import re
 from collections.abc import Collection, Mapping
-from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
-from agent.declared_expressions import with_checked_expressions
+from agent.settings.declared_expressions import with_checked_expressions
 from db.results import COLUMNS
 from glasschem.errors import GlassloopError, did_you_mean, shown
 from glasschem.limits import MAX_DECLARED
@@ -120,14 +118,15 @@ def _check_names(items: list[Property | Condition], system: MaterialSystem) -> N
     taken |= dict.fromkeys(map(spelling_key, components), f"is an {system.component_noun} in a table")
     for item in items:
         own = {spelling_key(word): word for word in item.spellings}
+        where = f"[{'properties' if isinstance(item, Property) else 'conditions'}.{item.name}]"
         for key, word in own.items():
             if (found := find(word, schema)) and not found.loose:
                 raise GlassloopError(
-                    f"{shown(word)} is built in, as {found.item.column}. Use that, or another name."
+                    f"{where}: {shown(word)} is built in, as {found.item.column}. Use that, or another name."
                 )
             if why := taken.get(key) or taken.get(squash(word)):
                 raise GlassloopError(
-                    f"Nothing can be called {shown(word)}, which {why}. Choose another name."
+                    f"{where}: Nothing can be called {shown(word)}, which {why}. Choose another name."
                 )
         taken |= dict.fromkeys(own, f"already stands for {item.name}")
 
@@ -154,14 +153,9 @@ def _linked(item: Property | Condition, schema: Schema) -> Property | Condition:
     )
 
 
-def with_declaration(text: str, section: str, name: str, unit: str) -> str:
-    """The text of campaign.toml with one more property or condition."""
-    if section not in KEYS or not name_of(name):
+def declaration(name: str, unit: str) -> tuple[str, dict[str, str]]:
+    """The name and the keys under which something that a person has named is declared."""
+    if not name_of(name):
         raise GlassloopError("A property or a condition needs a name.")
     keys = {"label": name if name.replace(" ", "_") != name_of(name) else "", "unit": unit}
-    quoted = partial(json.dumps, ensure_ascii=False)
-    key = name_of(name) if name_of(name).isascii() else quoted(name_of(name))
-    if re.search(rf"(?m)^\[{section}\.{re.escape(key)}\]", text):
-        raise GlassloopError(f"{shown(name)} is declared already. Its unit can be changed in campaign.toml.")
-    lines = [f"[{section}.{key}]", *(f"{each} = {quoted(value)}" for each, value in keys.items() if value)]
-    return "\n".join([text.rstrip(), "", *lines, ""])
+    return name_of(name), {key: value for key, value in keys.items() if value}

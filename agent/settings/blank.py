@@ -1,10 +1,10 @@
-"""The commented campaign.toml that a new campaign starts with."""
+"""The commented campaign.toml that a campaign starts with, where it has no template."""
 
 import json
 import textwrap
 from collections.abc import Sequence
 
-from agent.settings import LabSettings, ObjectiveSettings, ScheduleSettings
+from agent.settings.sections import LabSettings, ObjectiveSettings, ScheduleSettings
 from glasschem.schema.units import column_suffix
 from glasschem.systems import MaterialSystem
 
@@ -19,6 +19,7 @@ _LAB = """\
 # spinner = false       # if you cannot spin ribbons
 # max_ingot_g = 30      # the most that you can melt at once
 # reference = ""        # a well-known glass, made first to measure your lab. The overview suggests one"""
+_SOME = {"alloy": ("Zr", "Cu"), "oxide": ("SiO2", "Na2O")}
 _DECLARED = {"alloy": ("hardness", "HV"), "oxide": ("leach_loss", "mg/cm2")}
 _LIMITS = {
     "cte_ppm_k": "{ min = 9.5, max = 10.5 }",
@@ -29,8 +30,8 @@ _LIMITS = {
 }
 
 
-def settings_text(system: MaterialSystem, components: Sequence[str], seed: int) -> str:
-    first, second = [*components, "", ""][:2]
+def settings_text(system: MaterialSystem, components: Sequence[str]) -> str:
+    first, second = [*components, *_SOME[system.name]][:2]
     name, its_unit = _DECLARED[system.name]
     part, unit = system.component_noun, system.unit
     aims = "".join(f"# {line}\n" for goal, lines in _AIMS.items() if goal in system.goals for line in lines)
@@ -46,11 +47,12 @@ def settings_text(system: MaterialSystem, components: Sequence[str], seed: int) 
 
 title = ""
 batch_size = 6
-seed = {seed}   # the same log and seed give the same batch
+seed = 0   # the same log and seed give the same batch
+# units = {{ temperature = "C", amounts = "wt%" }}   # how pages and commands show things
 
 [space]
 {part}s = {json.dumps(list(components))}
-min_components = {min(3, len(components))}   # how many {part}s in one {system.noun}
+min_components = {min(3, len(components) or 3)}   # how many {part}s in one {system.noun}
 max_components = 6
 min_amount = 3       # the least {unit} of any {part} that is present
 grid = 1             # amounts are multiples of this, in {unit}
@@ -66,21 +68,20 @@ constraints = []     # such as ["{first} + {second} >= 45", "{second} <= 2*{firs
 [lab]
 {lab}
 
-# Whatever else your lab measures can be an aim or a limit too, once it is declared:
-# [properties.{name}]
-# {f'unit = "{its_unit}"':20} # its column is then {name}_{column_suffix(its_unit)}
-
-[objective]          # choose from those, and
-                     # {goals}
+[objective]          # {goals}
 budget = {ObjectiveSettings().budget}          # experiments planned: it explores early, and cashes in late
 maximise = "{system.goals[0]}"
-# or, in place of that line:
+# Other aims:
 {aims}
 [limits]
 {limits}
 [model]
 # acquisition = "ucb"   # one fixed rule in place of the default: greedy, log_ei, ucb, thompson or uncertain
 
-[schedule]           # when `glassloop serve` runs a round, in local time; "" for never
+[schedule]           # when the app runs a round, in local time; "" for never
 cron = "{ScheduleSettings().cron}"   # minute hour day month weekday: this is every hour
+
+# Whatever else your lab measures can be an aim or a limit too, once it is declared:
+# [properties.{name}]
+# {f'unit = "{its_unit}"':20} # its column is then {name}_{column_suffix(its_unit)}
 """
