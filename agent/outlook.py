@@ -17,7 +17,7 @@ from glasschem.blends import NEAR, Blends
 
 _BEST, _SAMPLE = 5, 1000
 # A published glass may hold this share of what is not on the shelf.
-_FOREIGN = 0.01
+_FOREIGN = 0.004
 
 
 @dataclass(frozen=True, eq=False)

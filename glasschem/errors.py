@@ -27,7 +27,8 @@ class Unsettled(GlassloopError):
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Return " Did you mean 'x'?" for the closest choice, or nothing where none is close."""
     by_lower = {choice.lower(): choice for choice in choices}
-    close = get_close_matches(word.lower(), by_lower, n=1)
+    with_unit = [choice for choice in by_lower if choice.rpartition("_")[0] == word.lower()]
+    close = with_unit or get_close_matches(word.lower(), by_lower, n=1)
     return f" Did you mean '{by_lower[close[0]]}'?" if close else ""
 
 

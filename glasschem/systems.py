@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from glasschem.blends import Blends
 
-_LISTED = 200
+_LISTED = 20
 _BASIS = re.compile(r"(?:\(|\bin )?(?<![a-z])(at|atomic|mol|wt|weight|mass)\.? ?%\)?", re.I)
 
 
@@ -106,7 +106,7 @@ class MaterialSystem:
                 compositions.append(self.parse(text))
             except GlassloopError as error:
                 problems.append(str(error))
-        if problems:
+        if problems := list(dict.fromkeys(problems)):
             more = [f"... and {len(problems) - _LISTED:,} more."] * (len(problems) > _LISTED)
             raise GlassloopError("\n".join([*problems[:_LISTED], *more]))
         return compositions

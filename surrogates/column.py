@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from botorch.acquisition.objective import PosteriorTransform, ScalarizedPosteriorTransform
 from botorch.models.deterministic import GenericDeterministicModel
-from botorch.models.model import Model, ModelList
-from botorch.posteriors import Posterior, TransformedPosterior
+from botorch.models.model import Model
+from botorch.posteriors import GPyTorchPosterior, Posterior, TransformedPosterior
 from botorch.sampling.get_sampler import get_sampler
+from gpytorch.distributions import MultitaskMultivariateNormal
 
 from glasschem.blends import Blends
 from glasschem.derived import exact
@@ -41,7 +42,6 @@ class ColumnModel(Model):
         super().__init__()
         self.surrogate, self.column, self.shelf = surrogate, column, shelf
         self._quantities = quantities_of(column, surrogate.system.schema)
-        self._joint = ModelList(*(surrogate.models[name] for name in self._quantities))
 
     def posterior(
         self,
@@ -56,9 +56,13 @@ class ColumnModel(Model):
             [surrogate.stated[name] for name in surrogate.system.schema.influences], (len(flat), 1)
         )
         rows = torch.from_numpy(np.hstack([flat.over(surrogate.system.components), stated]))
-        joint: Any = self._joint.posterior(
-            rows.reshape(*X.shape[:-1], -1), observation_noise=observation_noise
-        )
+        rows, models = rows.reshape(*X.shape[:-1], -1), [surrogate.models[name] for name in self._quantities]
+        parts: list[Any] = [model.posterior(rows, observation_noise=observation_noise) for model in models]
+        joint = parts[0]
+        if parts[1:]:  # Gaussians, since Dmax is no part of any other column
+            joint = GPyTorchPosterior(
+                MultitaskMultivariateNormal.from_independent_mvns([one.distribution for one in parts])
+            )
         # BoTorch's own linear transform, as for minimising, takes Gaussians only.
         linear: Any = (
             posterior_transform if isinstance(posterior_transform, ScalarizedPosteriorTransform) else None

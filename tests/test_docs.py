@@ -38,7 +38,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 
 def run_page(text, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copy(ROOT / "tests" / "data" / "lab-book.csv", tmp_path)
+    shutil.copy(ROOT / "docs" / "lab-book.csv", tmp_path)
     names = {}
     for language, block in BLOCK.findall(text):
         if language == "sh":

@@ -87,7 +87,7 @@ class SpaceSettings(Section):
         max_length=100,
     )
     around: str = _setting("", "Composition to improve", "Its formula. End it with wt% if it is by weight.")
-    within: float = _setting(5, "Move from it by at most ({unit})", ge=0.05, le=100)
+    within: float = _setting(5, "Move by at most ({unit})", ge=0.05, le=100)
     min_components: _Count = _setting(3, "Fewest components")
     max_components: _Count = _setting(6, "Most components")
     min_amount: Percent = _setting(3, "Least amount ({unit})", "Of any component that is present.")

@@ -14,7 +14,7 @@ from glasschem.errors import GlassloopError
 from glasschem.evidence import BOUNDS, findings
 from glasschem.limits import MAX_TABLE_ROWS
 from glasschem.oxides import as_written
-from glasschem.schema.items import BULK_MM
+from glasschem.schema.items import BULK_MM, Item
 from glasschem.schema.schema import SHARED
 from glasschem.systems import MaterialSystem
 
@@ -116,10 +116,15 @@ def reports_of(evidence: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
     ]
     headers: dict[str, str] = {}
     for item in map(schema.__getitem__, (*system.properties, *conditions)):
-        header = item.header if item.unit else f"{item.name} (no unit)"
+        header = header_of(item)
         columns, own = (item.column, *item.bounds), (header, *(header + side for side in SIDES))
         headers |= zip(columns, columns if item.column in built_in.properties else own, strict=True)
     return found.filter(["sample", "formula", *CLASSES, *headers]).rename(columns=headers)
+
+
+def header_of(item: Item) -> str:
+    """That under which reports have something declared."""
+    return item.header if item.unit else f"{item.name} (no unit)"
 
 
 def _kinds(table: pd.DataFrame, system: MaterialSystem) -> dict[str, str]:

@@ -17,7 +17,14 @@ from glasschem.errors import GlassloopError
 from glasschem.evidence import with_reached_points
 from glasschem.literature.declared import as_declared
 from glasschem.literature.merging import merged
-from glasschem.literature.reports import ABOUT_REPORTS, SIDES, checked_reports, impossible, reports_of
+from glasschem.literature.reports import (
+    ABOUT_REPORTS,
+    SIDES,
+    checked_reports,
+    header_of,
+    impossible,
+    reports_of,
+)
 from glasschem.progress import Progress, silent
 from glasschem.schema import viscosities
 from glasschem.schema.headers import find
@@ -31,7 +38,7 @@ from lab_interface.tables.headers import IDENTITY
 from lab_interface.tables.layout import Layout, read_layout
 from lab_interface.tables.offers import numeric_columns
 from lab_interface.tables.options import TableOptions
-from lab_interface.tables.problems import TableError, sentences
+from lab_interface.tables.problems import TableError, sentences, summed_up
 from lab_interface.tables.rows import RowReader
 from lab_interface.tables.sheets import Source
 from lab_interface.tables.table import Table
@@ -52,7 +59,6 @@ _TEXTS = {
     "name": (r"(?:trade|common|alloy)?name",),
 }
 UNDECLARED = "Columns that count once the settings declare them"
-_ROWS_EXPLAINED = 200
 _ONLY_A_DIAMETER = "Rows with a rod's diameter but no structure (for a critical one, call the column Dmax)"
 
 
@@ -102,7 +108,7 @@ class _Reader:
         }
         self.used = [*self.classing, *(column for columns in self.texts.values() for column in columns)]
         rest, built_in = [c for c in layout.columns if c not in self.used], self.system.built_in.schema
-        conditions = (name for name in schema.influences if name not in built_in and schema[name].is_number)
+        conditions = [name for name in schema.influences if name not in built_in and schema[name].is_number]
         fields = {*_FIELDS, *schema.predicted, *schema.counted_as, *conditions}
         fields |= {*viscosities.COLUMNS} if schema.takes_viscosities else set()
         read = [c if c.field in fields else replace(c, field=None) for c in rest]
@@ -113,6 +119,7 @@ class _Reader:
         )
         self.marks = {c: decimal_mark([row[c.index] for row in layout.body.values()]) for c in self.numeric}
         self.used += [*(column for column in read if column.field), *self.numeric]
+        self.conditions = [c for c in self.rows.columns if c.field in conditions]
         self.problems, self.remarks = self.rows.problems, self.rows.remarks
         self.assumed = conventions.settle_temperatures(self.rows)
         self.doubted: dict[int, str] = {}
@@ -146,10 +153,9 @@ class _Reader:
             UNDECLARED: [c.header for c in self.numeric if not find(c.header, self.system.schema)],
             "Rows that give nothing to learn from": sorted(body.keys() - {*reports.index, *firsts}),
             **{words: [n for n in rows if n not in firsts] for words, rows in self.remarks.items()},
-            "More rows that are left out": [problem.row for problem in problems[_ROWS_EXPLAINED:]],
             "Rows with unusual values, used as they stand": sorted(self.doubted.keys() - firsts.keys()),
         }
-        left_out = [f"Left out: {problem}" for problem in problems[:_ROWS_EXPLAINED]]
+        left_out = [f"Left out: {line}" for line in summed_up(problems)]
         return [*self.assumed, *left_out, *sentences(lists), *doubted[:20]]
 
     def _classes(self) -> dict[int, dict[str, int]]:
@@ -234,4 +240,8 @@ class _Reader:
                 continue
             edges = zip([""] if low == high else SIDES, (low, high), strict=False)
             values |= {column.header + side: edge for side, edge in edges if edge is not None}
+        # They may be declared later, and their conditions then count.
+        for column in self.conditions if values else ():
+            for name, value in column.read(self.layout.body[number][column.index], self.system).items():
+                values[header_of(self.system.schema[name])] = value
         return values

@@ -1,14 +1,15 @@
 """Everything that is wrong with a table, gathered so that it can be put right in one go."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from glasschem.errors import GlassloopError, Unsettled, shown
 
-# A message lists this many problems; reading stops at the second number.
-_LISTED = 200
+# A message lists this many different problems; reading stops at the second number.
+_LISTED = 20
 _GATHERED = 1000
 
 
@@ -26,6 +27,19 @@ class Problem:
         return self.message if self.row is None else f"Row {self.row}: {self.message}"
 
 
+def summed_up(problems: Sequence[Problem]) -> list[str]:
+    """A line for each of the first few messages, with its rows. The rest are named by row alone."""
+    rows: dict[str, list[int | None]] = defaultdict(list)
+    for problem in problems:
+        rows[problem.message].append(problem.row)
+    lines = [
+        f"Rows {listed(own)}: {message}" if own[1:] else str(Problem(own[0], message))
+        for message, own in list(rows.items())[:_LISTED]
+    ]
+    rest = sorted({row or 0 for own in list(rows.values())[_LISTED:] for row in own})
+    return lines + [f"... and more, in rows {listed(rest)}."] * bool(rest)
+
+
 class TableError(GlassloopError):
     """A table was refused, for all of these `problems`."""
 
@@ -35,10 +49,7 @@ class TableError(GlassloopError):
         count = len(self.problems)
         many = f"at least {count:,}" if count >= _GATHERED else str(count)
         lines = [f"Nothing was taken from {name}, which has {many} problem{'s' * (count > 1)}:"]
-        lines += [f"  {problem}" for problem in self.problems[:_LISTED]]
-        if count > _LISTED:
-            lines.append(f"  ... and more, from row {self.problems[_LISTED].row} on.")
-        super().__init__("\n".join(lines))
+        super().__init__("\n  ".join([*lines, *summed_up(self.problems)]))
 
     def __reduce__(self) -> tuple[type, tuple[str, list[Problem]]]:
         return type(self), (self.name, self.problems)

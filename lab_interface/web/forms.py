@@ -20,7 +20,7 @@ from lab_interface.xrd.scan import ANODES
 
 @dataclass(frozen=True)
 class Field:
-    """`kind` is text, number, date, lines, tick or, with `choices` (value: label), a list to choose from."""
+    """`kind` is text, number, date, lines, formula or tick; with `choices` (value: label) it is a list."""
 
     name: str
     label: str

@@ -64,7 +64,8 @@ def predicted(visit: ThisVisit) -> Response:
 
 @router.get("/maps")
 def show_maps(visit: ThisVisit, around: str = "") -> Response:
-    system, shelf = visit.workspace.system, visit.workspace.settings.components
+    system, settings = visit.workspace.system, visit.workspace.settings
+    shelf, around = settings.components, around or settings.space.around * ("left" not in visit.typed)
     fields = [*(Field(name, label, required=True) for name, label in _CORNERS.items()), _show_field(visit)]
     try:
         if "left" not in visit.typed:

@@ -157,6 +157,7 @@ class SettingsForm:
         elif key == "temperature":
             box = replace(box, write=lambda unit: unit.lstrip("°"))
         elif key in _FORMULAS:
+            box = replace(box, field=replace(box.field, kind="formula"))
             box = replace(
                 box,
                 read=lambda text: system.check_unit(text) or None,

@@ -14,6 +14,7 @@ import pytest
 
 from agent.settings.checks import never_comes
 from flows.cron import next_round
+from flows.round_process import round_process
 from flows.server import local_server
 from glasschem.errors import GlassloopError
 from tests.flows.campaigns import count_rounds, notices, set_cron
@@ -35,11 +36,17 @@ def client(server):
 
 
 @pytest.fixture
-def schedule(workspace, server, client):
+def rounds(server):
+    with round_process(server.home) as process:
+        yield process
+
+
+@pytest.fixture
+def schedule(workspace, server, client, rounds):
     from flows.schedule import Schedule
 
     set_cron(workspace, "")
-    made = Schedule(workspace, server, client)
+    made = Schedule(workspace, server, client, rounds)
     yield made
     client.delete_deployment(made.deployment_id)
 
@@ -58,7 +65,7 @@ def crons(client, schedule):
     return [each.schedule.cron for each in client.read_deployment(schedule.deployment_id).schedules]
 
 
-def round_process():
+def running_round():
     def is_round(child):
         with suppress(psutil.NoSuchProcess):  # other tests' children may be ending
             return "flows.round_process" in child.cmdline()
@@ -123,11 +130,11 @@ def test_a_cron_that_prefect_can_keep_can_be_saved(server, cron):
 
 
 @pytest.mark.parametrize("cron", ["0 0 31 2 *", 'not even "TOML'])
-def test_the_schedule_starts_on_bad_settings_and_says_so(cron, workspace, server, client):
+def test_the_schedule_starts_on_bad_settings_and_says_so(cron, workspace, server, client, rounds):
     from flows.schedule import Schedule
 
     set_cron(workspace, cron)
-    schedule = Schedule(workspace, server, client)
+    schedule = Schedule(workspace, server, client, rounds)
     schedule.poll()
     assert (crons(client, schedule), len(notices(workspace))) == ([], 1)
     client.delete_deployment(schedule.deployment_id)
@@ -137,7 +144,7 @@ def test_the_schedule_starts_on_bad_settings_and_says_so(cron, workspace, server
 def test_a_round_that_is_killed_leaves_a_notice(schedule, client, workspace):
     with ThreadPoolExecutor(1) as button:
         pressed = button.submit(schedule.start_round)
-        round_process().kill()
+        running_round().kill()
         with pytest.raises(GlassloopError, match="was killed"):
             pressed.result()
     assert states(client, schedule)["Crashed"] == 1
@@ -149,7 +156,7 @@ def test_a_round_can_be_cancelled_from_prefect(schedule, client, workspace):
 
     with ThreadPoolExecutor(1) as button:
         pressed = button.submit(schedule.start_round)
-        process = round_process()
+        process = running_round()
         [run] = runs(client, schedule)
         client.set_flow_run_state(run.id, Cancelling())
         with pytest.raises(GlassloopError, match="stopped"):
@@ -158,21 +165,21 @@ def test_a_round_can_be_cancelled_from_prefect(schedule, client, workspace):
     assert (states(client, schedule)["Cancelled"], count_rounds(workspace), notices(workspace)) == (1, 0, [])
 
 
-def test_the_loss_of_the_server_is_noticed(workspace, server, client, schedule):
+def test_the_loss_of_the_server_is_noticed(workspace, server, client, schedule, rounds):
     from flows.schedule import Schedule
 
     lost = threading.Event()
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
-        orphaned = Schedule(workspace, replace(server, process=ended), client)
+        orphaned = Schedule(workspace, replace(server, process=ended), client, rounds)
     with orphaned.running(on_server_lost=lost.set):
         assert lost.wait(PATIENCE_SECONDS)
 
 
-def test_runs_left_by_an_earlier_serve_are_closed(schedule, client, workspace, server):
+def test_runs_left_by_an_earlier_serve_are_closed(schedule, client, workspace, server, rounds):
     from prefect.states import Running
 
     from flows.schedule import Schedule
 
     run = client.create_flow_run_from_deployment(schedule.deployment_id, state=Running())
-    Schedule(workspace, server, client)
+    Schedule(workspace, server, client, rounds)
     assert client.read_flow_run(run.id).state.is_crashed()

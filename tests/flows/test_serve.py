@@ -24,7 +24,8 @@ def test_the_schedule_imports_a_dropped_table_and_retrains(user, workspace):
 
         drop_table(workspace)
         set_cron(workspace, "* * * * * */10")  # a sixth field counts seconds
-        wait_for(lambda: user.pids("flows.round_process"))
+        started = {"flow_runs": {"state": {"type": {"any_": ["PENDING", "RUNNING"]}}}}
+        wait_for(lambda: up.prefect.post("/api/flow_runs/count", json=started).json())
         set_cron(workspace, "")
         ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
         query = {"flow_runs": ended, "sort": "START_TIME_ASC"}
@@ -39,9 +40,8 @@ def test_the_schedule_imports_a_dropped_table_and_retrains(user, workspace):
         assert up.prefect.post("/api/deployments/filter", auth=None).status_code == 401
 
         # Ctrl-C, in the middle of a round that the button started.
-        rounds_before = user.pids("flows.round_process")
         up.web.post("/round", headers={"Origin": str(up.web.base_url)})
-        wait_for(lambda: user.pids("flows.round_process") != rounds_before)
+        wait_for(lambda: up.web.get("/round").json()["running"])
         os.killpg(up.process.pid, signal.SIGINT)
         assert (up.process.stdout.read(), up.process.stderr.read(), up.process.wait()) == (
             "Stopped.\n",

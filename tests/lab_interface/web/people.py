@@ -1,6 +1,7 @@
 """A person at the app, who fills in the forms that the pages really show."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
@@ -9,7 +10,8 @@ from fastapi.testclient import TestClient
 from agent.objective import Objective
 from db.rounds import Proposal
 from glasschem.systems import ALLOY
-from lab_interface.web.app import create_app
+from lab_interface.web.app import create_app, create_folder_app
+from lab_interface.web.served import CampaignFolder
 
 ADDRESS = "http://127.0.0.1:8000"
 
@@ -30,6 +32,7 @@ class Page(HTMLParser):
         self.status = response.status_code
         self.tags, self.links, self.forms, self.plots, self.parts = [], [], [], [], []
         self._words, self._inside, self._name = [], None, None
+        self._is_spare, self.html = False, response.text
         self.feed(response.text)
         self.text = " ".join("".join(self._words).split())
 
@@ -41,11 +44,15 @@ class Page(HTMLParser):
         self.links += filter(None, [given.get("href"), given.get("src")])
         self.parts += filter(None, [given.get("data-load")])
         self._name = given.get("name", self._name)
+        self._is_spare |= tag == "template"
+        if self._is_spare:
+            return
         if tag == "form":
             self.forms.append(Form(given["action"]))
         elif given.get("type") in ("checkbox", "file") or tag == "button":
             if self.forms and "name" in given:
                 self.forms[-1].optional.add(self._name)
+                self.forms[-1].values |= {self._name: "1"} if "checked" in given else {}
         elif tag in ("input", "textarea"):
             self.forms[-1].values[self._name] = given.get("value", "")
         elif tag == "option" and ("selected" in given or self._name not in self.forms[-1].values):
@@ -53,13 +60,14 @@ class Page(HTMLParser):
 
     def handle_endtag(self, tag):
         self._inside = None
+        self._is_spare &= tag != "template"
 
     def handle_data(self, data):
         if self._inside == "plot":
             self.plots.append(json.loads(data))
         elif self._inside == "textarea":
             self.forms[-1].values[self._name] = data.removeprefix("\n")
-        elif self._inside not in ("script", "style"):
+        elif self._inside not in ("script", "style") and not self._is_spare:
             self._words.append(data)
 
     def form(self, action):
@@ -68,6 +76,15 @@ class Page(HTMLParser):
 
 
 class Person:
+    @classmethod
+    def in_folder(cls, folder, start_round=lambda: None, **options):
+        person, app = (
+            cls.__new__(cls),
+            create_folder_app(CampaignFolder(folder, lambda _: start_round), **options),
+        )
+        person.client = TestClient(app, base_url=ADDRESS, headers={"Origin": ADDRESS})
+        return person
+
     def __init__(self, workspace, start_round=lambda: None, **options):
         app = create_app(workspace.folder, start_round, **options)
         self.folder = workspace.folder
@@ -77,7 +94,9 @@ class Person:
         return Page(self.client.get(path, params=query or None))
 
     def send(self, form, file=None, **typed):
-        assert set(typed) <= {*form.values, *form.optional}, "the form has no such field"
+        # The settings form's script adds rows, whose boxes have numbers in their names.
+        named = {name for name in typed if not re.search(r"\.\d+\.", name)}
+        assert named <= {*form.values, *form.optional}, "the form has no such field"
         files = {"file": file} if file else None
         return Page(self.client.post(form.action, data=form.values | typed, files=files))
 
