@@ -7,12 +7,14 @@ import pandas as pd
 
 from db.library import Library
 from db.sources import Source
+from glasschem.cache import cached
 from glasschem.errors import GlassloopError, shown
 from glasschem.literature import bundled
+from glasschem.literature.amended import Literature
 from glasschem.literature.declared import as_declared, is_bare
 from glasschem.literature.merging import merged, together
 from glasschem.literature.reports import checked_reports, other_columns
-from glasschem.literature.rulings import Ruling, ruled
+from glasschem.literature.rulings import Ruling, concerned, ruled
 from glasschem.schema.headers import find
 from glasschem.systems import MaterialSystem
 
@@ -45,8 +47,28 @@ def unused_temperatures(library: Library, system: MaterialSystem) -> list[str]:
 
 
 def literature_of(library: Library, system: MaterialSystem) -> pd.DataFrame:
-    """What the models learn from: a row for each composition."""
-    return _merged(library.sources, library.rulings, system).copy()
+    """A row for each composition."""
+    return literature_in(library, system).table(system)
+
+
+def literature_in(library: Library, system: MaterialSystem) -> Literature:
+    """What the models learn from."""
+    editions = [source.edition(system) for source in library.sources]
+    edition = editions[0] if editions else None
+    if edition is not None and len(editions) == 1 and not library.rulings:
+        return Literature(edition)
+
+    def merge() -> Literature:
+        reports, rulings = reports_in(library, system), rulings_in(library)
+        if edition is not None:
+            changed = reports["formula"][(reports["origin"] > 0) | concerned(reports, rulings, system)]
+            reports = reports[reports["formula"].isin(changed)].reset_index(drop=True)
+        reports = ruled(reports, rulings, system)
+        replaced = () if edition is None else tuple(reports["formula"].unique())
+        return Literature(edition, merged(reports, system), replaced)
+
+    inputs = library.sources, library.rulings, system.name, system.schema.key
+    return cached("merged", merge, *inputs, on_disk=bool(editions))
 
 
 def reports_in(library: Library, system: MaterialSystem) -> pd.DataFrame:
@@ -61,11 +83,6 @@ def rulings_in(library: Library) -> list[Ruling]:
 def class_rulings(library: Library) -> list[tuple[str, str, bool]]:
     """What people have ruled to be a "glass" or "bulk", or not to be, in order."""
     return [(each.formula, *verdict) for each in rulings_in(library) if (verdict := each.verdict())]
-
-
-@lru_cache(maxsize=2)
-def _merged(sources: tuple[Source, ...], rulings: tuple[tuple, ...], system: MaterialSystem) -> pd.DataFrame:
-    return merged(ruled(_reports(sources, system), [Ruling(*each) for each in rulings], system), system)
 
 
 @lru_cache(maxsize=1)

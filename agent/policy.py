@@ -47,13 +47,17 @@ ATTEMPTS, LITTLE_ROOM = 6, 0.15
 # An addition to the shelf must be in this many published glasses, and this share of them. It is tried at
 # these fractions, in this many of the best candidates and twice as many from all over the space.
 ADDED_GLASSES, ADDED_SHARE, ADDED_FRACTIONS, ADDED_TO = 20, 0.003, (0.05, 0.12, 0.22), 4
+# This many of the best of those, by rough models, are checked by the real ones.
+ADDED_CHECKED = 12
 
 # --- Effort. More takes longer, and changes little.
 # Candidates in a shortlist; and how much farther apart its last are than its first, in percent.
 SHORTLIST, SHORTLIST_WIDENING = 160, 10
+# How many more of the best than those, by rough models, are then scored by the real ones.
+FINALISTS = 100
 # Random compositions that set the aims' scales, and sets of conditions that each candidate is tried under.
 TYPICAL, CONDITION_SETS = 300, 16
-# Draws from the posterior: to search, for a BoTorch acquisition, and of a whole shortlist together.
+# Draws from the posterior: to search, to set scales, and of a whole shortlist together.
 SEARCH_DRAWS, SLOT_DRAWS, JOINT_DRAWS = 64, 256, 1024
 # The most that one slot takes into account: trade-offs between aims, and pending samples.
 TRADE_OFFS, PENDING = 6, 40

@@ -18,6 +18,7 @@ from agent.choosing.reasons import Reasons
 from agent.settings.checks import hopeless_settings
 from agent.settings.model import Settings, parse_settings
 from agent.space.grid import SearchSpace, too_hot
+from agent.standing.advice import may_stall
 from agent.training import Knowledge, train_on
 from agent.workspace import Workspace
 from db.library import literature_change, read_text
@@ -130,8 +131,9 @@ def _choose(
     wins = odds.wins(selection, batch.picks, batch.tests)
     if not selection.spreads and (len(selection.achieved) or not selection.objective.aims):
         summary |= {"chance_to_beat": float(wins.any(1).mean()), "room": odds.room_left(selection, batch)}
-    # Advice names an element to add. It can be due only once there are enough results, or little hope.
-    due = results["sample"].nunique() + count >= policy.BARREN or summary.get("room", 1) < policy.LITTLE_ROOM
+    # Advice names an element to add. That takes a while to find, so only where it may be wanted.
+    due = may_stall(selection.wish, surrogate.evidence, selection.achieved, earlier, count)
+    due |= summary.get("room", 1) < policy.LITTLE_ROOM
     due = (due or "out_of_reach" in summary) and not (outgrown or selection.unknown)
     if due and isinstance(source, SearchSpace):
         summary["addition"] = best_addition(selection, source, batch, settings.components)

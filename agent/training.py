@@ -45,11 +45,11 @@ class Knowledge:
     def models(self, settings: Settings, progress: Progress) -> "Surrogate":
         if "surrogates.model" not in sys.modules:
             progress("Loading the models")
-        from agent.literature import class_rulings, literature_of
+        from agent.literature import class_rulings, literature_in
         from surrogates.model import models_of
 
         literature, evidence = (
-            literature_of(self.library, self.system),
+            literature_in(self.library, self.system),
             read_evidence(self.results, self.system),
         )
         rulings = class_rulings(self.library)

@@ -16,6 +16,7 @@ from benchmarks import simulation
 from benchmarks.prediction import cross_validate
 from benchmarks.replay import draw_of, families
 from benchmarks.store import Store, Tables
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from surrogates.features.alloys import DEFAULT_FEATURES
 from surrogates.priors.fitting import AlloyDesign
@@ -55,7 +56,9 @@ def _made(family: Family, settings: str) -> list[int]:
 
 def _simulated(constants: dict[str, float], text: str, lab: SimulatedLab, draw: int) -> pd.DataFrame:
     with patch.dict(vars(policy), constants):
-        return simulate(Simulation(lab, ALLOY.literature(0), parse_settings(lab.settings_text(draw) + text)))
+        return simulate(
+            Simulation(lab, bundled.literature(ALLOY, 0), parse_settings(lab.settings_text(draw) + text))
+        )
 
 
 def _shares(tests: pd.DataFrame) -> pd.Series:

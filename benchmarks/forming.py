@@ -16,6 +16,7 @@ from sklearn.model_selection import GroupKFold
 
 from benchmarks import released
 from benchmarks.store import Store, Tables
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 
 Call = Callable[..., Any]
@@ -26,7 +27,7 @@ _DSC = ["tg_k", "tx_k", "tl_k"]
 
 
 def literature() -> pd.DataFrame:
-    table = ALLOY.literature()
+    table = bundled.literature(ALLOY)
     components = [ALLOY.parse(text).components for text in table["formula"]]
     return table.assign(
         system=["-".join(sorted(each)) for each in components], leader=[each[0] for each in components]

@@ -16,6 +16,7 @@ from benchmarks.store import Store, Tables
 from glasschem.blends import Blends
 from glasschem.composition import Composition
 from glasschem.evidence import as_evidence
+from glasschem.literature import bundled
 from glasschem.rules import RULES, Rule
 from glasschem.systems import ALLOY
 from surrogates.features.points import element_sets
@@ -83,7 +84,7 @@ def corrected(name: str, splits: list[tuple[pd.DataFrame, pd.DataFrame]], guess:
         evidence = as_evidence(
             known.rename(columns={"value": item.column}).assign(sample=known.index), system.schema
         )
-        models = models_of(system, ALLOY.literature()[:0], evidence)
+        models = models_of(system, bundled.literature(ALLOY)[:0], evidence)
         found = models.estimate(ALLOY.blends(unseen["formula"]), [item.column])
         parts.append(found[[item.column, *item.interval]].assign(value=unseen["value"].to_numpy()))
     median, low, high, value = pd.concat(parts).to_numpy().T

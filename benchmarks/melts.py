@@ -8,6 +8,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import GroupKFold
 
 from benchmarks.store import Store, Tables
+from glasschem.literature import bundled
 from glasschem.systems import OXIDE
 from surrogates.features.points import Points, element_sets
 from surrogates.priors.oxides.melts import MeltModel
@@ -18,7 +19,7 @@ def out_of_fold(data: Path) -> dict[str, list[float]]:
     """Whether each melt gave a glass, and its chance by a screen that saw no melt of the same oxides."""
     table = pd.read_csv(data / "oxide/melts.csv")
     melts, outcomes = OXIDE.blends(table["formula"]), table["outcome"].to_numpy()
-    glasses = OXIDE.blends(OXIDE.literature().query("glass == 1")["formula"])
+    glasses = OXIDE.blends(bundled.literature(OXIDE).query("glass == 1")["formula"])
     distances = np.concatenate([part.nearest(glasses) for part in melts.chunks()])
     found = pd.DataFrame({"glass": 1.0 * (outcomes == "glass")})
     for train, test in GroupKFold(5, shuffle=True, random_state=1).split(table, groups=element_sets(melts)):

@@ -9,6 +9,7 @@ from typing import Any
 
 from agent.settings.blank import settings_text
 from benchmarks.over_limit import archive
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY, OXIDE
 from lab_interface.files import ZIP, open_archive
 from lab_interface.tables.sheets import Upload
@@ -142,7 +143,7 @@ def seeds(parser: str, data: Path | None) -> list[bytes]:
         return [b"Zr55Cu30Al10Ni5\n(Cu50Zr50)92Al8\n", b"No;Zr;Cu\n1;52,5;47,5\n", b"glass\n70SiO2-30Na2O\n"]
     if parser == "literature":
         classed = "Alloy,GFA,Dmax,Tg (°C)\nCu60Zr40,BMG,1-2,460\nZr70Cu30,Ribbon,0.15,\nZr90Cu10,Crystal,0,\n"
-        saved = ALLOY.literature().iloc[::800].to_csv()
+        saved = bundled.literature(ALLOY).iloc[::800].to_csv()
         return [classed.encode(), saved.encode(), (TABLES / "lab-book.csv").read_bytes()]
     if parser in ("table", "workbook"):
         made = [make() for make in makers("tables.test_spellings").SPELLINGS.values()]

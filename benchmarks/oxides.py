@@ -14,12 +14,15 @@ from benchmarks.speed import propose_on_grid
 from benchmarks.store import Store, Tables
 from glasschem.blends import Blends
 from glasschem.evidence import as_evidence
+from glasschem.literature import bundled
 from glasschem.progress import silent
 from glasschem.systems import OXIDE
 from glassloop import Campaign
 from surrogates.features.points import Points
 from surrogates.model import Surrogate, models_of
-from surrogates.priors.oxides.prior import fit_joint, publications_of
+from surrogates.priors.oxides.ensemble import fit_outputs, publications_of
+from surrogates.priors.oxides.network import QUICK
+from surrogates.priors.oxides.prior import joint_priors
 from surrogates.priors.oxides.tg import fit_oxide_tg
 from surrogates.validation import judge
 
@@ -37,7 +40,7 @@ _ISOTHERMS_K, _SMALL = (1273, 1473, 1673), (300, 1000, 3000)
 
 def without(blends: Blends) -> pd.DataFrame:
     """The literature, less every glass within 0.1 mol% of these."""
-    table = OXIDE.literature()
+    table = bundled.literature(OXIDE)
     return table[OXIDE.blends(table["formula"]).nearest(blends) > 0.1 + 1e-6]
 
 
@@ -66,19 +69,21 @@ def _errors(measured: pd.Series, theirs: pd.Series, ours: pd.Series) -> list[flo
 
 def small_literatures() -> list[list[float]]:
     """The error in Tg of the exact GP and of the networks, on new publications, by a literature's size."""
-    table = OXIDE.literature().dropna(subset="tg_k").reset_index(drop=True)
+    table = bundled.literature(OXIDE).dropna(subset="tg_k").reset_index(drop=True)
     blends = OXIDE.blends(table["formula"])
-    rows = np.flatnonzero(blends.over(OXIDE.blends(OXIDE.literature(0)["formula"]).present).sum(1) > 0.9999)
+    rows = np.flatnonzero(
+        blends.over(OXIDE.blends(bundled.literature(OXIDE, 0)["formula"]).present).sum(1) > 0.9999
+    )
     publications, tg_k, errors = publications_of(table, blends), table["tg_k"].to_numpy(), []
     order = np.random.default_rng(0).permutation(publications.max() + 1)[publications[rows]]
     rows = rows[np.argsort(order, kind="stable")]
     test = rows[np.isin(publications[rows], publications[rows[-1000:]])]
     for size in _SMALL:
         train = rows[:size]
-        joint = fit_joint(
-            blends[train], table.iloc[train], [OXIDE.schema["tg_k"]], publications[train], silent
+        outputs = fit_outputs(
+            blends[train], table.iloc[train], [OXIDE.schema["tg_k"]], publications[train], QUICK, silent
         )
-        priors = fit_oxide_tg(blends[train], tg_k[train]), joint["tg_k"]
+        priors = fit_oxide_tg(blends[train], tg_k[train]), joint_priors(outputs)["tg_k"]
         errors.append(
             [np.abs(np.exp(one.at(Points(blends[test])).mean) - tg_k[test]).mean() for one in priors]
         )
@@ -87,7 +92,7 @@ def small_literatures() -> list[list[float]]:
 
 def by_publication() -> tuple[dict[str, list[float]], list[list[float]]]:
     """Each property's error and coverage, and how a lab's results help."""
-    table = OXIDE.literature()
+    table = bundled.literature(OXIDE)
     publications, parts, labs = publications_of(table, OXIDE.blends(table["formula"])), [], []
     for train, test in GroupKFold(5, shuffle=True, random_state=1).split(table, groups=publications):
         model, unseen = models_of(OXIDE, table.iloc[train]), table.iloc[test]

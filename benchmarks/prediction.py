@@ -6,6 +6,7 @@ from scipy.special import ndtri
 
 from benchmarks.store import Store, Tables
 from glasschem.blends import Blends
+from glasschem.literature import bundled
 from glasschem.schema.items import BULK_MM
 from glasschem.systems import ALLOY
 from papers.zhou.campaign import PaperDesign
@@ -47,7 +48,7 @@ _ROWS = [
 
 def cross_validate(design: Design, target: str, split: Split, count: int) -> Scores:
     """Pooled scores, each with the standard deviation of the same score over the folds."""
-    table = ALLOY.literature()
+    table = bundled.literature(ALLOY)
     folds = [
         _paper_tg(fold.literature, fold.held_out)
         if (design, target) == (_PAPER, "tg_k")
@@ -67,7 +68,7 @@ def outside(design: Design, store: Store) -> Scores:
         "index"
     )
     if design == _PAPER:
-        figures |= _by_target(_paper_tg(ALLOY.literature(), alloys)).to_dict("index")
+        figures |= _by_target(_paper_tg(bundled.literature(ALLOY), alloys)).to_dict("index")
     crystalline = pd.read_csv(store.data / "alloys/crystalline-multicomponent.csv")
     for name, table in {"crystalline": crystalline, "bulk": alloys[alloys["dmax_mm"] >= BULK_MM]}.items():
         chances = surrogate.estimate(_blends(table), ["p_bulk"])

@@ -11,6 +11,7 @@ from agent.studies.replay import Draw, Lab, Replayed, outcome, published, replay
 from agent.studies.replay_protocol import BATCH, Family, draw_pool, play, split_family
 from benchmarks import baybe_peer
 from benchmarks.store import Store, Tables
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from papers.zhou.recipe import fit_gp
 from surrogates.features.points import Points
@@ -24,7 +25,7 @@ def draw_of(family: Family, number: int, lab: Lab = published, settings: str = "
 
 
 def families() -> list[Family]:
-    literature = ALLOY.literature(0)
+    literature = bundled.literature(ALLOY, 0)
     return [split_family(name, ALLOY, "dmax_mm", literature, literature) for name in ALLOY.families]
 
 

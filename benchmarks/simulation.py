@@ -13,6 +13,7 @@ from agent.studies.simulation import Simulation, odds_by_fifth, scored, simulate
 from benchmarks import baybe_peer
 from benchmarks.store import Store, Tables
 from glasschem.composition import Composition
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from lab_interface.plots.style import GREY, TEAL
 
@@ -35,12 +36,14 @@ def labs(data: Path, shelves: tuple[str, ...]) -> list[SimulatedLab]:
 
 
 def ours(lab: SimulatedLab, draw: int, at_random: bool = False) -> pd.DataFrame:
-    return simulate(Simulation(lab, ALLOY.literature(0), lab.settings(draw), at_random))
+    return simulate(Simulation(lab, bundled.literature(ALLOY, 0), lab.settings(draw), at_random))
 
 
 def with_wedge(lab: SimulatedLab, draw: int) -> pd.DataFrame:
     """The first half of a campaign of 60."""
-    return simulate(Simulation(lab, ALLOY.literature(0), lab.settings(draw, True), experiments=_STAGES[0]))
+    return simulate(
+        Simulation(lab, bundled.literature(ALLOY, 0), lab.settings(draw, True), experiments=_STAGES[0])
+    )
 
 
 def baybe(lab: SimulatedLab, draw: int) -> pd.DataFrame:

@@ -24,6 +24,7 @@ from agent.space.grid import SearchSpace
 from benchmarks import baybe_peer, released
 from benchmarks.commands import SHELF, shown, timed
 from benchmarks.store import Store, Tables
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from surrogates.model import models_of
 
@@ -55,7 +56,7 @@ def _in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
 
 
 def baybe_pool() -> float:
-    known = ALLOY.literature().dropna(subset="dmax_mm")
+    known = bundled.literature(ALLOY).dropna(subset="dmax_mm")
     choices = baybe_peer.fractions_of(pd.Series([*known["formula"], *_pool()])).drop_duplicates()
     campaign = baybe_peer.campaign_over(choices, 0)
     measured = choices[: len(known)].assign(ln_dmax=np.log(known["dmax_mm"].to_numpy()))

@@ -13,6 +13,7 @@ import pandas as pd
 from agent.studies.replay_protocol import BATCH
 from benchmarks import baybe_peer
 from benchmarks.store import Store, Tables
+from glasschem.literature import bundled
 from glasschem.systems import OXIDE
 from glassloop import Campaign
 
@@ -33,7 +34,7 @@ class Task:
     @classmethod
     def drawn(cls, oxide: str, draw: int) -> "Task":
         """The window is centred on a random glass of the pool, and is just wide enough to hold five."""
-        names, table = list(FAMILIES[oxide]), OXIDE.literature()
+        names, table = list(FAMILIES[oxide]), bundled.literature(OXIDE)
         table = table.dropna(subset=names)
         members = table[OXIDE.blends(table["formula"]).over([oxide])[:, 0] >= _LEAST_FRACTION]
         pool = members.sample(min(_POOL, len(members)), random_state=draw)[["formula", *names]]
@@ -61,7 +62,7 @@ class Task:
 
 
 def ours(oxide: str) -> list[int]:
-    table = OXIDE.literature()
+    table = bundled.literature(OXIDE)
     hidden = OXIDE.blends(table["formula"]).over([oxide])[:, 0] > 0
     with tempfile.TemporaryDirectory() as folder:
         start = Campaign.create(Path(folder, "start"), oxides=["SiO2", oxide], literature=table[~hidden])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from surrogates.features.descriptors import DESCRIPTORS, ElementData
 
@@ -41,5 +42,5 @@ def published_elements(folder: Path) -> ElementData:
 
 
 def bundled_alloys() -> tuple[pd.DataFrame, Blends]:
-    known = ALLOY.literature(0)
+    known = bundled.literature(ALLOY, 0)
     return known, ALLOY.blends(known["formula"])

@@ -3,16 +3,20 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from glasschem.composition import Composition
 
 CHUNK = 2000
+# With more rows than this, only the amounts that are not zero are kept.
+_MOST_DENSE = 20_000
+# A rough search may miss a neighbour that is this many times nearer, plus one. It seldom misses by much.
+_SLACK = 2
 # No known composition within this distance, in percent, and a prediction is called an extrapolation.
 NEAR = 10.0
 
@@ -25,25 +29,33 @@ class Blends:
     fractions: np.ndarray
 
     @classmethod
-    def of(cls, compositions: Sequence[Composition]) -> Self:
+    def of(cls, compositions: Sequence[Composition]) -> "Blends":
         return cls.of_amounts([composition.as_dict() for composition in compositions])
 
     @classmethod
-    def of_amounts(cls, rows: Sequence[Mapping[str, float]]) -> Self:
+    def of_amounts(cls, rows: Sequence[Mapping[str, float]]) -> "Blends":
         """From amounts on any scale."""
         components = tuple(sorted({name for row in rows for name in row}))
         column = {name: index for index, name in enumerate(components)}
         down = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
         amounts = np.array([amount for row in rows for amount in row.values()], float)
-        fractions = np.zeros((len(rows), len(components)))
-        fractions[down, [column[name] for row in rows for name in row]] = (
-            100 * amounts / np.bincount(down, amounts)[down]
-        ).round(9) / 100
-        return cls(components, fractions)
+        fractions = (100 * amounts / np.bincount(down, amounts)[down]).round(9) / 100
+        across = np.array([column[name] for row in rows for name in row], int)
+        sparse = csr_array((fractions, (down, across)), (len(rows), len(components)))
+        sparse.eliminate_zeros()
+        return _unpacked(components, sparse)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A literature is nearly all zeros."""
-        return _unpacked, (self.components, csr_array(self.fractions))
+        return _unpacked, (self.components, self.sparse)
+
+    @cached_property
+    def sparse(self) -> csr_array:
+        return csr_array(self.fractions)
+
+    @property
+    def largest(self) -> np.ndarray:
+        """The largest fraction in each row."""
+        return self.sparse.max(1).toarray() if len(self) else np.zeros(0)
 
     def __len__(self) -> int:
         return len(self.fractions)
@@ -61,8 +73,15 @@ class Blends:
         column = {name: index for index, name in enumerate(self.components)}
         places = np.array([column.get(name, -1) for name in components], int)
         fractions = np.zeros((len(self), len(places)))
-        fractions[:, places >= 0] = self.fractions[:, places[places >= 0]]
+        fractions[:, places >= 0] = self._columns(places[places >= 0])
         return fractions
+
+    def _columns(self, places: np.ndarray) -> np.ndarray:
+        return self.fractions[:, places]
+
+    def sparse_over(self, components: Sequence[str]) -> csr_array:
+        """As `over`."""
+        return self.sparse @ csr_array(np.array(self.components, str)[:, None] == np.array(components, str))
 
     @cached_property
     def present(self) -> tuple[str, ...]:
@@ -71,6 +90,8 @@ class Blends:
 
     def join(self, other: "Blends") -> "Blends":
         components = tuple(sorted({*self.components, *other.components}))
+        if len(self) + len(other) > _MOST_DENSE:
+            return _unpacked(components, vstack([one.sparse_over(components) for one in (self, other)]))
         parts = [
             one.fractions if one.components == components else one.over(components) for one in (self, other)
         ]
@@ -84,15 +105,24 @@ class Blends:
         within = cdist(ours, theirs, "cityblock") if shared else 0
         return 50 * np.maximum(within + unshared, 0)
 
-    def nearest(self, others: "Blends") -> np.ndarray:
+    def nearest(self, others: "Blends", roughly: bool = False) -> np.ndarray:
         """Each row's distance to the nearest of the others, which is infinite if there are none."""
-        return self.neighbours(others, 1)[0][:, 0]
+        return self.neighbours(others, 1, roughly)[0][:, 0]
 
-    def neighbours(self, others: "Blends", count: int) -> tuple[np.ndarray, np.ndarray]:
+    def within(self, others: "Blends", distance: float) -> np.ndarray:
+        """Whether each row is nearer than this to any of the others. It is far quicker than `nearest`."""
+        return np.isfinite(self._query(others, 1, distance_upper_bound=distance / 50)[0][:, 0])
+
+    def neighbours(
+        self, others: "Blends", count: int, roughly: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         """(rows, count): the distances to the nearest of the others, and which they are, nearest first."""
+        return self._query(others, count, eps=_SLACK * roughly)
+
+    def _query(self, others: "Blends", count: int, **options: float) -> tuple[np.ndarray, np.ndarray]:
         names, tree = others._index.of(self.present, others._points)
         distances, rows = tree.query(
-            np.pad(self.over(names), ((0, 0), (0, 1))), range(1, count + 1), p=1, workers=-1
+            np.pad(self.over(names), ((0, 0), (0, 1))), range(1, count + 1), p=1, workers=-1, **options
         )
         return 50 * distances, rows
 
@@ -121,6 +151,30 @@ class Blends:
         ]
 
 
+class _SparseBlends(Blends):
+    """A large literature is nearly all zeros. Its `fractions` are written out only if they are asked for."""
+
+    def __init__(self, components: tuple[str, ...], sparse: csr_array) -> None:
+        vars(self).update(components=components, sparse=sparse)
+
+    @cached_property
+    def fractions(self) -> np.ndarray:
+        return self.sparse.toarray()
+
+    def __len__(self) -> int:
+        return self.sparse.shape[0]
+
+    def __getitem__(self, rows: np.ndarray | slice | list[int]) -> Blends:
+        return _unpacked(self.components, self.sparse[rows])
+
+    def _columns(self, places: np.ndarray) -> np.ndarray:
+        return self.sparse[:, places].toarray()
+
+    @cached_property
+    def present(self) -> tuple[str, ...]:
+        return tuple(self.components[column] for column in np.flatnonzero(np.bincount(self.sparse.indices)))
+
+
 class Index:
     """A search tree over just the components asked about. A search keeps to a shelf, so the last is kept."""
 
@@ -132,7 +186,10 @@ class Index:
         """The tree's own components, which include these, and the tree."""
         last = self._last
         if not (last and set(names) <= set(last[0]) and len(last[0]) <= 2 * len(names) + 4):
-            last = self._last = names, KDTree(points(names), leafsize=32, balanced_tree=False)
+            last = self._last = (
+                names,
+                KDTree(points(names), leafsize=32, balanced_tree=False, compact_nodes=False),
+            )
         return last
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -140,4 +197,6 @@ class Index:
 
 
 def _unpacked(components: tuple[str, ...], fractions: csr_array) -> Blends:
+    if fractions.shape[0] > _MOST_DENSE:
+        return _SparseBlends(components, fractions)
     return Blends(components, fractions.toarray())

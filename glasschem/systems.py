@@ -15,8 +15,6 @@ from glasschem.schema.items import Condition, Property
 from glasschem.schema.schema import Schema
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from glasschem.blends import Blends
 
 _LISTED = 20
@@ -175,12 +173,6 @@ class MaterialSystem:
         from glasschem.durability import water_attack
 
         return water_attack(blends) if self.name == OXIDE.name else [""] * len(blends)
-
-    def literature(self, edition: int = -1) -> "pd.DataFrame":
-        """The bundled literature, with a row for each composition: by default, the newest."""
-        from glasschem.literature import bundled
-
-        return bundled.literature(self, edition)
 
 
 # Every read of a log or of the literature parses the same thousands of formulas.

@@ -18,7 +18,7 @@ def literature(system: Literal["alloy", "oxide"] = "alloy", reports: bool = Fals
     from glasschem.literature import bundled
 
     material = system_named(system)
-    return bundled.reports(material) if reports else material.literature()
+    return bundled.reports(material) if reports else bundled.literature(material)
 
 
 def read_literature(

@@ -18,6 +18,7 @@ from agent.studies.simulation import Simulation, simulate
 from agent.workspace import Workspace
 from flows.round import run_round
 from flows.server import prefect_session
+from glasschem.literature import bundled
 from glasschem.progress import Progress
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
 from glassloop.campaign import Campaign
@@ -61,7 +62,9 @@ class Simulated:
     real_objective = ""
 
     def __init__(self, rounds: int, wedge: bool = False) -> None:
-        self._lab = lab = SimulatedLab.of(("Mg", "Cu", "Ag", "Gd", "Y"), "cones", ALLOY.literature(0))
+        self._lab = lab = SimulatedLab.of(
+            ("Mg", "Cu", "Ag", "Gd", "Y"), "cones", bundled.literature(ALLOY, 0)
+        )
         self.story = (
             f"This is a simulation. The lab's truth is built from the published glasses of {lab.name},\n"
             f"whose record is {lab.record_mm:g} mm. The models start with every alloy of {lab.shelf[0]} "
@@ -69,7 +72,7 @@ class Simulated:
             f"{', and where the glass ends in each wedge' * wedge}."
         )
         self.settings_text = lab.settings_text(0, wedge) + f"\n[objective]\nbudget = {6 * rounds}\n"
-        self.literature, self._rng = lab.hide(ALLOY.literature(0)), lab.rng(0)
+        self.literature, self._rng = lab.hide(bundled.literature(ALLOY, 0)), lab.rng(0)
 
     def pool(self, made: list[str]) -> None:
         return None
@@ -94,7 +97,9 @@ class Replayed:
 
     def __init__(self) -> None:
         # The first edition, of seven oxides, is learnt in seconds.
-        family = split_family("SiO2-B2O3", OXIDE, "tg_k", OXIDE.literature(0), OXIDE.literature(0))
+        family = split_family(
+            "SiO2-B2O3", OXIDE, "tg_k", bundled.literature(OXIDE, 0), bundled.literature(OXIDE, 0)
+        )
         on_shelf = np.isclose(OXIDE.blends(family.members["formula"]).over(self.real_shelf).sum(1), 1)
         self._tg_k, self.literature = family.members[on_shelf].set_index("formula")["tg_k"], family.others
         self.settings_text = (

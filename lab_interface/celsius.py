@@ -1,14 +1,16 @@
 """Temperatures that are so far from what was expected that K and °C may have been mixed up."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from db.entries import Entry
 from glasschem.blends import Blends
+from glasschem.cache import cached
 from glasschem.display import ZERO_CELSIUS_K
+from glasschem.literature import bundled
+from glasschem.literature.editions import blends_of
 from glasschem.systems import MaterialSystem
 
 # What to expect is the range of this many published neighbours, as far as they are within this many percent.
@@ -54,7 +56,14 @@ def published_range_k(
     return np.fmin.reduce(near, axis=1), near.max(axis=1)
 
 
-@cache
 def published_values(system: MaterialSystem, name: str) -> tuple[Blends, np.ndarray]:
-    rows = system.literature().reindex(columns=["formula", name]).dropna()
-    return system.blends(rows["formula"]), rows[name].to_numpy()
+    def read() -> dict[str, tuple[Blends, np.ndarray]]:
+        table = bundled.literature(system)
+        blends, names = (
+            blends_of(table["formula"], system),
+            [k for k in system.properties if system.schema[k].unit == "K"],
+        )
+        columns = table.reindex(columns=names).items()
+        return {str(k): (blends[cells.notna().to_numpy()], cells.dropna().to_numpy()) for k, cells in columns}
+
+    return cached("temperatures", read, system.name, system.schema.key, on_disk=True)[name]

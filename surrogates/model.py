@@ -11,17 +11,18 @@ import torch
 from scipy.special import ndtri
 
 from glasschem.blends import NEAR, Blends
+from glasschem.cache import cached
 from glasschem.composition import Composition
 from glasschem.derived import exact
 from glasschem.errors import GlassloopError
 from glasschem.evidence import BOUNDS, NO_EVIDENCE, Outlier, findings
+from glasschem.literature.amended import Literature
 from glasschem.progress import Progress, silent
 from glasschem.schema.items import BULK_MM, RIBBON_MM, Property
 from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
 from glasschem.viscosity import viscosity_at
 from surrogates import marginals, policy
-from surrogates.cache import cached
 from surrogates.campaign.conditioning import condition
 from surrogates.campaign.melting import melting_k
 from surrogates.campaign.ordering import in_order
@@ -42,7 +43,10 @@ class Surrogate:
     ) -> None:
         """`evidence` is the lab's own."""
         self.system, self.literature, self.evidence = system, literature, evidence.reset_index(drop=True)
-        self.models = condition(literature, self.evidence, system, self.known_glasses)
+        self._found = findings(self.evidence, schema=system.schema)
+        self._blends = system.blends(self._found["formula"])
+        glasses = self._blends[(self._found["glass"] == 1).to_numpy()], literature.glasses
+        self.models = condition(literature, self.evidence, system, glasses)
         # The `Condition.code` that each influence is predicted at: as declared, or else the usual one.
         self.stated = {name: self._usual(name) for name in system.schema.influences}
         self._asked: dict[str, float | str] = {}
@@ -54,6 +58,14 @@ class Surrogate:
         other, schema = copy(self), self.system.schema
         other.stated = self.stated | {name: schema[name].code(value) for name, value in conditions.items()}
         other._asked = dict(conditions)
+        return other
+
+    def rough(self) -> "Surrogate":
+        """Models to search a space with. Those of a large oxide literature leave out the nearest glasses."""
+        if not self.literature.has_networks:
+            return self
+        other = copy(self)
+        other.models = {name: model.rough() for name, model in self.models.items()}
         return other
 
     @property
@@ -122,7 +134,7 @@ class Surrogate:
     @property
     def screen_name(self) -> str:
         """What the pre-screen goes by, in words."""
-        lab, name = findings(self.evidence), self.literature.screen.name if self.literature.screen else ""
+        lab, name = self._found, self.literature.screen.name if self.literature.screen else ""
         if ((lab["glass"] == 0) | lab["dmax_at_most_mm"].notna()).any():
             return f"learnt from this lab's results, on top of {name}"
         return name
@@ -145,13 +157,12 @@ class Surrogate:
         published = published.assign(
             glass=glass, source=published["source"].astype(object).fillna("literature")
         )
-        return pd.concat([findings(self.evidence, schema=self.system.schema), published], ignore_index=True)
+        return pd.concat([self._found, published], ignore_index=True)
 
     @cached_property
     def known_blends(self) -> Blends:
         """The compositions of `known`, row for row."""
-        ours = self.system.blends(findings(self.evidence)["formula"])
-        return ours.join(self.literature.blends) if len(ours) else self.literature.blends
+        return self._blends.join(self.literature.blends) if len(self._blends) else self.literature.blends
 
     @cached_property
     def known_glasses(self) -> Blends:
@@ -297,10 +308,14 @@ class Surrogate:
             estimates |= zip(rising, in_order([estimates[name] for name in rising]), strict=True)
         normal = _normal_draws((*QUANTITIES, *own_properties(schema)))
         medians = {name: torch.tensor(each.mean) for name, each in estimates.items()}
-        draws = {
-            name: torch.tensor(each.mean[:, None] + each.sd[:, None] * normal[name])
-            for name, each in estimates.items()
-        }
+
+        def drawn(name: str, normals: Mapping[str, np.ndarray]) -> np.ndarray:
+            each = {one: estimates[one] for one in quantities_of(name, schema)}
+            draws = {
+                k: torch.from_numpy(at.mean[:, None] + at.sd[:, None] * normals[k]) for k, at in each.items()
+            }
+            return self.value(name, draws, points.blends[np.arange(len(points))[:, None]]).numpy()
+
         for name in wanted:
             if name in schema.estimated:
                 quantiles = [exact(name, schema, points.blends)]
@@ -308,10 +323,11 @@ class Surrogate:
                 quantiles = list(np.full((3, len(points)), np.nan))
             elif name == "dmax_mm":
                 quantiles = list(marginals.dmax_if_bulk_mm(self._scores(points)[1]))
+            elif schema[name].is_measured and len(own := quantities_of(name, schema)) == 1:
+                quantiles = list(drawn(name, {own[0]: ndtri([0.5, *_QUANTILES])}).T)
             else:
-                drawn = self.value(name, draws, points.blends[np.arange(len(points))[:, None]]).numpy()
-                median = self.value(name, medians, points.blends).numpy()
-                quantiles = [median, *np.quantile(drawn, _QUANTILES, axis=1)]
+                quantiles = [self.value(name, medians, points.blends).numpy()]
+                quantiles += list(np.quantile(drawn(name, normal), _QUANTILES, axis=1))
             columns |= dict(zip((name, *schema[name].interval), quantiles, strict=False))
         return pd.DataFrame(columns)
 
@@ -329,7 +345,7 @@ def screens_of(system: MaterialSystem) -> list[str]:
 
 def models_of(
     system: MaterialSystem,
-    literature: pd.DataFrame | None = None,
+    literature: Literature | pd.DataFrame | None = None,
     evidence: pd.DataFrame = NO_EVIDENCE,
     design: Design | None = None,
     progress: Progress = silent,
@@ -341,18 +357,21 @@ def models_of(
     A study's fit of `only` some quantities is kept in memory alone, so that it pushes out no campaign's.
     Each of the `rulings` is a person's word on whether a formula is a "glass", or "bulk".
     """
-    table, chosen = system.literature() if literature is None else literature, design or DESIGNS[system.name]
-    table = table.reset_index(drop=True)
+    if isinstance(literature, pd.DataFrame):
+        literature = Literature(None, literature.reset_index(drop=True))
+    published, chosen = literature or Literature(len(system.editions) - 1), design or DESIGNS[system.name]
 
     def learn() -> Surrogate:
-        fitted = literature_model(table, system, chosen, evidence, only, progress)
+        fitted = literature_model(published, system, chosen, evidence, only, progress)
         if len(evidence):
             progress(f"Learning from this lab's {evidence['sample'].nunique():,} samples")
         if rulings:
             fitted = fitted.ruled([(system.blends([text]), name, answer) for text, name, answer in rulings])
         return Surrogate(system, fitted, evidence)
 
-    return cached(learn, system.name, system.schema.key, chosen, only, table, evidence, rulings)
+    return cached(
+        "models", learn, system.name, system.schema.key, chosen, only, *published.key, evidence, rulings
+    )
 
 
 @cache

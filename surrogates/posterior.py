@@ -4,6 +4,8 @@ Every chance, interval and acquisition value is read from it. A GP learns the la
 prior's mean. Glass forming's prior is not Gaussian, so its GP is on the normal score z: ln Dmax = Q(Φ(z)).
 """
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -67,7 +69,7 @@ class QuantityModel(Model):
         system: MaterialSystem,
         column: str,
         seen: pd.DataFrame,
-        glasses: Blends | None = None,
+        glasses: Sequence[Blends] = (),
     ) -> None:
         """Each row `seen` of the evidence puts it from `low` to `high`. `glasses` are the known ones."""
         super().__init__()
@@ -83,17 +85,24 @@ class QuantityModel(Model):
         self.outliers = seen[:0].assign(use="")
         self.gp = GP(self.kernel, np.zeros((0, 0)), np.zeros(0), 0)
         self._skew: Skew | None = None
+        self._is_rough = False
         if len(seen):
             self._learn(seen, points)
+
+    def rough(self) -> "QuantityModel":
+        """What the lab has taught it, on top of `Prior.rough`."""
+        other = copy(self)
+        other.prior, other._is_rough = self.prior.rough, True
+        return other
 
     @property
     def trust(self) -> float:
         """How much of the literature's promise holds in this lab: 1 before any result."""
         gp = self.gp
-        return self.kernel.trust(gp.train_inputs[0], gp.caches.mean_cache) if gp.train_inputs else 1
+        return self.kernel.trust(gp.train_inputs[0], gp.target_weights) if gp.train_inputs else 1
 
     def marginals(self, points: Points) -> Marginals:
-        moments, rows = self.kernel.rows(points)
+        rows = self.kernel.rows(points, moments := points.once(self.prior.at))
         difference, variance, factors = self.gp.at(rows)
         mean = difference if self.kernel.is_score else moments.mean + difference
         return Marginals(mean, variance, factors, self.kernel.noise(rows))
@@ -105,7 +114,8 @@ class QuantityModel(Model):
         scores = (points.once(self.prior.at).scores - at.mean[:, None]) / sd[:, None]
         if self._skew:
             scores = self._skew.corrected(scores, sd, self.gp.weights(at.factors))
-        distances = points.blends.nearest(self._glasses) if self._glasses else np.zeros(len(points))
+        each = [points.nearest(glasses, self._is_rough) for glasses in self._glasses if len(glasses)]
+        distances = np.min(each, 0) if each else np.zeros(len(points))
         return with_unforeseen_crystals(scores, distances)
 
     def points(self, X: torch.Tensor) -> tuple[Points, np.ndarray]:
@@ -151,7 +161,8 @@ class QuantityModel(Model):
 
     def _learn(self, seen: pd.DataFrame, points: Points) -> None:
         kernel, errors = self.kernel, seen.reindex(columns=[EXTRA_SD, *DSC_SDS]).fillna(0).to_numpy(float)
-        (moments, rows), is_dsc = kernel.rows(points, errors[:, 1:]), errors[:, 2] > 0
+        moments, is_dsc = points.once(self.prior.at), errors[:, 2] > 0
+        rows = kernel.rows(points, moments, errors[:, 1:])
         sides, extra = seen[["low", "high"]].to_numpy(float), errors[:, 0] ** 2
         if moments.scores is None:
             low, high = sides.T - moments.mean

@@ -15,7 +15,7 @@ from glasschem.systems import MaterialSystem
 from surrogates.features.points import Points, element_sets
 from surrogates.model import Surrogate, models_of, screens_of
 from surrogates.priors.fitting import Design
-from surrogates.priors.oxides.prior import publications_of
+from surrogates.priors.oxides.ensemble import publications_of
 from surrogates.quantities import FORMING, quantities_of
 
 Split = Literal["random", "grouped"]

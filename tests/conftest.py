@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -27,7 +28,7 @@ def shared_data():
 @pytest.fixture(scope="session")
 def small_literature():
     """A few hundred published alloys of Zr, Cu, Al, Ni, Ti and Ag, which fit in a few seconds."""
-    table = ALLOY.literature(0)
+    table = bundled.literature(ALLOY, 0)
     shelf = {"Zr", "Cu", "Al", "Ni", "Ti", "Ag"}
     table = table[[set(ALLOY.parse(text).components) <= shelf for text in table["formula"]]]
     return table[table["dmax_mm"].notna() | (table.index % 4 == 0)]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 
 
@@ -44,7 +45,9 @@ def _magnet(at, proposal):
 def _is_new_and_high_entropy(at, proposal):
     entropy = -sum(each / 100 * math.log(each / 100) for each in at.values())
     distance = (
-        ALLOY.blends([proposal["formula"]]).distances(ALLOY.blends(ALLOY.literature()["formula"])).min()
+        ALLOY.blends([proposal["formula"]])
+        .distances(ALLOY.blends(bundled.literature(ALLOY)["formula"]))
+        .min()
     )
     return entropy >= 1.5 and distance >= 10 - 1e-6
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from agent import policy
+from agent.choosing.acquisition import BatchAcquisition
 from agent.choosing.batch import Batch, BatchSelection
 from agent.space import search
 from agent.space.grid import SearchSpace
@@ -19,9 +20,9 @@ def best_addition(
 ) -> dict[str, Any] | None:
     """Its `component`, and the `formula` that shows it. Empty if none should help; None if none is known."""
     published, system = selection.surrogate.literature, selection.surrogate.system
-    having = (published.blends.fractions > 0)[(published.found["glass"] != 0).to_numpy()]
+    having = (published.blends.sparse > 0)[(published.found["glass"] != 0).to_numpy()]
     common = np.array(published.blends.components, str)[
-        having.sum(0) >= max(policy.ADDED_GLASSES, policy.ADDED_SHARE * len(having))
+        having.sum(0) >= max(policy.ADDED_GLASSES, policy.ADDED_SHARE * having.shape[0])
     ]
     newcomers = [str(name) for name in common if name not in shelf and not is_toxic(name)]
     if not newcomers:
@@ -37,15 +38,14 @@ def best_addition(
     added = np.eye(len(newcomers))[newcomer] * (1 - kept.sum(1, keepdims=True)).clip(0)
     probes = Blends((*space.components, *newcomers), np.hstack([kept, added]))
 
-    acquisition = selection.acquisition(anywhere)
-    expected = replace(acquisition, name="greedy").alone
-    scores = np.where(
-        space.makeable(probes, selection.surrogate) & space.keeps_rules(probes),
-        expected(probes)[:, 0],
-        -np.inf,
-    )
-    best = int(np.argmax(scores))
-    if scores[best] <= expected(batch.candidates.blends)[:, 0].max():
+    def expected(acquisition: BatchAcquisition, blends: Blends) -> np.ndarray:
+        possible = space.makeable(blends, acquisition.utility.surrogate) & space.keeps_rules(blends)
+        return np.where(possible, acquisition.alone(blends)[:, 0], -np.inf)
+
+    acquisition = replace(selection.acquisition(anywhere), name="greedy")
+    probes = probes[np.argsort(-expected(acquisition.rough(), probes))[: policy.ADDED_CHECKED]]
+    best = int(np.argmax(scores := expected(acquisition, probes)))
+    if scores[best] <= acquisition.alone(batch.candidates.blends)[:, 0].max():
         return {}
     return {
         "component": newcomers[newcomer[best]],

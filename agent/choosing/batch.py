@@ -157,8 +157,10 @@ class BatchSelection:
         if self.spreads:
             candidates = free.spread(acquisition.utility, count, self.rng)
         else:
-            score = _scorer(acquisition, widest)
-            candidates = free.best(score, count, self.rng).join(self._recasts(space, score, closed, count))
+            score, rough_score = (_scorer(each, widest) for each in (acquisition, acquisition.rough()))
+            candidates = free.best(score, rough_score, count, self.rng).join(
+                self._recasts(space, score, closed, count)
+            )
         if not len(candidates):
             raise space.used_up(self.surrogate)
         return self._fill(acquisition, reference.join(candidates), count, widest, len(reference))[0]
@@ -178,7 +180,11 @@ class BatchSelection:
         enough_mm = np.inf if self.wish.aims_at_dmax else self.wish.least_mm
         again = tried[tests["shown_mm"].between(0, enough_mm, "neither").to_numpy() & space.holds(tried)]
         again = again[shortlist.is_apart(again, closed, space) & self.eligible(again)]
-        again = again[again.nearest(self.surrogate.literature.blends) >= space.min_distance]
+        again = (
+            again[~again.within(self.surrogate.literature.blends, space.min_distance)]
+            if len(again)
+            else again
+        )
         order = search.ranked(score(again))[: policy.SHORTLIST]
         if len(order):
             order = order[self.testing.prospects(again[order], 1).worthwhile.any(1)]

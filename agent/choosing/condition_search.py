@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import qmc
 
 from agent import policy
 from glasschem.blends import Blends
@@ -42,6 +41,8 @@ class ConditionSearch:
     def _spread(self, levels: Mapping[str, np.ndarray], count: int) -> dict[str, np.ndarray]:
         if not levels:
             return {}
+        from scipy.stats import qmc  # slow to import, and few campaigns set a condition
+
         shares = qmc.LatinHypercube(len(levels), scramble=False, seed=self.rng).random(count).T
         return {
             name: codes[(each * len(codes)).astype(int)]

@@ -1,8 +1,8 @@
 """The candidates that a batch is picked from: the best of a space, or some that spread over it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -25,26 +25,34 @@ class Free:
     taken: Blends
     eligible: Score
 
-    def best(self, score: Score, count: int, rng: np.random.Generator) -> Blends:
-        """The `count` best, and then others farther and farther apart."""
-        space = self.space
+    def best(self, score: Score, rough_score: Score, count: int, rng: np.random.Generator) -> Blends:
+        """The `count` best, and then others farther and farther apart.
 
-        def score_points(points: np.ndarray) -> np.ndarray:
-            blends = space.blends(points)
-            free = self._has(blends)
-            scores = score(blends[free])
-            every = np.full((len(points), scores.shape[1]), -np.inf)
-            every[free] = scores
-            return every
-
+        Where there are rough models, they search the space, and the real ones go on from the best of that.
+        """
+        space, rough = self.space, replace(self, surrogate=self.surrogate.rough())
         known = rng.permutation(space.snap(self.surrogate.known_blends))[:500]
         around_known = space.move(np.repeat(known, 2, axis=0), rng)
         starts = np.vstack([self._sample(count, rng), known, around_known[space.legal(around_known)]])
-        points, scores = search.climb(space, starts, score_points, rng)
-        order, found = search.ranked(scores), space.blends(points)
+        points, scores = search.climb(space, starts, partial(rough._scores, rough_score), rng)
+        if rough.surrogate is not self.surrogate:
+            finalists = self._apart(points, scores, policy.FINALISTS + count)
+            points, scores = search.climb(space, finalists, partial(self._scores, score), rng, 1, 0)
+        return space.blends(self._apart(points, scores, count))
+
+    def _scores(self, score: Score, points: np.ndarray) -> np.ndarray:
+        blends = self.space.blends(points)
+        free = self._has(blends)
+        scores = score(blends[free])
+        every = np.full((len(points), scores.shape[1]), -np.inf)
+        every[free] = scores
+        return every
+
+    def _apart(self, points: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+        space, order = self.space, search.ranked(scores)
         widening = np.linspace(0, policy.SHORTLIST_WIDENING * space.axes.extent, policy.SHORTLIST)
-        spacings = space.spacing + np.pad(widening, (count, 0))
-        return found[search.spaced(found.fractions, order[np.isfinite(scores[order, 0])], spacings)]
+        spacings, order = space.spacing + np.pad(widening, (count, 0)), order[np.isfinite(scores[order, 0])]
+        return points[search.spaced(space.blends(points).fractions, order, spacings)]
 
     def spread(self, utility: Utility, count: int, rng: np.random.Generator) -> Blends:
         sample = self.space.blends(self._sample(count, rng))
@@ -67,7 +75,7 @@ class Free:
     def _has(self, blends: Blends) -> np.ndarray:
         return (
             is_apart(blends, self.taken, self.space)
-            & (blends.nearest(self._published) > self._new)
+            & ~blends.within(self._published, self._new)
             & self.space.makeable(blends, self.surrogate)
             & self.eligible(blends)
         )
@@ -87,4 +95,4 @@ def spread(blends: Blends, utility: Utility, taken: Blends, count: int) -> np.nd
 
 
 def is_apart(blends: Blends, others: Blends, space: SearchSpace) -> np.ndarray:
-    return blends.nearest(others) >= max(space.spacing, 1e-3) - 1e-6
+    return ~blends.within(others, max(space.spacing, 1e-3) - 1e-6)

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
-from scipy.stats import norm
 
 from agent import policy
 from agent.lab import Lab
@@ -135,7 +134,8 @@ class TestSelection:
         which side it lies. `resolved` is the variance of the mean that follows: 2/π for a rod at even odds.
         """
         low, high = (-ndtri(each.clip(1e-9, 1 - 1e-9)) for each in (p_pass, p_all))
-        sides = norm.pdf(low) ** 2 / ndtr(low) + norm.pdf(high) ** 2 / ndtr(-high)
-        resolved = sides + ndtr(high) - ndtr(low) + low * norm.pdf(low) - high * norm.pdf(high)
+        at_low, at_high = np.exp(-np.square([low, high]) / 2) / np.sqrt(2 * np.pi)
+        sides = at_low**2 / ndtr(low) + at_high**2 / ndtr(-high)
+        resolved = sides + ndtr(high) - ndtr(low) + low * at_low - high * at_high
         at = points.once(self.surrogate.models[FORMING].marginals)
         return -0.5 * np.log1p(-resolved * (at.variance / at.sd**2)[:, None])

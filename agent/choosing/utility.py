@@ -4,6 +4,7 @@ A candidate is a row: its fractions, its conditions' codes, and the least Dmax t
 Utility is on a logarithmic scale, so adding the log of a chance multiplies by that chance.
 """
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,14 @@ class Utility:
         scale = torch.where(torch.tensor([aim == WIDEST_ROD for aim in objective.aims] or [True]), 1, spread)
         ideal = expected[screen >= screen.quantile(0.8)].amax(0)
         self._bounds = torch.stack([ideal - scale, ideal])
+
+    def rough(self) -> "Utility":
+        """On the same scale, by `Surrogate.rough`."""
+        other = copy(self)
+        other.surrogate = self.surrogate.rough()
+        other.models = {name: other.surrogate.models[name] for name in self.models}
+        other.model = _Outcomes(*other.models.values())
+        return other
 
     def rows(self, where: Blends | Points, size_mm: np.ndarray | float = RIBBON_MM) -> torch.Tensor:
         system, points = self.surrogate.system, self.surrogate.points(where)

@@ -22,6 +22,8 @@ def climb(
     starts: np.ndarray,
     score: Callable[[np.ndarray], np.ndarray],
     rng: np.random.Generator,
+    generations: int = _GENERATIONS,
+    polish_steps: int = _POLISH_STEPS,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every point that was tried, and its (points, rankings) scores."""
     seen: set[bytes] = set()
@@ -33,8 +35,8 @@ def climb(
 
     points = unseen(starts)
     scores = score(points)
-    for step in range(_GENERATIONS + _POLISH_STEPS):
-        if step < _GENERATIONS:
+    for step in range(generations + polish_steps):
+        if step < generations:
             moved = space.move(np.repeat(points[_leaders(points, scores)], _MOVES, axis=0), rng)
             # A second move gets round equality constraints and ridges.
             moved[::3] = space.move(moved[::3], rng)

@@ -11,8 +11,29 @@ from agent.lab import Lab
 from agent.objective import Objective
 from agent.settings.model import Settings
 from glasschem.elements import is_toxic
+from glasschem.evidence import findings, uncontradicted
 from glasschem.schema.items import percent
 from glasschem.systems import shown_formula
+
+
+def may_stall(
+    objective: Objective, evidence: pd.DataFrame, achieved: pd.DataFrame, proposals: pd.DataFrame, count: int
+) -> bool:
+    """Whether the campaign could be called stalled once `count` more proposals have been made."""
+    found, made = findings(uncontradicted(evidence), "sample"), proposals[proposals["state"] != "cancelled"]
+    if not (found["dmax_at_least_mm"].notna() if objective.needs_rods else found["glass"] == 1).any():
+        return len({*found.index, *made["sample"]}) + count >= policy.BARREN
+    if not objective.aims:
+        return False
+    rounds = achieved["sample"].map(proposals.set_index("sample")["round"]).fillna(0)
+    last_gain = _last_gain(objective, achieved.assign(round=rounds)) if len(achieved) else 0
+    return (made["round"] > last_gain).sum() + count >= policy.STALLED
+
+
+def _last_gain(objective: Objective, achieved: pd.DataFrame) -> int:
+    """The last round that gave a new best. A sample that only matches an earlier one is no gain."""
+    front = achieved[objective.on_front(achieved)]
+    return front.groupby([aim.name for aim in objective.aims])["round"].min().max()
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +125,7 @@ class Adviser:
         objective = Objective.of(self.settings)
         if self.achieved.empty or not objective.aims:
             return ""
-        # A sample that only matches an earlier one is no gain.
-        front = self.achieved[objective.on_front(self.achieved)]
-        last_gain = front.groupby([aim.name for aim in objective.aims])["round"].min().max()
-        since = int((self.samples["round"] > last_gain).sum())
+        since = int((self.samples["round"] > _last_gain(objective, self.achieved)).sum())
         if self.latest.get("room", 1) < policy.LITTLE_ROOM:
             trouble = (
                 f"Close to its best: no {self.settings.system.noun} in the space is likely to do better."

@@ -13,6 +13,7 @@ import pandas as pd
 from glasschem.errors import GlassloopError
 from glasschem.evidence import BOUNDS, findings
 from glasschem.limits import MAX_TABLE_ROWS
+from glasschem.literature.editions import blends_of
 from glasschem.oxides import as_written
 from glasschem.schema.items import BULK_MM, Item
 from glasschem.schema.schema import SHARED
@@ -67,13 +68,11 @@ def with_classes(reports: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
 def composition_keys(formulas: pd.Series, system: MaterialSystem) -> np.ndarray:
     """A number for each formula, shared by those that agree to two decimals."""
     which, distinct = pd.factorize(formulas)
-    blends, keys = system.blends(distinct), np.zeros(len(distinct), np.int64)
-    rows, columns = blends.fractions.nonzero()
+    blends, keys = blends_of(distinct, system), np.zeros(len(distinct), np.int64)
+    cells = blends.sparse.tocoo()
     marks = np.random.default_rng(0).integers(2**62, size=len(system.components))
     marks = marks[[system.components.index(name) for name in blends.components]]
-    np.add.at(
-        keys, rows, marks[columns] * (1 + np.rint(1e4 * blends.fractions[rows, columns]).astype(np.int64))
-    )
+    np.add.at(keys, cells.row, marks[cells.col] * (1 + np.rint(1e4 * cells.data).astype(np.int64)))
     return keys[which]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from glasschem.literature.editions import blends_of
 from glasschem.literature.reports import CLASSES, with_classes
 from glasschem.schema.items import BULK_MM
 from glasschem.schema.numbers import Bound
@@ -80,12 +81,18 @@ class Ruling:
 
 def is_of(reports: pd.DataFrame, formula: str, system: MaterialSystem) -> pd.Series:
     """Which reports are of this composition, however it is written."""
-    composition, formulas = system.parse(formula), reports["formula"]
-    for name in composition.components:
-        formulas = formulas[formulas.str.contains(name, regex=False)]
-    distinct = formulas.unique()
-    near = distinct[system.blends(distinct).distances(system.blends([formula]))[:, 0] < 1]
+    composition, texts = system.parse(formula), reports["formula"].tolist()
+    for name in reversed(composition.components):
+        texts = [text for text in texts if name in text]
+    distinct = np.array(list(dict.fromkeys(texts)), object)
+    near = distinct[blends_of(distinct, system).distances(system.blends([formula]))[:, 0] < 1]
     return reports["formula"].isin([text for text in near if system.parse(text).key == composition.key])
+
+
+def concerned(reports: pd.DataFrame, rulings: Sequence[Ruling], system: MaterialSystem) -> np.ndarray:
+    """Which reports are of a composition that has been ruled on."""
+    each = [is_of(reports, formula, system) for formula in {ruling.formula for ruling in rulings}]
+    return np.any([np.zeros(len(reports), bool), *each], 0)
 
 
 def ruled(reports: pd.DataFrame, rulings: Sequence[Ruling], system: MaterialSystem) -> pd.DataFrame:

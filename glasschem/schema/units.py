@@ -68,6 +68,7 @@ def needs_case(unit: str) -> bool:
     return bool(_PREFIXED.match(plain(unit))) and not is_usual
 
 
+@lru_cache(maxsize=256)
 def column_suffix(unit: str) -> str:
     """A unit as it ends a column's name: `USD/kg` is `usd_kg`."""
     text = plain(unit).lower().replace("μ", "u").replace("%", "percent").replace("^", "")

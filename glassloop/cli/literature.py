@@ -181,11 +181,11 @@ def misprints(folder: Path, oxide: bool, as_json: bool) -> None:
     """
     library, system = _library(folder, oxide)
     with progress() as say:
-        from agent.literature import literature_of
+        from agent.literature import literature_in
         from surrogates.model import models_of
         from surrogates.priors.misprints import misprints as distrusted
 
-        table = distrusted(models_of(system, literature_of(library, system), progress=say).literature)
+        table = distrusted(models_of(system, literature_in(library, system), progress=say).literature)
     if as_json:
         print_json(table)
         return

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from glasschem.errors import GlassloopError
+from glasschem.literature import bundled
 from glassloop.cli.common import print_json, print_table, progress
 from glassloop.cli.plotting import save_plots
 from glassloop.cli.study_options import Subject, oxide_option, study_options
@@ -91,7 +92,7 @@ def _draws(
     if not names:
         names = (
             system.families
-            if rows.equals(system.literature())
+            if rows.equals(bundled.literature(system))
             else tuple(families_in(rows, system, aim.name))
         )
     if not names:

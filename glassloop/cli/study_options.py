@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 from glasschem.errors import GlassloopError
+from glasschem.literature import bundled
 from glassloop.cli.common import folder_option, json_option
 from glassloop.cli.paths import UserPath
 from glassloop.cli.plotting import plot_option
@@ -61,7 +62,7 @@ class Subject:
                 raise GlassloopError("--oxide was given, but this campaign is of alloys.")
             return cls(workspace, workspace.settings, workspace.literature())
         system, shelf = (OXIDE, ["SiO2", "B2O3"]) if oxide else (ALLOY, ["Zr", "Cu"])
-        return cls(None, parse_settings(settings_text(system, shelf)), system.literature())
+        return cls(None, parse_settings(settings_text(system, shelf)), bundled.literature(system))
 
     def read(self, table: Path) -> "pd.DataFrame":
         from glassloop.campaign import log_notes

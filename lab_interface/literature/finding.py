@@ -12,8 +12,9 @@ from db.library import Library
 from glasschem.errors import GlassloopError
 from glasschem.formula import trade_formula
 from glasschem.limits import MAX_FORMULA_LENGTH
+from glasschem.literature.editions import blends_of
 from glasschem.literature.reports import CLASSES
-from glasschem.literature.rulings import ruled
+from glasschem.literature.rulings import concerned, ruled
 from glasschem.queries import as_cited, matching
 from glasschem.schema.numbers import Bound
 from glasschem.systems import MaterialSystem
@@ -50,7 +51,8 @@ def find(library: Library, system: MaterialSystem, query: str, within: float | N
         [each.as_declared(system) for each in rulings_in(library)],
     )
     # The values that people have put in come last.
-    reports = pd.concat([published, ruled(published, rulings, system)[len(published) :]])
+    some = published[concerned(published, rulings, system)]
+    reports = pd.concat([published, ruled(some, rulings, system)[len(some) :]], ignore_index=True)
     reports = reports.reindex(columns=list(dict.fromkeys([*reports, "name", "source"])))
     sought, rows = _select(reports, system, query, within)
     aside: list[list[str]] = [[] for _ in range(len(rows))]
@@ -92,7 +94,7 @@ def _select(
         return f"'{query}' in a name or a reference", reports[
             reports["formula"].isin(rows["formula"][named]) | reports.index.isin(rows.index)
         ]
-    distances = system.blends([formula]).distances(system.blends(formulas))[0].round(3)
+    distances = system.blends([formula]).distances(blends_of(formulas, system))[0].round(3)
     reach = min(np.sort(distances)[:_NEAREST].max(initial=0), _REACH) if within is None else within
     rows = reports.assign(distance=distances[which])
     rows = rows[(rows["distance"] <= reach) | (named & (not trade_formula(query)))]
@@ -104,13 +106,8 @@ def _select(
 def _has(texts: pd.Series, query: str) -> pd.Series:
     """Whatever the case and the spaces."""
     wanted = query.casefold().replace(" ", "")
-    return (
-        texts.astype("string")
-        .str.casefold()
-        .str.replace(" ", "")
-        .str.contains(wanted, regex=False)
-        .fillna(False)
-        .astype(bool)
+    return texts.isin(
+        [text for text in texts.dropna().unique() if wanted in text.casefold().replace(" ", "")]
     )
 
 

@@ -35,7 +35,8 @@ def rule(
         for last in [one for one in rulings_in(standing) if one.formula == ruling.formula][-1:]:
             if last.describe(system) == ruling.describe(system):  # a button was pressed twice
                 return f"Ruling {last.id}: {last.describe(system)}."
-        reports = ruled(reports_in(standing, system), rulings_in(standing), system)
+        reports = reports_in(standing, system)
+        reports = ruled(reports[is_of(reports, ruling.formula, system)], rulings_in(standing), system)
         reports = reports[is_of(reports, ruling.formula, system)]
         if reports.empty:
             raise GlassloopError(

@@ -1,6 +1,7 @@
 """Maps of a prediction and its uncertainty over a ternary or pseudo-ternary section."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from glasschem.errors import GlassloopError
 from glasschem.evidence import findings, uncontradicted
 from glasschem.schema.schema import Schema
 from glasschem.systems import MaterialSystem, shown_formula
-from lab_interface.plots.labels import chance_text, known, measured_text, prediction_text
+from lab_interface.plots.labels import chance_text, measured_text, prediction_text
 from lab_interface.plots.style import AMBER, GREY, INK, Panel, label
 from lab_interface.plots.ternary import Triangle, add_points, ternary_map, triangle_grid
 from surrogates.features.points import Points
@@ -163,7 +164,8 @@ def _shares(system: MaterialSystem, blends: Blends, section: Blends) -> np.ndarr
 def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
     """Known compositions on the section, the lab's first: `kind`, `shares` of the corners, and `text`."""
     ours = findings(uncontradicted(surrogate.evidence), "sample", surrogate.system.schema).reset_index()
-    published = surrogate.known["sample"].isna().to_numpy()
+    of_corners = surrogate.known_blends.over(section.components).sum(1) >= 1 - _NEAR_SECTION / 100 - 1e-9
+    published = surrogate.known["sample"].isna().to_numpy() & of_corners
     table = pd.concat([ours, surrogate.known[published]], ignore_index=True)
     blends = surrogate.system.blends(ours["formula"]).join(surrogate.known_blends[published])
     fractions, shares = blends.over(section.components), _shares(surrogate.system, blends, section)
@@ -175,23 +177,23 @@ def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
     cases = [own & glass, own & failed, own, table["bulk"] == 1, glass, failed]
     table = table.assign(kind=np.select(cases, list(_KINDS)[:-1], list(_KINDS)[-1]), shares=list(shares))
     # Markers on one spot hide each other, so each tells of them all.
-    texts = pd.Series(
-        [_known_text(row, surrogate.system.schema) for row in table.to_dict("records")],
-        table.index,
-        dtype=object,
-    )
-    spots = [str(at.round(2)) for at in shares]
-    return table.assign(text=texts.groupby(spots).transform(lambda same: "<br>".join(same[:_MOST_ON_A_SPOT])))
+    spots = np.unique(shares.round(2), axis=0, return_inverse=True)[1].ravel()
+    is_told = table.groupby(spots).cumcount().to_numpy() < _MOST_ON_A_SPOT
+    texts = defaultdict(list)
+    for spot, text in zip(spots[is_told], _known_texts(table[is_told], surrogate.system.schema), strict=True):
+        texts[spot].append(text)
+    return table.assign(text=["<br>".join(texts[spot]) for spot in spots])
 
 
-def _known_text(row: Mapping[str, Any], schema: Schema) -> str:
-    values = []
+def _known_texts(table: pd.DataFrame, schema: Schema) -> Iterator[str]:
+    values: list[list[str]] = [[] for _ in range(len(table))]
     for item in map(schema.__getitem__, schema.predicted):
-        low, high = (row.get(side, np.nan) for side in item.bounds)
-        if known(row.get(item.column)):
-            low = high = row[item.column]
-        if known(low) or known(high):
-            values.append(f"{item.label} {measured_text(low, high, item)}")
-    formula = shown_formula(row["formula"])
-    name = f"{row['sample']}, {formula}" if isinstance(row["sample"], str) else formula
-    return label(f"{name}: {row['kind'].lower()}", f"Measured {', '.join(values)}" if values else "")
+        value, *sides = table.reindex(columns=[item.column, *item.bounds]).to_numpy(float).T
+        low, high = np.where(np.isnan(value), sides, value)
+        for row in np.flatnonzero(np.isfinite(low) | np.isfinite(high)):
+            values[row].append(f"{item.label} {measured_text(float(low[row]), float(high[row]), item)}")
+    for (sample, formula, kind), said in zip(
+        table[["sample", "formula", "kind"]].to_numpy(), values, strict=True
+    ):
+        name = f"{sample}, " * isinstance(sample, str) + shown_formula(formula)
+        yield label(f"{name}: {kind.lower()}", f"Measured {', '.join(said)}" if said else "")

@@ -1,7 +1,7 @@
 """The overview's plots: progress, predictions against measurements, and trade-offs."""
 
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from lab_interface.plots.style import AMBER, GREY, INK, RULE, TEAL, Panel, label
 
 # More error bars than this hide each other.
 _LATEST_CHECKS = 200
+# Of many aims, only this many pairs are plotted, those of the first aim first.
+_PAIRS = 10
 _DIAMETERS_MM = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]
 # Values that span this factor are drawn on a log scale.
 _DECADES = 100
@@ -31,7 +33,9 @@ def overview_panels(status: Status, targets: Mapping[str, float], schema: Schema
     if len(status.tests):
         panels.append(_passes(status))
     if len(status.pareto):
-        panels += [_pareto(status, *pair, targets, schema) for pair in combinations(status.aims, 2)]
+        panels += [
+            _pareto(status, *pair, targets, schema) for pair in islice(combinations(status.aims, 2), _PAIRS)
+        ]
     return panels + [
         _checks(schema[str(name)], rows) for name, rows in status.checks.groupby("property", sort=False)
     ]

@@ -59,7 +59,8 @@ def formulas_given(given: Any, system: MaterialSystem) -> list[str]:
 
     if isinstance(given, pd.Series) and pd.api.types.is_numeric_dtype(given):
         given = given.to_dict()
-    if isinstance(given, Mapping):
+    # Any other dictionary, such as one of measured values, is read by its keys.
+    if isinstance(given, Mapping) and not any(isinstance(one, Mapping | None) for one in given.values()):
         given = pd.DataFrame([given] if all(map(pd.api.types.is_scalar, given.values())) else given)
     if not isinstance(given, pd.DataFrame):
         return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

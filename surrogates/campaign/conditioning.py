@@ -1,6 +1,6 @@
 """Teach the literature's models the lab's results, each as bounds on one quantity."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -23,14 +23,16 @@ _UNSEEN_GAP_K = 10
 
 
 def condition(
-    literature: LiteratureModel, evidence: pd.DataFrame, system: MaterialSystem, glasses: Blends
+    literature: LiteratureModel, evidence: pd.DataFrame, system: MaterialSystem, glasses: Sequence[Blends]
 ) -> dict[str, QuantityModel]:
     """Each quantity that has a prior or any evidence, given the lab's evidence."""
     priors, models, used = dict(literature.priors), dict[str, QuantityModel](), dict[str, pd.DataFrame]()
     # An outlier is reported as it was recorded.
     evidence = evidence.assign(**{"as recorded": evidence["low"]})
 
-    def learn(name: str, *parts: pd.DataFrame, readings: pd.DataFrame | None = None, **more: Blends) -> None:
+    def learn(
+        name: str, *parts: pd.DataFrame, readings: pd.DataFrame | None = None, **more: Sequence[Blends]
+    ) -> None:
         """Each part bounds the quantity's property by `low` and `high`, in the property's own unit."""
         if name in priors:
             seen = Quantity(name, priors[name].logged).bounds(pd.concat(parts).sort_index(kind="stable"))

@@ -46,16 +46,13 @@ class CampaignKernel(Kernel):
         self.components, self.conditions, self.is_score = components, conditions, is_score
         self._set = slice(_FRACTIONS + len(components), _FRACTIONS + len(components) + conditions.width)
 
-    def rows(self, points: Points, dsc_sds: np.ndarray | float = 0) -> tuple[Moments, np.ndarray]:
-        moments = points.once(self.literature.at)
+    def rows(self, points: Points, moments: Moments, dsc_sds: np.ndarray | float = 0) -> np.ndarray:
         local_sd, dsc_sds = (
             np.broadcast_to(moments.local_sd, len(points)),
             np.broadcast_to(dsc_sds, (len(points), 2)),
         )
         place = points.blends.over(self.components), policy.CONDITION_STEP * self.conditions(points)
-        return moments, np.column_stack(
-            [moments.mean, moments.variance, local_sd, dsc_sds, *place, moments.factors]
-        )
+        return np.column_stack([moments.mean, moments.variance, local_sd, dsc_sds, *place, moments.factors])
 
     def forward(self, x1: torch.Tensor, x2: torch.Tensor, diag: bool = False, **_: Any) -> torch.Tensor:
         if diag:

@@ -22,7 +22,7 @@ def melting_k(models: Mapping[str, QuantityModel], points: Points) -> np.ndarray
     def median_k(name: str) -> np.ndarray:
         model = models.get(name)
         known = model and model.prior.logged and (model.gp.train_inputs or model.prior.published)
-        return np.exp(model.marginals(points).mean) if model and known else np.zeros(len(points))
+        return np.exp(points.once(model.marginals).mean) if model and known else np.zeros(len(points))
 
     liquidus_k = median_k("liquidus_k")
     if not ("liquidus_k" in models and models["liquidus_k"].prior.published):

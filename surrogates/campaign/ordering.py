@@ -16,12 +16,9 @@ def in_order(estimates: Sequence[Marginals]) -> list[Marginals]:
     steps = _APART * np.arange(len(estimates))[:, None]
     means = np.array([each.mean for each in estimates]) - steps
     weights = np.array([each.sd for each in estimates]) ** -2
+    if len(disordered := np.flatnonzero((np.diff(means, axis=0) < 0).any(0))):
+        from sklearn.isotonic import isotonic_regression  # slow to import, and seldom needed
 
-    def pooled(first: int, last: int) -> np.ndarray:
-        return np.average(means[first : last + 1], 0, weights[first : last + 1])
-
-    def fitted(at: int) -> np.ndarray:
-        spans = [[pooled(first, last) for last in range(at, len(means))] for first in range(at + 1)]
-        return np.min(spans, 1).max(0)
-
-    return [replace(each, mean=fitted(at) + steps[at]) for at, each in enumerate(estimates)]
+        for row in disordered:
+            means[:, row] = isotonic_regression(means[:, row], sample_weight=weights[:, row])
+    return [replace(each, mean=mean) for each, mean in zip(estimates, means + steps, strict=True)]

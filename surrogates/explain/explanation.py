@@ -73,7 +73,7 @@ class Explanation:
         components = self.composition.components
         table, known = self.surrogate.known, self.surrogate.known_blends
         glasses = table.index.isin(table["formula"][table["glass"] == 1].drop_duplicates().index)
-        main, largest = known.over(components[:1])[:, 0], known.fractions.max(1, initial=0)
+        main, largest = known.over(components[:1])[:, 0], known.largest
         having = glasses & (main > 0) & (largest < 1)
         kinds = {
             f"glasses within {'-'.join(components)}": having & np.isclose(known.over(components).sum(1), 1),
@@ -104,7 +104,7 @@ class Explanation:
     def shap_summary(self) -> pd.DataFrame:
         """The `amount` and effect of each main component in many of the peers, with their `formula`."""
         glasses, players = self.peers[1], self._players[:_SUMMARISED_COMPONENTS]
-        table = self._effects(glasses, shap_values(self._model, glasses, self._sample, players)[0], players)
+        table = self._effects(glasses, shap_values(self._rough, glasses, self._sample, players)[0], players)
         formulas = [self.surrogate.system.format(each) for each in glasses.compositions()]
         return table.assign(formula=np.repeat(formulas, len(players) + 1))
 
@@ -119,7 +119,7 @@ class Explanation:
             curve = self.surrogate.estimate(varied, self.outputs)
             curve.insert(0, "amount", self._amounts(varied, (component,))[:, 0])
             if len(self._sample):
-                means = partial_dependence(self._model, self._sample, component, amounts / 100)
+                means = partial_dependence(self._rough, self._sample, component, amounts / 100)
                 curve = curve.join(self._unscaled(means).add_prefix("peers_"))
             curves[component] = curve
         return curves
@@ -144,8 +144,12 @@ class Explanation:
     def _sample(self) -> Blends:
         return self.peers[1][:_PEERS]
 
-    def _model(self, blends: Blends) -> np.ndarray:
-        table = self.surrogate.estimate(blends, self.outputs)[self.outputs]
+    def _rough(self, blends: Blends) -> np.ndarray:
+        """For trends over many glasses, in which the corrections by their nearest neighbours average out."""
+        return self._model(blends, self.surrogate.rough())
+
+    def _model(self, blends: Blends, surrogate: Surrogate | None = None) -> np.ndarray:
+        table = (surrogate or self.surrogate).estimate(blends, self.outputs)[self.outputs]
         return table.assign(**np.log(table.filter(["dmax_mm"]))).to_numpy()
 
     def _unscaled(self, values: np.ndarray) -> pd.DataFrame:

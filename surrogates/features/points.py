@@ -71,6 +71,12 @@ class Points:
             self._outputs[model] = model(self)
         return self._outputs[model]
 
+    def nearest(self, others: Blends, roughly: bool) -> np.ndarray:
+        """As `Blends.nearest`, and only once."""
+        if (others, roughly) not in self._outputs:
+            self._outputs[others, roughly] = self.blends.nearest(others, roughly)
+        return self._outputs[others, roughly]
+
     @cached_property
     def _outputs(self) -> dict[object, Any]:
         return {}
@@ -88,4 +94,6 @@ class Points:
 
 def element_sets(blends: Blends) -> np.ndarray:
     """A number for each row, shared by the rows that have the same components."""
-    return np.unique(np.packbits(blends.fractions > 0, axis=1), axis=0, return_inverse=True)[1].ravel()
+    return np.unique(np.packbits((blends.sparse > 0).toarray(), axis=1), axis=0, return_inverse=True)[
+        1
+    ].ravel()

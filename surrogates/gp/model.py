@@ -12,7 +12,6 @@ from gpytorch.distributions import MultivariateNormal
 from gpytorch.kernels import Kernel
 from gpytorch.likelihoods import FixedNoiseGaussianLikelihood
 from gpytorch.models import ExactGP
-from gpytorch.models.exact_prediction_strategies import DefaultPredictionStrategy
 from gpytorch.priors import LogNormalPrior
 
 from surrogates.gp.pseudo import precision_of
@@ -43,6 +42,12 @@ class GP(ExactGP, GPyTorchModel):
         super().__init__(*rows, FixedNoiseGaussianLikelihood(noises, bool(learnt), **learnt))
         self.covar_module = kernel
         self.double().eval()
+        if len(targets) and not learnt:
+            # Kept with the model, so that a cached one is ready to predict.
+            self._root = torch.linalg.cholesky(
+                torch.from_numpy(evaluate(kernel, inputs, inputs)) + noises.diag()
+            )
+            self.target_weights = torch.cholesky_solve(torch.from_numpy(targets)[:, None], self._root)[:, 0]
 
     def forward(self, x: torch.Tensor) -> MultivariateNormal:
         return MultivariateNormal(torch.zeros(len(x), dtype=x.dtype), self.covar_module(x))
@@ -51,14 +56,15 @@ class GP(ExactGP, GPyTorchModel):
     def at(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The posterior's mean and variance, and the factors from which `covariance` follows later.
 
-        Calling the model would work out every covariance among the inputs, which a search cannot afford. So
-        this reads GPyTorch's caches. The factors are the inputs, then the row e in the covariance k - e·e'.
+        Calling the model would work out every covariance among the inputs, which a search cannot afford.
+        The factors are the inputs, then the row e in the covariance k - e·e'.
         """
         x = torch.from_numpy(inputs)
         mean, explained = x.new_zeros(len(x)), x[:, :0]
         if self.train_inputs:
             cross = self.covar_module(x, self.train_inputs[0]).to_dense()
-            mean, explained = cross @ self.caches.mean_cache, cross @ self.caches.covar_cache
+            mean = cross @ self.target_weights
+            explained = torch.linalg.solve_triangular(self._root, cross.T, upper=False).T
         variance = (self.covar_module(x, diag=True) - explained.square().sum(1)).clamp_min(1e-12)
         return mean.numpy(), variance.numpy(), torch.hstack([x, explained]).numpy()
 
@@ -69,18 +75,8 @@ class GP(ExactGP, GPyTorchModel):
 
     def weights(self, factors: np.ndarray) -> np.ndarray:
         """(n, targets): how much each target counts in the posterior mean."""
-        return factors[:, self.train_inputs[0].shape[1] :] @ self.caches.covar_cache.detach().numpy().T
-
-    @property
-    @torch.no_grad()
-    def caches(self) -> DefaultPredictionStrategy:
-        if self.prediction_strategy is None:
-            GPyTorchModel.posterior(self, self.train_inputs[0][:1])
-        return self.prediction_strategy
-
-    def __getstate__(self) -> dict[str, Any]:
-        """GPyTorch's cache is large, and quick to make again."""
-        return super().__getstate__() | {"prediction_strategy": None}
+        explained = torch.from_numpy(factors[:, self.train_inputs[0].shape[1] :])
+        return torch.linalg.solve_triangular(self._root, explained, upper=False, left=False).numpy()
 
 
 @torch.no_grad()

@@ -53,6 +53,11 @@ class Prior(ABC):
     # Whether it has learnt any values.
     published: bool = True
 
+    @property
+    def rough(self) -> "Prior":
+        """One that is near enough to search a space with, if that can be much quicker."""
+        return self
+
     @abstractmethod
     def at(self, points: Points) -> Moments: ...
 

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import median_abs_deviation
+from scipy.special import ndtri
 
 from surrogates import policy
 
@@ -52,4 +52,4 @@ class DscLink:
 
 
 def _spread(values: np.ndarray) -> float:
-    return float(median_abs_deviation(values, scale="normal"))
+    return float(np.median(abs(values - np.median(values))) / ndtri(0.75))

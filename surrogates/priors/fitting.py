@@ -10,6 +10,7 @@ import pandas as pd
 
 from glasschem.blends import Blends
 from glasschem.evidence import NO_EVIDENCE, as_evidence, findings
+from glasschem.literature.editions import blends_of
 from glasschem.progress import Progress, silent
 from glasschem.schema.items import BULK_MM
 from glasschem.schema.schema import Schema
@@ -22,7 +23,9 @@ from surrogates.priors.forming import forming_prior
 from surrogates.priors.gp_prior import fit_gp_prior, flat_prior
 from surrogates.priors.liquidus import LiquidusPrior
 from surrogates.priors.oxides.ceilings import beyond, ceilings_of
-from surrogates.priors.oxides.prior import JointPrior, fit_joint, publications_of
+from surrogates.priors.oxides.ensemble import amended_outputs, fit_outputs, publications_of
+from surrogates.priors.oxides.network import QUICK, Recipe
+from surrogates.priors.oxides.prior import JointPrior, joint_priors
 from surrogates.priors.oxides.screen import OxideScreen
 from surrogates.priors.oxides.tg import GP_ROWS, fit_oxide_tg
 from surrogates.priors.screen import Screen, fit_screen
@@ -68,6 +71,8 @@ class AlloyDesign:
 
 @dataclass(frozen=True)
 class OxideDesign:
+    recipe: Recipe = QUICK
+
     def together(
         self, blends: Blends, found: pd.DataFrame, schema: Schema, progress: Progress
     ) -> Mapping[str, JointPrior]:
@@ -80,7 +85,11 @@ class OxideDesign:
             for name in schema.predicted
             if len(np.unique(publications[found[name].notna()])) >= _LEAST_PUBLICATIONS
         ]
-        return fit_joint(blends, found, items, publications, progress) if items else {}
+        return (
+            joint_priors(fit_outputs(blends, found, items, publications, self.recipe, progress))
+            if items
+            else {}
+        )
 
     def screen(self, points: Points, found: pd.DataFrame) -> Screen:
         return OxideScreen(points.blends[is_glass(found)])
@@ -112,14 +121,43 @@ class LiteratureModel:
     def has_networks(self) -> bool:
         return any(isinstance(prior, JointPrior) for prior in self.priors.values())
 
+    @cached_property
+    def glasses(self) -> Blends:
+        return (
+            self.screen.glasses if isinstance(self.screen, OxideScreen) else self.blends[is_glass(self.found)]
+        )
+
     def beyond_published(self, blends: Blends) -> np.ndarray:
         """(glasses, components): which amounts are far beyond those of published glasses like them."""
-        return beyond(blends, self._ceilings)
+        return beyond(blends, self.ceilings)
 
     @cached_property
-    def _ceilings(self) -> pd.DataFrame:
-        glasses = is_glass(self.found)
-        return ceilings_of(self.blends[glasses], publications_of(self.found, self.blends)[glasses])
+    def publications(self) -> np.ndarray:
+        return publications_of(self.found, self.blends)
+
+    @cached_property
+    def ceilings(self) -> pd.DataFrame:
+        return ceilings_of(self.glasses, self.publications[is_glass(self.found)])
+
+    def amended(
+        self, replaced: Sequence[str], table: pd.DataFrame, system: MaterialSystem
+    ) -> "LiteratureModel":
+        """With the rows of this table for the `replaced` formulas. The networks are not trained again."""
+        new, kept = _findings(table, system.schema), ~self.found["formula"].isin(replaced).to_numpy()
+        ours, before = (
+            system.blends(new["formula"]),
+            dict(zip(self.found["formula"][~kept], self.publications[~kept], strict=True)),
+        )
+        numbers = self.publications.max() + 1 + publications_of(new, ours)
+        publications = np.array(list(map(before.get, new["formula"], numbers)), int)
+        outputs = [prior.output for prior in self.priors.values() if isinstance(prior, JointPrior)]
+        rows = {one.item.column: kept[self.found[one.item.column].notna()] for one in outputs}
+        joint = joint_priors(amended_outputs(outputs, rows, ours, new, publications))
+        found, blends = pd.concat([self.found[kept], new], ignore_index=True), self.blends[kept].join(ours)
+        screen = OxideDesign().screen(Points(blends), found)
+        forming: Any = self.priors[FORMING]
+        priors = self.priors | _by_quantity(joint, system.schema) | {FORMING: replace(forming, screen=screen)}
+        return LiteratureModel(found, blends, priors, screen)
 
     def ruled(self, rulings: Sequence[tuple[Blends, str, bool]]) -> "LiteratureModel":
         forming: Any = self.priors[FORMING]
@@ -140,11 +178,14 @@ def fit_literature(
     progress: Progress = silent,
 ) -> LiteratureModel:
     """Fit each special quantity, or `only` some, and any learnt together, to this table alone."""
-    found = findings(published_evidence(table, system.schema), schema=system.schema).reset_index(drop=True)
-    points, source = Points(system.blends(found["formula"])), f"from {len(found):,} published {system.plural}"
+    found = _findings(table, system.schema)
+    points, source = (
+        Points(blends_of(found["formula"], system)),
+        f"from {len(found):,} published {system.plural}",
+    )
     every = [FORMING, *(name for name, each in QUANTITIES.items() if each.column in system.properties)]
     joint = design.together(points.blends, found, system.schema, progress)
-    priors: dict[str, Any] = {quantities_of(name, system.schema)[0]: each for name, each in joint.items()}
+    priors: dict[str, Any] = _by_quantity(joint, system.schema)
     seen = {name: _seen(name, found) for name in only or every if name in QUANTITIES and name not in priors}
     for name, rows in seen.items():
         if enough := (rows["low"] == rows["high"]).sum() >= LEAST_ROWS:
@@ -159,7 +200,18 @@ def fit_literature(
             priors[FORMING] = forming_prior(priors[FORMING], screen, "cast" in system.processes)
         if gp := priors.get("ln_tl"):
             priors["ln_tl"] = LiquidusPrior(gp, screen, noise=gp.noise, discrepancy=gp.discrepancy)
-    return LiteratureModel(found, points.blends, priors, screen, dsc)
+    model = LiteratureModel(found, points.blends, priors, screen, dsc)
+    if joint:
+        _ = model.ceilings  # so that they are cached with it
+    return model
+
+
+def _findings(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    return findings(published_evidence(table, schema), schema=schema).reset_index(drop=True)
+
+
+def _by_quantity(joint: Mapping[str, JointPrior], schema: Schema) -> dict[str, Prior]:
+    return {quantities_of(name, schema)[0]: each for name, each in joint.items()}
 
 
 def _seen(name: str, found: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 from gpytorch.kernels import ConstantKernel
 from scipy.special import ndtri
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from glasschem.systems import MaterialSystem
 from surrogates.features.conditions import ConditionEncoding
@@ -17,6 +18,7 @@ from surrogates.gp.pseudo import from_bounds, heavy_tailed_noise, precision_of
 from surrogates.priors.base import Discrepancy, Moments, Prior
 from surrogates.priors.kernels import Inputs
 from surrogates.quantities import Quantity
+from surrogates.shipped import Arrays, shipped_or
 
 # Exact inference costs the cube of the rows. Past these, a random subset stands for a user's larger table.
 _TUNING_ROWS, _GP_ROWS = 900, 4000
@@ -95,27 +97,38 @@ def fit_gp_prior(
     )
     standard, least = (values - offset) / scale, quantity.least_noise + (quantity.report_sd / scale) ** 2
 
-    # To the hyperparameters, a bound is a rough value.
-    extra = 0.5 * ~exact
-    noise = tune(kernel, x[some], standard[some], quantity.noise, quantity.steps, extra[some] + least)
-    if quantity.has_misprints:
-        extra = (heavy_tailed_noise(evaluate(kernel, x, x), standard, noise) - noise).clip(extra)
-        noise = tune(kernel, x[some], standard[some], noise, quantity.steps, extra[some] + least)
-    noise, covariance, groups = noise + least, evaluate(kernel, x, x), element_sets(points.blends)
-    groups = groups if len(np.unique(groups)) >= _LEAST_SETS else points.blends.distinct()[1]
-    errors, variances = _held_out(precision_of(covariance, noise + extra)[0], standard, groups)
-    # The factor that puts 90% of the values in their 90% intervals. A few rows count for little.
-    needed = np.quantile(errors**2 / (variances - extra), 0.9) / ndtri(0.95) ** 2
-    widening = float(np.average([needed, 1], weights=[len(values), 50]))
-
     low, high = (seen[["low", "high"]].to_numpy(float).T - offset) / scale
+
+    def learn() -> Arrays:
+        extra = 0.5 * ~exact  # to the hyperparameters, a bound is a rough value
+        noise = tune(kernel, x[some], standard[some], quantity.noise, quantity.steps, extra[some] + least)
+        if quantity.has_misprints:
+            extra = (heavy_tailed_noise(evaluate(kernel, x, x), standard, noise) - noise).clip(extra)
+            noise = tune(kernel, x[some], standard[some], noise, quantity.steps, extra[some] + least)
+        noise, covariance, groups = noise + least, evaluate(kernel, x, x), element_sets(points.blends)
+        groups = groups if len(np.unique(groups)) >= _LEAST_SETS else points.blends.distinct()[1]
+        errors, variances = _held_out(precision_of(covariance, noise + extra)[0], standard, groups)
+        # The factor that puts 90% of the values in their 90% intervals. A few rows count for little.
+        needed = np.quantile(errors**2 / (variances - extra), 0.9) / ndtri(0.95) ** 2
+        pseudo = from_bounds(covariance, low, high, noise + extra * exact)
+        return {
+            "kernel": parameters_to_vector(kernel.parameters()).detach().numpy(),
+            "noise": np.array(noise),
+            "widening": np.average([needed, 1], weights=[len(values), 50]),
+            "errors": errors,
+            "targets": pseudo.values,
+            "target_noise": pseudo.noise,
+        }
+
+    arrays = shipped_or(learn, quantity.column, seen[["formula", "low", "high"]], (sets, conditions.columns))
+    vector_to_parameters(torch.from_numpy(arrays["kernel"]), kernel.parameters())
     learnt, share = slice(len(x) * published), (0.1 if published else 0.05) * scale
-    pseudo = from_bounds(covariance, low, high, noise + extra * exact)
+    noise, widening = float(arrays["noise"]), float(arrays["widening"])
     return GPPrior(
         inputs,
-        GP(kernel, x[learnt], pseudo.values[learnt], pseudo.noise[learnt]),
+        GP(kernel, x[learnt], arrays["targets"][learnt], arrays["target_noise"][learnt]),
         *(offset, scale, widening),
-        errors=pd.Series(scale * errors, seen["entry"])[exact],
+        errors=pd.Series(scale * arrays["errors"], seen["entry"])[exact],
         noise=widening * noise * scale**2,
         discrepancy=quantity.discrepancy
         or Discrepancy(0.05 * published, share, share, offset, 2 * share * published),

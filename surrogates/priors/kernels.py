@@ -14,7 +14,6 @@ from glasschem.blends import Blends
 from surrogates.features.conditions import ConditionEncoding
 from surrogates.features.points import Points
 from surrogates.gp.matern import Matern, Nu, distances, scaled
-from surrogates.marginals import interpolate
 
 Scaler = Callable[[np.ndarray], np.ndarray]
 _LEVELS = np.linspace(0, 1, 101)
@@ -83,7 +82,7 @@ def _line(columns: range, variance: float) -> Kernel:
 
 def _scaler(points: Points, name: str, nu: Nu) -> tuple[Scaler, int, float]:
     features = points.features(name)
-    scaler = standardiser(features)
+    scaler: Scaler = partial(standardised, scaling_of(features))
     if name in ("fractions", "oxides"):
         # These share one unit already. To glass forming, the first few percent of an element matter most.
         scaler = np.asarray if nu == 1.5 else np.sqrt
@@ -97,7 +96,7 @@ def _scaler(points: Points, name: str, nu: Nu) -> tuple[Scaler, int, float]:
 
 
 def _ranks(quantiles: np.ndarray, features: np.ndarray) -> np.ndarray:
-    return interpolate(features.T, quantiles, _LEVELS).T
+    return np.array([np.interp(one, own, _LEVELS) for one, own in zip(features.T, quantiles, strict=True)]).T
 
 
 def _cosines(ranks: Scaler, features: np.ndarray) -> np.ndarray:
@@ -106,13 +105,13 @@ def _cosines(ranks: Scaler, features: np.ndarray) -> np.ndarray:
     return np.hstack([np.cos(angles), np.cos(2 * angles) / 2])
 
 
-def standardiser(features: np.ndarray) -> Scaler:
-    """scikit-learn's scalers check their input at each call, which is most of the time of a search's step."""
-    return partial(_standardised, features.mean(0), np.where(features.std(0) > 1e-6, features.std(0), 1))
+def scaling_of(features: np.ndarray) -> np.ndarray:
+    """The centre and the spread of each."""
+    return np.array([features.mean(0), np.where(features.std(0) > 1e-6, features.std(0), 1)])
 
 
-def _standardised(centre: np.ndarray, spread: np.ndarray, features: np.ndarray) -> np.ndarray:
-    return ((features - centre) / spread).clip(-4, 4)
+def standardised(scaling: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return ((features - scaling[0]) / scaling[1]).clip(-4, 4)
 
 
 def _surroundings(blends: Blends, count: int = 40) -> Blends:

@@ -20,17 +20,17 @@ def misprints(literature: LiteratureModel) -> pd.DataFrame:
         column, prior = column_of(name), prior.gp if isinstance(prior, LiquidusPrior) else prior
         if not ((name in QUANTITIES and QUANTITIES[name].has_misprints) or isinstance(prior, JointPrior)):
             continue
-        found = literature.found.dropna(subset=column)
+        found = literature.found[["formula", "source", column]].dropna(subset=column)
         if found.empty or not prior.published:
             continue
-        points = Points(literature.blends[found.index.to_numpy()])
-        mean = prior.output.networks_mean(points) if isinstance(prior, JointPrior) else prior.at(points).mean
+        blends = literature.blends[found.index.to_numpy()]
+        mean = prior.output.fitted if isinstance(prior, JointPrior) else prior.at(Points(blends)).mean
         logged, value = prior.logged, found[column]
         errors, expected = abs((np.log(value) if logged else value) - mean), np.exp(mean) if logged else mean
         out = errors / (1.48 * errors.median())
         rows = found[["formula", "source"]].assign(property=column, value=value, expected=expected, out=out)
         # A pure element's melting point is unlike any alloy's, and is no misprint.
-        mixed = points.blends.fractions.max(1) < 1
+        mixed = blends.largest < 1
         parts.append(rows[mixed & (out > _TYPICAL_ERRORS) & (abs(value - expected) > _SHARE * abs(expected))])
     table = pd.concat(parts[1:] or parts)[list(parts[0])].sort_values("out", ascending=False, kind="stable")
     return table.drop(columns="out").reset_index(drop=True)

@@ -1,28 +1,26 @@
 """The screen: the literature's chance of a glass, and of a bulk glass."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit, ndtr
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold
-from sklearn.neural_network import MLPClassifier
+from scipy.special import expit, logit, ndtr, softmax
 
 from glasschem.blends import Blends
 from glasschem.elements import ALLOY_ELEMENTS
 from surrogates import policy
 from surrogates.features.points import Points, element_sets
-from surrogates.priors.kernels import standardiser
+from surrogates.priors.classifiers import fit_network, fit_trees, network_outputs, tree_votes
+from surrogates.priors.kernels import scaling_of, standardised
+from surrogates.shipped import Arrays, shipped_or
 from surrogates.thermodynamics.phases import crystals
 
 _LEVELS = ("glass", "bulk")
-_FOLDS, _TREES = 5, 40
+_FOLDS, _TREES, _WIDTHS = 5, 40, (128, 64)
+# (grades, levels): a crystal reaches neither level, a ribbon the first, and a bulk glass both.
+_REACHING = np.tri(len(_LEVELS) + 1, len(_LEVELS), -1)
 
 
 class Screen(Protocol):
@@ -38,34 +36,34 @@ class Screen(Protocol):
         """(n, 2): of a glass, and of a bulk glass."""
 
 
-class _Classifier:
+def _member(features: np.ndarray, grades: np.ndarray, weights: np.ndarray, seed: int) -> Arrays:
     """Extra trees, which interpolate best, and a network, which carries trends into a new family."""
+    leaves = {"criterion": "entropy", "max_features": 0.06, "min_samples_leaf": policy.LEAF_ROWS}
+    trees = fit_trees(features, grades, weights, _REACHING, n_estimators=_TREES, **leaves, random_state=seed)
+    scaling, seen = scaling_of(features), np.unique(grades)
+    steps = {"batch_size": max(len(grades) // 32, 1), "learning_rate_init": 0.002, "random_state": seed}
+    *hidden, last = fit_network(
+        standardised(scaling, features),
+        grades,
+        weights.astype(np.float32),
+        hidden_layer_sizes=_WIDTHS,
+        alpha=0.3,
+        **steps,
+    )
+    # An output for every grade, so that the members have one shape.
+    every = np.zeros((*last.shape[:2], len(_REACHING)), np.float32)
+    every[:, -1, np.setdiff1d(range(len(_REACHING)), seen)], every[..., seen[-last.shape[2] :]] = -50, last
+    layers = {f"layer_{depth}": each for depth, each in enumerate([*hidden, every])}
+    return trees | layers | {"scaling": scaling[None]}
 
-    def __init__(self, features: np.ndarray, grades: np.ndarray, weights: np.ndarray, seed: int) -> None:
-        leaves = {
-            "criterion": "entropy",
-            "max_features": 0.06,
-            "min_samples_leaf": policy.LEAF_ROWS,
-            "random_state": seed,
-        }
-        self.trees = ExtraTreesClassifier(_TREES, **leaves, n_jobs=-1).fit(features, grades, weights)
-        self.scaler = standardiser(features)
-        steps = {"max_iter": 12, "batch_size": max(len(grades) // 32, 1), "learning_rate_init": 0.002}
-        self.network = MLPClassifier((128, 64), alpha=0.3, **steps, random_state=seed)
-        with warnings.catch_warnings(
-            action="ignore", category=ConvergenceWarning
-        ):  # it stops early by design
-            self.network.fit(self.scaler(features), grades, weights.astype(np.float32))
 
-    def log_odds(self, features: np.ndarray) -> np.ndarray:
-        """(n, levels)"""
-        # `predict_proba` checks its input again for every tree: most of its time, in a small step.
-        inputs = np.ascontiguousarray(features, np.float32)
-        trees = np.mean([each.tree_.predict(inputs) for each in self.trees.estimators_], axis=0)
-        votes = trees, self.network.predict_proba(self.scaler(features))
-        reaching = self.trees.classes_[:, None] > np.arange(len(_LEVELS))
-        trees, network = logit(0.01 + 0.98 * np.array(votes) @ reaching)
-        return trees + policy.NETWORK_SHARE * (network - trees)
+def _log_odds(members: Arrays, features: np.ndarray) -> np.ndarray:
+    """(n, levels): the members' mean."""
+    x = standardised(members["scaling"].swapaxes(0, 1)[:, :, None], features)
+    outputs = network_outputs([members[f"layer_{depth}"] for depth in range(len(_WIDTHS) + 1)], x)
+    forests = tree_votes(members, features).reshape(len(x), _TREES, len(features), -1).mean(1)
+    trees, networks = logit(0.01 + 0.98 * np.array([forests, softmax(outputs, 2) @ _REACHING])).mean(1)
+    return trees + policy.NETWORK_SHARE * (networks - trees)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +74,13 @@ class AlloyScreen:
     """
 
     sets: tuple[str, ...]
-    members: list[_Classifier]
-    calibrations: dict[str, LogisticRegression]
+    # Those of each `_member`, end to end; and for each level that is calibrated, the weights of its `_terms`.
+    arrays: Arrays
     glasses: dict[str, Blends]
 
     @property
     def calibrated(self) -> bool:
-        return bool(self.calibrations)
+        return bool(self.arrays)
 
     @property
     def name(self) -> str:
@@ -93,16 +91,12 @@ class AlloyScreen:
         return "nearness to known glasses, which is a rule of thumb and not a measured chance"
 
     def chances(self, points: Points) -> np.ndarray:
-        votes = np.zeros((len(points), len(_LEVELS)))
-        for member in self.members:
-            votes += member.log_odds(points.features(*self.sets)) / len(self.members)
+        votes = _log_odds(self.arrays, points.features(*self.sets)) if self.arrays else np.zeros((0, 2))
         chances = []
         for vote, (level, known) in zip(votes.T, self.glasses.items(), strict=True):
-            distance, calibration = points.blends.nearest(known), self.calibrations.get(level)
+            distance, weights = points.blends.nearest(known), self.arrays.get(level)
             chances.append(
-                calibration.predict_proba(_terms(vote, distance))[:, 1]
-                if calibration
-                else nearness(distance, known)
+                nearness(distance, known) if weights is None else expit(_terms(vote, distance) @ weights)
             )
         return np.cumprod(chances, 0).T
 
@@ -110,7 +104,7 @@ class AlloyScreen:
 def _terms(vote: np.ndarray, distance: np.ndarray) -> np.ndarray:
     """The calibration learns what a vote means, and how rare glasses are, far from the known ones."""
     far = 1 - np.exp(-((distance / policy.PRESUMED_BEYOND) ** 2))
-    return np.column_stack([vote, far * vote, far])
+    return np.column_stack([vote, far * vote, far, np.ones(len(vote))])
 
 
 def nearness(distance: np.ndarray, glasses: Blends) -> np.ndarray:
@@ -131,10 +125,21 @@ def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Scre
         at for at, both in enumerate(sides) if min(len(set(groups[one])) for one in both) >= 2 * _FOLDS
     ]
     if not learnable:
-        return AlloyScreen((), [], {}, glasses)
+        return AlloyScreen((), {}, glasses)
     # Trees and networks would know a system by its fractions, and learn less that holds in another.
     sets = tuple(name for name in sets if name != "fractions")
-    presumed = Points(_presumed_crystals(points.blends, glasses["glass"]))
+    rows = found[["formula", *_LEVELS, "dmax_at_least_mm"]]
+    arrays = shipped_or(lambda: _learn(points, rows, grades, sets, learnable), "screen", rows, sets)
+    return AlloyScreen(sets, arrays, glasses)
+
+
+def _learn(
+    points: Points, found: pd.DataFrame, grades: np.ndarray, sets: Sequence[str], learnable: Sequence[int]
+) -> Arrays:
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GroupKFold
+
+    presumed = Points(_presumed_crystals(points.blends, points.blends[grades > 0]))
     # A row for each label, with its weight at each level. A glass with no rod of its own has two labels.
     labels = (
         found[list(_LEVELS)].notna().astype(float).clip(policy.SILENCE).assign(grade=grades, reported=True)
@@ -150,17 +155,16 @@ def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Scre
 
     members, votes, distances = [], *np.zeros((2, len(blends), len(_LEVELS)))
     for seed, (train, test) in enumerate(GroupKFold(_FOLDS).split(features, groups=element_sets(blends))):
-        members.append(_Classifier(features[train], grades[train], weights[train, 0], seed))
-        votes[test] = members[-1].log_odds(features[test])
+        members.append(_member(features[train], grades[train], weights[train, 0], seed))
+        votes[test] = _log_odds(members[-1], features[test])
         for at in learnable:
             distances[test, at] = blends[test].nearest(blends[train[(reported & (grades > at))[train]]])
-    calibrations = {}
+    arrays = {name: np.concatenate([each[name] for each in members]) for name in members[0]}
     for at in learnable:
-        terms, rows = _terms(votes[:, at], distances[:, at]), grades >= at
-        calibrations[_LEVELS[at]] = LogisticRegression().fit(
-            terms[rows], grades[rows] > at, weights[rows, at]
-        )
-    return AlloyScreen(sets, members, calibrations, glasses)
+        terms, rows = _terms(votes[:, at], distances[:, at])[:, :-1], grades >= at
+        line = LogisticRegression().fit(terms[rows], grades[rows] > at, weights[rows, at])
+        arrays[_LEVELS[at]] = np.append(line.coef_, line.intercept_)
+    return arrays
 
 
 def _bulk_by_rods(blends: Blends, found: pd.DataFrame) -> np.ndarray:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from agent.evidence import contradictions, read_evidence
 from glasschem.evidence import as_evidence, findings
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 
 _NUMBERS = ["diameter_mm", "dmax_low_mm", "dmax_high_mm", "tg_k", "tx_k", "tl_k"]
@@ -59,7 +60,7 @@ def test_the_rules_of_evidence(result, said):
 
 
 def test_the_literature_arrives_in_the_same_form_and_loses_nothing():
-    table, columns = ALLOY.literature(), ["formula", "glass", "bulk", *ALLOY.properties, "source"]
+    table, columns = bundled.literature(ALLOY), ["formula", "glass", "bulk", *ALLOY.properties, "source"]
     evidence = as_evidence(table)
     assert list(evidence) == list(evidence_of(rod(3, "amorphous")))
     pd.testing.assert_frame_equal(findings(evidence)[columns].reset_index(drop=True), table[columns])

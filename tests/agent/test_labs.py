@@ -211,7 +211,7 @@ def test_a_batch_of_wedges_can_be_saved_filled_in_and_imported(lab, small_litera
 
 def test_a_reference_is_suggested_and_comes_first_once(lab):
     campaign = lab(ZR)
-    assert 'reference = "Zr55Cu30Al10Ni5"' in campaign.status().reference
+    assert "make Zr55Cu30Al10Ni5, published at 30 mm" in campaign.status().reference
     settle(campaign, f'{ZR}[lab]\nreference = "Zr55Cu30Al10Ni5"')
     first = campaign.propose(2)
     assert (first["formula"][0], *first["purpose"]) == ("Zr55Cu30Al10Ni5", "reference", "explore")

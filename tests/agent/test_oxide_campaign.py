@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 import glassloop
+from glasschem.literature import bundled
 from glasschem.systems import OXIDE
 from glassloop.cli.main import main
 
@@ -15,7 +16,7 @@ SHELF = ["SiO2", "B2O3", "Na2O"]
 
 @pytest.fixture(scope="module")
 def literature():
-    table = OXIDE.literature(0)
+    table = bundled.literature(OXIDE, 0)
     table = table[[set(OXIDE.parse(text).components) <= {*SHELF, "CaO"} for text in table["formula"]]]
     return table.sample(250, random_state=0)
 

@@ -17,6 +17,7 @@ from agent.studies.replay_protocol import (
     split_family,
 )
 from glasschem.evidence import findings
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from glassloop import Campaign
 
@@ -25,7 +26,7 @@ SETTINGS = parse_settings('[space]\nelements = ["Zr", "Cu"]')
 
 @pytest.fixture(scope="module")
 def family(small_literature):
-    return split_family("Zr", ALLOY, "dmax_mm", small_literature, ALLOY.literature()[::12])
+    return split_family("Zr", ALLOY, "dmax_mm", small_literature, bundled.literature(ALLOY)[::12])
 
 
 def test_the_family_is_hidden_whole(family):

@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from glasschem.errors import GlassloopError
+from glasschem.literature import bundled
 from glasschem.systems import OXIDE
 from glassloop import Campaign
 from glassloop.cli.main import main
@@ -58,7 +59,7 @@ def test_any_glass_is_predicted_with_its_points_in_order_and_alike_in_any_compan
         for _ in range(150)
     ]
     formulas = [
-        *OXIDE.literature()["formula"][::1000],
+        *bundled.literature(OXIDE)["formula"][::1000],
         *(OXIDE.format(OXIDE.from_amounts(each)) for each in mixtures),
     ]
     table = campaign.predict(formulas)
@@ -90,12 +91,12 @@ def test_the_screen_knows_gaps_refractories_and_common_glasses(start):
     chances = campaign.predict(unlikely + likely)["p_glass"]
     assert chances[: len(unlikely)].max() < 0.25 and chances[len(unlikely) :].min() > 0.7
     assert chances[:3].max() < 0.1
-    glasses = OXIDE.literature().set_index("formula")["glass"]
+    glasses = bundled.literature(OXIDE).set_index("formula")["glass"]
     assert glasses["100SiO2"] == 1 and np.isnan(glasses["100La2O3"])
 
 
 def test_a_prediction_cites_its_published_neighbours(start):
-    campaign, table = start(), OXIDE.literature().set_index("formula")
+    campaign, table = start(), bundled.literature(OXIDE).set_index("formula")
     (neighbours,) = campaign.predict(SODA_LIME)["published"]
     assert len(neighbours) == 3
     for glass in neighbours:

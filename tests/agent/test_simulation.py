@@ -6,6 +6,7 @@ from agent.settings.model import parse_settings
 from agent.studies.simulated_lab import SimulatedLab, outcomes
 from agent.studies.simulation import Simulation, odds_by_fifth, simulate
 from glasschem.lab_tests import LabTest
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from glassloop import Campaign
 
@@ -60,9 +61,9 @@ def test_a_simulation_makes_what_a_real_campaign_would(small_literature, tmp_pat
 
 
 def test_it_finds_the_glass_on_a_shelf_where_the_literature_is_wrong():
-    lab = SimulatedLab.of(["Mg", "Cu", "Ag", "Gd", "Y"], "hills", ALLOY.literature())
+    lab = SimulatedLab.of(["Mg", "Cu", "Ag", "Gd", "Y"], "hills", bundled.literature(ALLOY))
     ours, random = (
-        simulate(Simulation(lab, ALLOY.literature(), lab.settings(0), each)) for each in (False, True)
+        simulate(Simulation(lab, bundled.literature(ALLOY), lab.settings(0), each)) for each in (False, True)
     )
     assert ours["widest_mm"].iloc[-1] >= max(15, 2 * random["widest_mm"].iloc[-1])
     assert ours["passed"].mean() == pytest.approx(ours["p_pass"].mean(), abs=0.15)

@@ -58,8 +58,9 @@ def test_look_up_by_elements_reference_and_nearness(bundled):
     near = bundled.find_literature("Zr55Cu31Al10Ni4", within=3)["distance"]
     assert near.is_monotonic_increasing and near.min() == 1 and near.max() <= 3
     assert bundled.find_literature("(.*").empty
+    assert bundled.find_literature("Zr60Cu30")["formula"].str.startswith("Zr60Cu30").all()
     with pytest.raises(GlassloopError, match="add up to 90"):
-        bundled.find_literature("Zr60Cu30")
+        bundled.find_literature("Zr60Au30")
     assert "Vit 106a: bulk glass, Dmax 32 mm" in run(bundled, "literature", "find", "vit", "106a")
 
 
@@ -76,10 +77,10 @@ def test_a_source_changes_predictions_and_its_removal_restores_them_exactly(bund
     bundled.import_table(series(3, tg_k=lambda copper: 620 + 2 * copper))
     before = bundled.predict(irons)
     said = run(bundled, "literature", "add", shared_data / "alloys" / "bobadilla-fe.xlsx")
-    assert "has bobadilla-fe, with 521 reports" in said and "Left out: Row 86" in said
+    assert "has fe-rods, with 521 reports" in said and "Left out: Row 86" in said
     assert (bundled.predict(irons)["dmax_mm"] / before["dmax_mm"] - 1).abs().min() > 0.01
     assert "J. Mater. Res. 21" in bundled.find_literature("Fe71Nb6B17Y3Zr3", 0)["reference"].iloc[-1]
-    run(bundled, "literature", "remove", "BOBADILLA-FE")
+    run(bundled, "literature", "remove", "FE-RODS")
     pd.testing.assert_frame_equal(bundled.predict(irons), before, check_exact=True)
 
 

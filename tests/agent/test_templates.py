@@ -11,6 +11,7 @@ from agent.settings.model import parse_settings
 from agent.settings.starting import starting_text, templates
 from agent.space.grid import SearchSpace
 from agent.space.size import estimated_size
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from glassloop import Campaign
 from glassloop.cli.main import main
@@ -51,9 +52,9 @@ def test_the_size_of_a_space_is_about_what_listing_it_gives(settings):
 
 
 def test_the_outlook_knows_the_famous_glasses_and_an_empty_shelf():
-    implant = outlook(templates()["implant"].settings, ALLOY.literature())
+    implant = outlook(templates()["implant"].settings, bundled.literature(ALLOY))
     assert "Ti40Cu36Pd14Zr10" in [*implant.best["formula"]] and "first guess" in implant.warnings[-1]
-    empty = outlook(parse_settings(starting_text("Ru Os Re")), ALLOY.literature())
+    empty = outlook(parse_settings(starting_text("Ru Os Re")), bundled.literature(ALLOY))
     assert (empty.published, empty.coverage["dmax_mm"]) == (
         0,
         0,

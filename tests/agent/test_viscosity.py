@@ -260,7 +260,7 @@ def test_no_paper_decides_a_batch_alone_and_no_oxide_goes_beyond_its_like(start,
     batch = start("SiO2 Na2O K2O CaO MgO Al2O3 B2O3 SnO2").propose()
     assert not batch["formula"].str.contains("SnO2").any()
     assert (abs(batch["tg_k"] - batch["annealing_point_k"]) < 50).all()
-    table = OXIDE.literature()
+    table = bundled.literature(OXIDE)
     with_tg = table.dropna(subset="tg_k")
     nearest = OXIDE.blends(batch["formula"]).neighbours(OXIDE.blends(with_tg["formula"]), 1)[1][:, 0]
     papers = {paper for source in with_tg["source"].iloc[nearest] for paper in source.split("; ")}

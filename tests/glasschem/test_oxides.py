@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 import glassloop
 from glasschem.errors import GlassloopError
+from glasschem.literature import bundled
 from glasschem.oxides import format_oxides, oxide_molar_mass, oxide_name, read_oxide_amounts
 from glasschem.raw_materials import choices_for, price_usd_kg, raw_material
 from glasschem.systems import OXIDE
@@ -115,7 +116,7 @@ def test_an_oxide_weighed_as_itself_loses_nothing():
 
 
 def test_bundled_glasses_are_possible_distinct_and_credited():
-    table, reports = OXIDE.literature(), glassloop.literature("oxide", reports=True)
+    table, reports = bundled.literature(OXIDE), glassloop.literature("oxide", reports=True)
     assert (len(reports), table["n_reports"].sum()) == (181_231, 181_231)
     assert 150_000 < len(table) == table["formula"].nunique()
     assert reports[["author", "year"]].notna().all(axis=None)
@@ -125,11 +126,11 @@ def test_bundled_glasses_are_possible_distinct_and_credited():
     values = silica[["density_g_cm3", "refractive_index", "cte_ppm_k", "young_gpa", "liquidus_k"]]
     assert values.tolist() == pytest.approx([2.2, 1.458, 0.55, 73, 1996], rel=0.01)
     assert silica["source"].startswith("Auerbach F. 1900; ") and silica["source"].endswith(" more")
-    assert len(OXIDE.literature(0)) == 4443
+    assert len(bundled.literature(OXIDE, 0)) == 4443
 
 
 def test_every_bundled_glass_can_be_typed():
-    formulas = OXIDE.literature()["formula"]
+    formulas = bundled.literature(OXIDE)["formula"]
     blends = OXIDE.blends(formulas)
     widest, rarest = (blends.fractions > 0).sum(1).argmax(), (blends.fractions > 0).argmax(0)
     assert "H2O" in blends.components

@@ -1,5 +1,6 @@
 import pytest
 
+from glasschem.literature import bundled
 from glasschem.slips import formula_doubts, how_read
 from glasschem.systems import ALLOY, OXIDE, system_of
 
@@ -54,7 +55,7 @@ def test_percentages_and_small_ratios_are_not(formula):
 
 @pytest.mark.parametrize("system", [ALLOY, OXIDE])
 def test_no_published_formula_is_doubted(system):
-    formulas = system.literature()["formula"][:: 1 if system is ALLOY else 20]
+    formulas = bundled.literature(system)["formula"][:: 1 if system is ALLOY else 20]
     assert all("seldom meant" in doubt for text in formulas for doubt in formula_doubts(system, text))
 
 

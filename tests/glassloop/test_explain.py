@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from agent.training import current_models
 from agent.workspace import Workspace
+from glasschem.literature import bundled
 from glasschem.systems import OXIDE
 from glassloop import Campaign
 from glassloop.cli.main import main
@@ -27,7 +28,7 @@ def alloys(tmp_path_factory, small_literature):
 
 @pytest.fixture(scope="module")
 def oxides(tmp_path_factory):
-    folder, literature = tmp_path_factory.mktemp("nbs"), OXIDE.literature(0)[::20]
+    folder, literature = tmp_path_factory.mktemp("nbs"), bundled.literature(OXIDE, 0)[::20]
     return Campaign.create(folder, oxides=["SiO2", "B2O3", "Na2O"], literature=literature)
 
 

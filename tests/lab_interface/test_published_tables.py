@@ -7,6 +7,7 @@ import pytest
 import glassloop
 from agent.workspace import Workspace
 from glasschem.errors import GlassloopError
+from glasschem.literature import bundled
 from glasschem.literature.merging import tidy_literature
 from glasschem.systems import ALLOY, OXIDE
 from glassloop import Campaign
@@ -31,7 +32,7 @@ def notes(content):
 @pytest.mark.parametrize("system", [ALLOY, OXIDE])
 @pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ",", "index": False}])
 def test_a_saved_copy_of_the_bundled_table_comes_back(system, dialect):
-    part = system.literature().iloc[::100]
+    part = bundled.literature(system).iloc[::100]
     found = reading(part.to_csv(**dialect), system).table()
     pd.testing.assert_frame_equal(found, tidy_literature(part, system), check_dtype=False)
 
@@ -179,7 +180,7 @@ def test_bad_rows_are_left_out_and_listed():
 
 
 def test_temperatures_with_no_unit_are_settled_by_the_bundled_ones():
-    known = ALLOY.literature().dropna(subset="tg_k")[::40]
+    known = bundled.literature(ALLOY).dropna(subset="tg_k")[::40]
     for offset, unit in ((0, "as K."), (273.15, "as °C.")):
         found = reading(pd.DataFrame({"Alloy": known["formula"], "Tg": known["tg_k"] - offset}))
         assert found.table()["tg_k"].tolist() == pytest.approx(known["tg_k"].tolist())
@@ -203,7 +204,7 @@ def test_numbered_references_are_written_out():
 
 def test_what_is_not_used_is_named():
     said = notes("Alloy,D (mm),Tg (K),Tx peak\nZr60Cu40,2,670,730\nZr70Cu30,,150,\n")
-    for words in ("declares them: Tx peak.", "call the column Dmax): 2.", "used as they stand: 3."):
+    for words in ("declare them: Tx peak.", "call the column Dmax): 2.", "used as they stand: 3."):
         assert words in said
 
 

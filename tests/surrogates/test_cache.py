@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from benchmarks.store import Store
+from glasschem import cache
 from glasschem.systems import ALLOY
-from surrogates import cache
 from surrogates.model import models_of
 
 
@@ -28,7 +28,7 @@ def test_a_table_is_fitted_once_and_a_changed_one_again(fits, small_literature):
 
 def test_a_damaged_cache_is_rebuilt(fits, tmp_path):
     fits()
-    (entry,) = (tmp_path / "cache" / "literature").iterdir()
+    (entry,) = (tmp_path / "cache" / "literature").glob("*.fitted")
     entry.write_bytes(entry.read_bytes()[:-100])
     assert [fits(), fits()] == [True, False]
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from glasschem.blends import Blends
+from glasschem.literature import bundled
 from glasschem.systems import OXIDE
 from surrogates.features.points import Points
 from surrogates.priors.oxides.tg import fit_oxide_tg
@@ -15,7 +16,7 @@ def glasses(*formulas):
 
 @pytest.fixture(scope="module")
 def literature():
-    table = OXIDE.literature(0).sample(1100, random_state=0)
+    table = bundled.literature(OXIDE, 0).sample(1100, random_state=0)
     return glasses(*table["formula"]), table["tg_k"].to_numpy()
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from glasschem.literature import bundled
 from glasschem.systems import ALLOY
 from surrogates.model import models_of
 
@@ -37,11 +38,11 @@ def test_an_extrapolation_is_never_sure():
 
 def test_every_published_liquidus_is_learnt():
     gp = models_of(ALLOY).literature.priors["ln_tl"].gp.gp
-    assert len(gp.train_targets) == ALLOY.literature()["tl_k"].count() == 1004
+    assert len(gp.train_targets) == bundled.literature(ALLOY)["tl_k"].count() == 1004
 
 
 def test_every_published_glass_can_be_melted_and_magnesium_with_tantalum_cannot():
-    assert meltable(ALLOY.literature().query("glass == 1")["formula"]).all()
+    assert meltable(bundled.literature(ALLOY).query("glass == 1")["formula"]).all()
     assert meltable(["Fe80P13C7", "Pd40Ni40P20", "Mo45Ni35P20", "Ca65Mg15Zn20"]).all()
     assert not meltable(
         ["Mg70Ta30", "Mg94Ta3Cu3", "Ni37Ta35Mg28", "Mg41Ni41Ta18", "Ti57Si38Mg5", "W60Ni30Zn10"]
@@ -49,7 +50,7 @@ def test_every_published_glass_can_be_melted_and_magnesium_with_tantalum_cannot(
 
 
 def test_the_best_glass_formers_are_bulk_though_no_rod_of_them_is_listed():
-    table = ALLOY.literature().set_index("formula")
+    table = bundled.literature(ALLOY).set_index("formula")
     assert table["dmax_mm"][["Pd42.5Cu30P20Ni7.5", "Zr44Be25Ti11Cu10Ni10"]].isna().all()
     assert predicted("Pd42.5Cu30Ni7.5P20", "Vit 1b")["p_bulk"].min() > 0.8
 
@@ -63,7 +64,7 @@ def test_classic_ribbons_are_glasses_and_not_bulk():
 def test_one_report_makes_no_spike_and_no_certainty():
     table = predicted("Zr55Cu30Al10Ni5", "Zr56Cu29Al10Ni5")
     assert table["dmax_mm"].max() / table["dmax_mm"].min() < 1.4
-    chances = models_of(ALLOY).estimate(ALLOY.blends(ALLOY.literature()["formula"][::5]), ["p_glass"])
+    chances = models_of(ALLOY).estimate(ALLOY.blends(bundled.literature(ALLOY)["formula"][::5]), ["p_glass"])
     assert chances.max(axis=None) < 0.99 and chances["p_glass"].min() > 0.001
 
 

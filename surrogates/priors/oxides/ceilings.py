@@ -11,12 +11,16 @@ _TIMES, _QUANTILE, _ENOUGH = 2, 0.75, 20
 
 def ceilings_of(glasses: Blends, publications: np.ndarray) -> pd.DataFrame:
     """Mole fractions: a row for each main oxide, and a column for each oxide. NaN where too few tell."""
-    rows, columns = glasses.fractions.nonzero()
-    mains = glasses.fractions.argmax(1)[rows] if len(rows) else rows
-    most = pd.Series(glasses.fractions[rows, columns]).groupby([mains, columns, publications[rows]]).max()
+    if not len(glasses):
+        return pd.DataFrame()
+    mains, cells = (
+        np.concatenate([part.fractions.argmax(1) for part in glasses.chunks()]),
+        glasses.sparse.tocoo(),
+    )
+    most = pd.Series(cells.data).groupby([mains[cells.row], cells.col, publications[cells.row]]).max()
     groups, names = most.groupby(level=[0, 1]), dict(enumerate(glasses.components))
     ceilings = _TIMES * groups.quantile(_QUANTILE).where(groups.size() >= _ENOUGH)
-    return ceilings.unstack().rename(index=names, columns=names) if len(rows) else pd.DataFrame()
+    return ceilings.unstack().rename(index=names, columns=names)
 
 
 def beyond(blends: Blends, ceilings: pd.DataFrame) -> np.ndarray:

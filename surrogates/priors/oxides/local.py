@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from glasschem.blends import Blends, Index
+from glasschem.oxides import OXIDES
 from surrogates.priors.oxides.network import amounts
 
 _NEIGHBOURS = 20
@@ -42,13 +43,37 @@ class Correction:
 class Local:
     """The glasses with one property: their `amounts`, standardised `values`, and the networks' `fits`."""
 
-    oxides: tuple[str, ...]
+    # A column for each of `OXIDES`.
     amounts: csr_array
     values: np.ndarray
     fits: np.ndarray
     publications: np.ndarray
     typical_error: float
     _index: Index = field(default_factory=Index, init=False, repr=False)
+
+    @classmethod
+    def of(cls, blends: Blends, values: np.ndarray, fits: np.ndarray, publications: np.ndarray) -> "Local":
+        sparse = blends.sparse_over(OXIDES)
+        sparse.data = amounts(sparse.data)
+        typical_error = 1.48 * float(np.median(np.abs(values - fits))) if len(values) else 0
+        return cls(sparse, values, fits, publications, max(typical_error, 0.01))
+
+    def subset(self, rows: np.ndarray) -> "Local":
+        """Of the rows that are true."""
+        if rows.all():
+            return self
+        values, fits, publications = (each[rows] for each in self._arrays)
+        return Local(self.amounts[rows], values, fits, publications, self.typical_error)
+
+    def join(self, more: "Local") -> "Local":
+        if not len(more.values):
+            return self
+        values, fits, publications = map(np.append, self._arrays, more._arrays)
+        return Local(vstack([self.amounts, more.amounts]), values, fits, publications, self.typical_error)
+
+    @property
+    def _arrays(self) -> tuple[np.ndarray, ...]:
+        return self.values, self.fits, self.publications
 
     def at(self, blends: Blends, expected: np.ndarray) -> Correction:
         """`expected` is what the networks give for these."""
@@ -74,7 +99,7 @@ class Local:
 
     def _points(self, names: Sequence[str]) -> np.ndarray:
         """All the other oxides count as one more."""
-        chosen = self.amounts @ (np.array(self.oxides)[:, None] == np.array(names)).astype(float)
+        chosen = self.amounts @ (np.array(OXIDES)[:, None] == np.array(names)).astype(float)
         rest = (self.amounts.power(2).sum(1) - (chosen**2).sum(1)).clip(0)
         return np.column_stack([chosen, np.sqrt(rest + _TIE * np.arange(len(rest)))])
 
@@ -92,7 +117,7 @@ class Local:
 
     def _weights(self, blends: Blends, rows: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """(glasses, neighbours): how much each neighbour's target counts in the GP's mean."""
-        theirs, own = self.amounts[rows.ravel()], amounts(blends.over(self.oxides))
+        theirs, own = self.amounts[rows.ravel()], amounts(blends.over(OXIDES))
         used = np.union1d(theirs.indices, np.flatnonzero(own.any(0)))
         points = np.hstack([own[:, None, used], theirs[:, used].toarray().reshape(*rows.shape, -1)])
         # One distance holds both parts: an oxide's first trace counts as a step of its own.

@@ -3,7 +3,6 @@
 The package holds its coefficients, which `scripts.melt_data` fits, and none of the melts.
 """
 
-import warnings
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -11,14 +10,11 @@ from typing import BinaryIO, Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold
-from sklearn.neural_network import MLPClassifier
 
 from glasschem.blends import Blends
 from glasschem.oxides import OXIDES
 from surrogates.features.points import element_sets
+from surrogates.priors.classifiers import Layers, fit_network, network_outputs
 from surrogates.priors.oxides.gaps import LOST, Gaps
 from surrogates.priors.oxides.network import Inputs, features_of
 
@@ -31,8 +27,7 @@ class MeltModel:
     """A network for each fold of oxide sets, calibrated on the sets that it lacked; and the gaps."""
 
     inputs: Inputs
-    # Each layer's (networks, inputs + 1, outputs) weights, with the bias last.
-    layers: list[np.ndarray]
+    layers: Layers
     # Of the networks' log odds, of ln(1 + distance), and of 1.
     calibration: np.ndarray
     # The distance from a published glass that says nothing either way.
@@ -42,21 +37,23 @@ class MeltModel:
     @classmethod
     def fit(cls, melts: Blends, outcomes: np.ndarray, distances: np.ndarray) -> Self:
         """Each outcome is glass, crystal or separated. The distances are to the nearest published glass."""
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.model_selection import GroupKFold
+
         features, is_glass = features_of(melts), outcomes == "glass"
         inputs = Inputs(OXIDES, features.mean(0), features.std(0).clip(0.05))
         x, votes, networks = inputs(melts, features).astype(np.float32), np.zeros(len(melts)), []
         for seed, (train, test) in enumerate(GroupKFold(_FOLDS).split(x, groups=element_sets(melts))):
-            steps = {"max_iter": 12, "batch_size": 256, "learning_rate_init": 0.003}
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                fitted = MLPClassifier(_WIDTHS, alpha=0.02, **steps, random_state=seed)
-                fitted.fit(x[train], is_glass[train])
-            networks.append([np.vstack(each) for each in zip(fitted.coefs_, fitted.intercepts_, strict=True)])
+            steps = {"batch_size": 256, "learning_rate_init": 0.003, "random_state": seed}
+            networks.append(
+                fit_network(x[train], is_glass[train], None, hidden_layer_sizes=_WIDTHS, alpha=0.02, **steps)
+            )
             # An oxide that it never saw acts by its chemistry alone.
-            networks[-1][0][:-1][~x[train].any(0)] = 0
-            votes[test] = _log_odds([each[None] for each in networks[-1]], x[test])
+            networks[-1][0][0, :-1][~x[train].any(0)] = 0
+            votes[test] = _log_odds(networks[-1], x[test])
         gaps, remoteness = Gaps.read(melts, outcomes), np.log1p(distances)
         line = LogisticRegression().fit(np.c_[votes, remoteness], is_glass, 1 - gaps.inside(melts))
-        layers = [np.stack(each) for each in zip(*networks, strict=True)]
+        layers = [np.concatenate(each) for each in zip(*networks, strict=True)]
         return cls(inputs, layers, np.append(line.coef_, line.intercept_), np.expm1(remoteness.mean()), gaps)
 
     def chances(self, blends: Blends, distances: np.ndarray) -> np.ndarray:
@@ -89,8 +86,5 @@ def bundled_model() -> MeltModel:
         )
 
 
-def _log_odds(layers: list[np.ndarray], x: np.ndarray) -> np.ndarray:
-    """The networks' mean."""
-    for depth, weights in enumerate(layers):
-        x = (x.clip(0) if depth else x) @ weights[:, :-1] + weights[:, -1:]
-    return x.mean(0)[:, 0]
+def _log_odds(layers: Layers, x: np.ndarray) -> np.ndarray:
+    return network_outputs(layers, x).mean(0)[:, 0]

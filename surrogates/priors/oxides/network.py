@@ -16,13 +16,25 @@ from surrogates.features.oxides import charge_balance, chemistry
 from surrogates.features.points import Points
 from surrogates.priors.oxides.head import Head
 
-MEMBERS = 2
-_WIDTH, _DEPTH = 96, 4
-_BATCH, _PASSES, _STEPS, _WARM_UP, _RATE = 384, 6, (800, 2100), 80, 0.014
+_DEPTH, _BATCH, _WARM_UP, _LEAST_STEPS = 4, 384, 80, 800
 # A property with a tenth of the values counts for each of them ten times to this power.
 _RARE = 0.4
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 512
 Layers = list[tuple[torch.Tensor, torch.Tensor]]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    members: int
+    width: int
+    # The passes over the glasses, the most steps that those may take, and the highest learning rate.
+    passes: int
+    steps: int
+    rate: float
+
+
+# For a user's own literature, while they wait; and for the networks that come with the package.
+QUICK, THOROUGH = Recipe(2, 96, 6, 2100, 0.014), Recipe(4, 192, 30, 10_000, 0.007)
 
 
 def amounts(fractions: np.ndarray) -> np.ndarray:
@@ -50,19 +62,29 @@ class Networks:
     def __call__(self, points: Points) -> np.ndarray:
         """(members, glasses, properties)."""
         # In double precision, a glass's prediction does not depend on the others that are asked about.
-        layers = [(weight.double(), bias.double()) for weight, bias in self.layers]
-        x = torch.from_numpy(self.inputs(points.blends, features_of(points.blends)))
-        return _outputs(layers, self.head, x)
+        return self._outputs(points, torch.float64)
+
+    def roughly(self, points: Points) -> np.ndarray:
+        return self._outputs(points, torch.float32).astype(float)
+
+    def _outputs(self, points: Points, precision: torch.dtype) -> np.ndarray:
+        x = torch.from_numpy(self.inputs(points.blends, features_of(points.blends))).to(precision)
+        return _outputs(self.layers, self.head, x)
 
 
 def fit_networks(
-    blends: Blends, targets: np.ndarray, head: Head, shown: np.ndarray, progress: Callable[[float], None]
+    blends: Blends,
+    targets: np.ndarray,
+    head: Head,
+    shown: np.ndarray,
+    recipe: Recipe,
+    progress: Callable[[float], None],
 ) -> tuple[Networks, np.ndarray]:
     """`targets` are standardised, and NaN where not measured. Each member learns the rows `shown` to it.
 
     Returns them, and what they give for these glasses.
     """
-    features = features_of(blends)
+    features = np.vstack([features_of(part) for part in blends.chunks()])
     inputs = Inputs(blends.present, features.mean(0), features.std(0).clip(0.05))
     parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(blends), _ROWS_AT_ONCE)]
     x = torch.from_numpy(
@@ -73,35 +95,27 @@ def fit_networks(
     # Rows with a rare property are drawn more often, and then count for less each time.
     odds, rng = weights.amax(1), torch.Generator().manual_seed(0)
     weights = weights / odds.clamp_min(1)[:, None]
-    steps = int(np.clip(_PASSES * len(blends) / _BATCH, *_STEPS))
+    steps = int(np.clip(recipe.passes * len(blends) / _BATCH, _LEAST_STEPS, recipe.steps))
     drawn = torch.multinomial(odds * torch.from_numpy(shown), steps * _BATCH, True, generator=rng)
 
-    layers = _untrained([x.shape[1], *[_WIDTH] * _DEPTH, y.shape[1]], rng)
-    optimiser = _Adam([each for layer in layers for each in layer])
+    layers = _untrained(recipe.members, [x.shape[1], *[recipe.width] * _DEPTH, y.shape[1]], rng)
+    optimiser = torch.optim.AdamW(
+        [each for layer in layers for each in layer], recipe.rate, (0.9, 0.99), fused=True
+    )
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda at: min((at + 1) / _WARM_UP, 1 - at / steps)
+    )
     for step, rows in enumerate(drawn.split(_BATCH, 1)):
         if step % (steps // 5) == 0:
             progress(step / steps)
         # Nearly the absolute error, so a misprint has no more pull than any other value.
         errors = smooth_l1_loss(head(_forward(layers, x[rows])), y[rows], reduction="none", beta=0.05)
-        optimiser.step((errors * weights[rows]).mean(), _RATE * min((step + 1) / _WARM_UP, 1 - step / steps))
-    layers = [(weight.detach(), bias.detach()) for weight, bias in layers]
+        optimiser.zero_grad()
+        (errors * weights[rows]).mean().backward()
+        optimiser.step()
+        schedule.step()
+    layers = [(weight.detach().half(), bias.detach().half()) for weight, bias in layers]
     return Networks(inputs, layers, head), _outputs(layers, head, x).astype(float)
-
-
-class _Adam:
-    """AdamW. PyTorch's own takes over a second to import, which is a fifth of the whole training."""
-
-    def __init__(self, parameters: list[torch.Tensor]) -> None:
-        self._parameters, self._steps = parameters, 0
-        self._moments = [torch.zeros(2, *each.shape) for each in parameters]
-
-    def step(self, loss: torch.Tensor, rate: float) -> None:
-        slopes, self._steps = torch.autograd.grad(loss, self._parameters), self._steps + 1
-        unbiased = (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
-        for values, slope, (mean, square) in zip(self._parameters, slopes, self._moments, strict=True):
-            mean.lerp_(slope, 0.1)
-            square.lerp_(slope.square(), 0.01)
-            values.data.mul_(1 - 0.01 * rate).addcdiv_(mean, square.sqrt().add_(1e-8), value=-rate * unbiased)
 
 
 def features_of(blends: Blends) -> np.ndarray:
@@ -109,16 +123,17 @@ def features_of(blends: Blends) -> np.ndarray:
 
 
 def _outputs(layers: Layers, head: Head, x: torch.Tensor) -> np.ndarray:
-    parts = [head(_forward(layers, part.expand(MEMBERS, -1, -1))) for part in x.split(_ROWS_AT_ONCE)]
+    layers, members = [(weight.to(x), bias.to(x)) for weight, bias in layers], len(layers[0][0])
+    parts = [head(_forward(layers, part.expand(members, -1, -1))) for part in x.split(_ROWS_AT_ONCE)]
     return torch.cat(parts, 1).numpy()
 
 
-def _untrained(widths: list[int], rng: torch.Generator) -> Layers:
+def _untrained(members: int, widths: list[int], rng: torch.Generator) -> Layers:
     gains = [1.0] * (len(widths) - 2) + [0.3]
     return [
         (
-            (torch.randn(MEMBERS, before, after, generator=rng) * gain / before**0.5).requires_grad_(),
-            torch.zeros(MEMBERS, 1, after, requires_grad=True),
+            (torch.randn(members, before, after, generator=rng) * gain / before**0.5).requires_grad_(),
+            torch.zeros(members, 1, after, requires_grad=True),
         )
         for gain, (before, after) in zip(gains, pairwise(widths), strict=True)
     ]

@@ -18,9 +18,12 @@ class OxideScreen:
     model: MeltModel = field(default_factory=bundled_model)
     name: str = "a classifier trained on published glasses and failures, with their two-liquid gaps"
     calibrated: bool = True
+    is_rough: bool = False
 
     def chances(self, points: Points) -> np.ndarray:
         """There is no casting of rods here, so the chance of a bulk glass is left at zero."""
         farthest = 100 if len(self.glasses) >= _BROAD else self.model.usual_distance
-        chance = self.model.chances(points.blends, points.blends.nearest(self.glasses).clip(max=farthest))
+        chance = self.model.chances(
+            points.blends, points.nearest(self.glasses, self.is_rough).clip(max=farthest)
+        )
         return np.column_stack([chance, np.zeros(len(chance))])

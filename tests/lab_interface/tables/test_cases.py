@@ -218,7 +218,7 @@ def test_a_word_or_an_impossible_value_in_a_declared_column_loses_only_its_row(t
 
 def test_a_header_that_only_looks_like_tantalum_is_none(tmp_path):
     table, notes = literature_of(tmp_path / "undeclared", CASES / "h-TA-tA.csv")
-    assert table["formula"].tolist() == ["Fe78B13Si9", "Fe80B14Si6"] and "declares them: TA, tA" in notes
+    assert table["formula"].tolist() == ["Fe78B13Si9", "Fe80B14Si6"] and "declare them: TA, tA" in notes
     source = text("Fe,B,Ta,TA,tA,Bs (T)\n79,20,1,90,1,1.5\n")
     table, _ = literature_of(tmp_path / "declared", source, ANNEAL, temperature_unit="C")
     (entry,) = entries(source, Campaign.open(tmp_path / "declared")._workspace.system, temperature_unit="C")

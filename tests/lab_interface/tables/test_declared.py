@@ -61,7 +61,7 @@ def test_kept_columns_count_once_declared_and_the_book_goes_on(tmp_path):
     campaign, book = campaign_with(tmp_path, ""), BOOK.format("Hardness (HV),Load (N)", "520 ± 9,5", "{},5")
     report = imported(campaign, book.format(610))
     assert [(offer.name, offer.unit) for offer in report.offers] == [("Hardness", "HV"), ("Load", "N")]
-    assert "[properties.hardness]" in report.summary
+    assert "properties.hardness, with the unit HV" in report.summary
     settle(campaign, HARDNESS + LOAD)
     assert campaign.results()[["hardness_hv", "load_n"]].to_numpy().tolist() == [[520, 5], [610, 5]]
     assert imported(campaign, book.format(610)).already_known == 2

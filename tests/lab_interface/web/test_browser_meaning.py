@@ -242,8 +242,9 @@ def test_a_purity_leaves_the_chosen_material_on_the_sheet(browser, oxide_workspa
 
 def test_of_two_saves_of_the_settings_at_once_one_is_told_of_the_other(page, workspace):
     follow(page, "Settings")
+    press(page, "Edit as text")
     person, text = Person(workspace), workspace.settings_text()
-    form = person.open("/settings").form("/settings")
+    form = person.open("/settings", text=1).form("/settings/text")
     with ThreadPoolExecutor(2) as pool:
         answers = pool.map(lambda name: person.send(form, text=f"{text}\n# {name}").status, "AB")
     assert sorted(answers) == [200, 422]

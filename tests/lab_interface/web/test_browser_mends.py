@@ -142,6 +142,7 @@ def test_the_sheet_that_is_printed_has_the_choices_that_are_shown(page, workspac
 
 def test_bad_settings_are_refused_and_a_broken_file_leaves_the_overview_standing(page, workspace):
     follow(page, "Settings")
+    press(page, "Edit as text")
     page.get_by_label("campaign.toml").fill(
         workspace.settings_text().replace("components = 3", "components = 5")
     )

@@ -26,14 +26,8 @@ def test_a_project_runs_to_a_third_batch(name, browser, tmp_path):
     campaign = Campaign.create(tmp_path / name, project.shelf.split(","))
     with tablet(browser, campaign) as page:
         follow(page, "Settings")
-        for section, called, unit in project.declared:
-            page.get_by_label("Name").fill(called)
-            page.get_by_label("Unit").fill(unit)
-            page.get_by_label("It is").select_option(section)
-            submit(page, "Declare", f"Declared {called}")
-        box = page.get_by_label("campaign.toml")
-        declared = box.input_value()[box.input_value().index("\n[properties.") :]
-        box.fill(project.rest + declared)
+        press(page, "Edit as text")
+        page.get_by_label("campaign.toml").fill(project.text)
         submit(page, "Save", "Saved")
 
         for number in (1, 2):

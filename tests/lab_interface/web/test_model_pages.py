@@ -61,7 +61,7 @@ def test_maps_carry_the_known_alloys_and_p_bulk_with_every_diameter(informed):
 
 def test_a_map_around_a_quaternary_is_a_section_through_it(informed):
     plot = part(informed, "/maps", around="Zr55Cu30Al12Ni3", show="tg_k").plots[0]
-    assert [note["text"] for note in plot["layout"]["annotations"]] == [
+    assert [note["text"] for note in plot["layout"]["annotations"] if "<b>" in note["text"]] == [
         "<b>Zr</b>",
         "<b>Cu</b>",
         "<b>Al80Ni20</b>",

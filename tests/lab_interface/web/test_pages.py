@@ -4,6 +4,7 @@ import pytest
 
 from agent.workspace import Workspace
 from glasschem.errors import GlassloopError
+from lab_interface.literature.catalogue import CATALOGUE
 from tests.lab_interface.web.people import Person, add_batch, change_settings, entries
 
 
@@ -16,7 +17,7 @@ def test_every_link_of_a_new_campaign_works_and_stays_in_the_app(tmp_path, shelf
         assert path.startswith("/")
         assert person.client.get(path).status_code == 200, path
         if "." not in path:
-            todo |= set(person.open(path).links) - seen
+            todo |= set(person.open(path).links) - seen - {table.url for table in CATALOGUE.values()}
     assert {"/plotly.js", "/settings", "/report", "/export.xlsx"} <= seen
 
 
@@ -125,18 +126,18 @@ def test_long_lists_come_a_page_at_a_time(person, workspace):
 
 
 def test_settings_are_saved_only_if_valid_and_never_over_an_unseen_edit(person, workspace):
-    form = person.open("/settings").form("/settings")
+    form = person.open("/settings", text=1).form("/settings/text")
     original = form.values["text"]
     assert original == workspace.settings_text()
     misspelt = original.replace("batch_size", "batchsize")
     page = person.send(form, text=misspelt)
     assert "batchsize" in page.text
-    assert (page.form("/settings").values["text"], workspace.settings_text()) == (misspelt, original)
+    assert (page.form("/settings/text").values["text"], workspace.settings_text()) == (misspelt, original)
 
     change_settings(workspace, "seed = 0", "seed = 5")
     page = person.send(form, text=original.replace("batch_size = 6", "batch_size = 4").replace("\n", "\r\n"))
     assert (workspace.settings.seed, workspace.settings.batch_size) == (5, 6)
-    person.send(page.form("/settings"))
+    person.send(page.form("/settings/text"))
     assert workspace.settings.batch_size == 4
 
 
@@ -144,4 +145,4 @@ def test_results_can_be_recorded_while_the_settings_are_broken(person, workspace
     workspace.settings_path.write_text("batch_size = ")
     assert "No round can run" in person.record("R1-01", "melt").text
     assert len(entries(workspace)) == 1
-    assert person.open("/settings").form("/settings").values["text"] == "batch_size = "
+    assert person.open("/settings").form("/settings/text").values["text"] == "batch_size = "

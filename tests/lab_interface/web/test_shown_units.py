@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from agent.workspace import Workspace
+from glasschem.literature import bundled
 from glasschem.systems import OXIDE
 from glassloop import Campaign
 from glassloop.cli.main import main
@@ -22,7 +23,7 @@ IN_MOLES = re.compile(r"\dSiO2(?:-[\d.]+[A-Z]\w*)++(?! (?:wt|mol)%)")
 @pytest.fixture(scope="module")
 def campaign(tmp_path_factory):
     """Its batch is from before the units were chosen. The results are made up."""
-    known = OXIDE.literature()
+    known = bundled.literature(OXIDE)
     known = known[known["formula"].str.fullmatch(r"([\d.]+(SiO2|Na2O|CaO)-?){3}")][::8]
     made = Campaign.create(
         tmp_path_factory.mktemp("units"),

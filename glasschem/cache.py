@@ -1,7 +1,7 @@
-"""Fitted models, kept under a hash of all that went into them.
+"""What is slow to work out, such as a fitted model, kept under a hash of all that went into it.
 
-The literature does not change, so its models are also kept in the user's cache folder. Those entries are
-pickles, which only this user's own glassloop writes and reads, outside any campaign.
+What rests on the literature alone is also kept in the user's cache folder. Those entries are pickles, which
+only this user's own glassloop writes and reads, outside any campaign.
 """
 
 import hashlib
@@ -9,6 +9,7 @@ import os
 import pickle
 import sys
 import zlib
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -23,31 +24,33 @@ from glasschem.errors import StorageError
 from glasschem.folders import cache_folder
 from glasschem.saving import save
 
-Model = TypeVar("Model")
-_KEPT_ON_DISK, _KEPT_IN_MEMORY = 8, 4
-# The packages whose code and data a fit can run through.
+Value = TypeVar("Value")
+# The entries that were used longest ago make way for new ones. In memory, each kind has its own places.
+_BYTES_ON_DISK, _KEPT_IN_MEMORY = 10**9, 2
+# The packages whose code and data an entry can rest on.
 _PACKAGES = [Path(__file__).parent.parent / name for name in ("glasschem", "surrogates", "papers")]
-_loaded: dict[str, Any] = {}
+_loaded: dict[str, dict[str, Any]] = {}
 # The web app asks for the same models again and again, from several threads.
-_fitting = RLock()
+_locks = defaultdict[str, Any](RLock)
 
 
-def cached(fit: Callable[[], Model], *inputs: object, on_disk: bool = False) -> Model:
-    """`fit()`, or its earlier result for these inputs. A damaged or unwritable cache only costs a refit."""
+def cached(kind: str, make: Callable[[], Value], *inputs: object, on_disk: bool = False) -> Value:
+    """`make()`, or its earlier result for these inputs. A damaged or unwritable cache only costs time."""
     texts = (_digest(each) if isinstance(each, pd.DataFrame) else repr(each) for each in inputs)
     key = hashlib.sha256("\0".join([_code(), *texts]).encode()).hexdigest()[:32]
-    path = cache_folder() / "literature" / f"{key}.model"
-    with _fitting:
-        model = _loaded.pop(key, None) or (_read(path) if on_disk else None)
-        if model is None:
-            model = fit()
+    path = cache_folder() / "literature" / f"{key}.{kind}"
+    with _locks[kind]:
+        loaded = _loaded.setdefault(kind, {})
+        value = loaded.pop(key, None)
+        for old in list(loaded)[: 1 - _KEPT_IN_MEMORY]:
+            del loaded[old]
+        if value is None and (value := _read(path) if on_disk else None) is None:
+            value = make()
             if on_disk:
                 with suppress(OSError, StorageError):
-                    _write(path, model)
-        for old in list(_loaded)[: 1 - _KEPT_IN_MEMORY]:
-            del _loaded[old]
-        _loaded[key] = model
-        return model
+                    _write(path, value)
+        loaded[key] = value
+        return value
 
 
 def _digest(table: pd.DataFrame) -> str:
@@ -81,9 +84,11 @@ def _read(path: Path) -> Any:
     return pickle.loads(body)
 
 
-def _write(path: Path, model: object) -> None:
+def _write(path: Path, value: object) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    body = pickle.dumps(model)
+    body = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     save(path, zlib.crc32(body).to_bytes(4) + body)
-    for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-_KEPT_ON_DISK]:
-        old.unlink()
+    total = 0
+    for entry in sorted(path.parent.iterdir(), key=lambda file: -file.stat().st_mtime):
+        if (total := total + entry.stat().st_size) > _BYTES_ON_DISK and entry != path:
+            entry.unlink()
