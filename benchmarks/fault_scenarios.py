@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from agent.workspace import Workspace
-from lab_interface.inbox import read_inbox
+from lab_interface.entries.inbox import read_inbox
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.sheets import Upload

@@ -18,7 +18,7 @@ from db.checking import check_log
 from db.entries import Entry
 from db.log import Log
 from db.rounds import Proposal
-from lab_interface.recording import record
+from lab_interface.entries.recording import record
 from lab_interface.tables.importing import import_into
 from lab_interface.tables.options import TableOptions
 

@@ -11,7 +11,7 @@ from agent.settings.blank import settings_text
 from benchmarks.over_limit import archive
 from glasschem.literature import bundled
 from glasschem.systems import ALLOY, OXIDE
-from lab_interface.files import ZIP, open_archive
+from lab_interface.reading.files import ZIP, open_archive
 from lab_interface.tables.sheets import Upload
 
 TABLES = Path(__file__).parents[1] / "tests" / "data"

@@ -1,16 +1,14 @@
 """The properties of oxide glasses, beside GlassNet and on publications held out; and their speed."""
 
 import tempfile
-from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold
 
 from benchmarks.borosilicate import published_glasses
-from benchmarks.commands import shown, timed
-from benchmarks.speed import propose_on_grid
 from benchmarks.store import Store, Tables
 from glasschem.blends import Blends
 from glasschem.evidence import as_evidence
@@ -20,20 +18,15 @@ from glasschem.systems import OXIDE
 from glassloop import Campaign
 from surrogates.features.points import Points
 from surrogates.model import Surrogate, models_of
+from surrogates.priors.fitting import DESIGNS, OxideDesign
 from surrogates.priors.oxides.ensemble import fit_outputs, publications_of
-from surrogates.priors.oxides.network import QUICK
+from surrogates.priors.oxides.network import QUICK, THOROUGH
 from surrogates.priors.oxides.prior import joint_priors
 from surrogates.priors.oxides.tg import fit_oxide_tg
 from surrogates.validation import judge
 
-SEALING = """[space]
-oxides = ["SiO2", "B2O3", "Al2O3", "Li2O", "Na2O", "K2O", "CaO", "BaO", "ZnO", "Bi2O3"]
-[objective]
-minimise = "softening_point_k"
-[limits]
-cte_ppm_k = { min = 9.5, max = 10.5 }
-liquidus_k = { max = 1500 }
-"""
+# The networks are trained again without the test rows, as those that come with the package were trained.
+_AS_SHIPPED = OxideDesign(THOROUGH)
 _LABS, _PREDICTED, _REVEALED = 60, 5, (0, 1, 3, 10)
 _ISOTHERMS_K, _SMALL = (1273, 1473, 1673), (300, 1000, 3000)
 
@@ -48,7 +41,7 @@ def beside_glassnet(data: Path) -> list[dict[str, list[float]]]:
     """By property: the glasses, GlassNet's error, that less its offset, and ours. Then so for the curve."""
     judges = [pd.read_csv(data / "oxide" / f"glassnet-{name}.csv") for name in ("holdout", "viscosity")]
     literature, figures = without(OXIDE.blends(pd.concat(judges)["formula"])), []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, patch.dict(DESIGNS, oxide=_AS_SHIPPED):
         campaign = Campaign.create(folder, oxides=["SiO2", "B2O3"], literature=literature)
         for judged in judges:
             curves = campaign.viscosity(judged["formula"], _ISOTHERMS_K).reset_index(drop=True)
@@ -95,7 +88,7 @@ def by_publication() -> tuple[dict[str, list[float]], list[list[float]]]:
     table = bundled.literature(OXIDE)
     publications, parts, labs = publications_of(table, OXIDE.blends(table["formula"])), [], []
     for train, test in GroupKFold(5, shuffle=True, random_state=1).split(table, groups=publications):
-        model, unseen = models_of(OXIDE, table.iloc[train]), table.iloc[test]
+        model, unseen = models_of(OXIDE, table.iloc[train], design=_AS_SHIPPED), table.iloc[test]
         parts += [judge(model, unseen.dropna(subset=name), [name]) for name in OXIDE.properties]
         labs.append(_as_labs_learn(model, unseen.assign(lab=publications[test])))
     return (
@@ -135,28 +128,6 @@ def borosilicates(data: Path, grouped: bool) -> list[float]:
     return _scores(pd.concat(parts))
 
 
-def propose_sealing() -> list[dict[str, float]]:
-    """The first `propose`, and one after a result."""
-    with tempfile.TemporaryDirectory() as temporary:
-        folder, run = Path(temporary, "campaign"), partial(timed, cache=Path(temporary, "cache"))
-        run("init", folder, "--oxides", "SiO2,B2O3")
-        (folder / "campaign.toml").write_text(SEALING, encoding="utf-8")
-        first = run("-C", folder, "propose", "-n", 6)
-        run("-C", folder, "record", "quench", "R1-01", "--outcome", "glass")
-        values = ["--cte", 10, "--softening-point", 720, "--liquidus", 980, "--confirm"]
-        run("-C", folder, "record", "measurement", "R1-01", *values)
-        return [first, run("-C", folder, "propose", "-n", 6)]
-
-
-def beside_alloys() -> list[list[dict[str, float]]]:
-    """(first or later, alloy or oxide): the medians of three turns, taken in alternation."""
-    turns = [[propose_on_grid(None), propose_sealing()] for _ in range(3)]
-    return [
-        [pd.DataFrame([turn[kind][when] for turn in turns]).median().to_dict() for kind in (0, 1)]
-        for when in (0, 1)
-    ]
-
-
 def _held_out(scores: list[float] | None) -> list[str]:
     return [f"{scores[1]:#.3g}", f"{scores[2]:.0%}"] if scores else ["", ""]
 
@@ -189,7 +160,6 @@ def tables(store: Store) -> Tables:
     grouped, learning = store.kept("publications", by_publication)
     others = [name for name in OXIDE.properties if name not in holdout | curve]
     ternary = [store.kept(f"borosilicates-{each}", borosilicates, store.data, each) for each in (False, True)]
-    times = zip(("The first time", "After a result"), store.kept("oxide-time", beside_alloys), strict=True)
     return {
         "glassnet": _compared(holdout, grouped),
         "glassnet-viscosity": _compared(curve, grouped),
@@ -214,9 +184,5 @@ def tables(store: Store) -> Tables:
         "oxide-borosilicates": [
             ["Random folds", "Folds by publication", "Within the 90% interval"],
             [*(f"{each[1]:.1f}" for each in ternary), ", ".join(f"{each[2]:.0%}" for each in ternary)],
-        ],
-        "oxide-time": [
-            ["`propose -n 6`", "Alloys", "Oxides", "Times as long"],
-            *([when, shown(a), shown(b), f"{b['seconds'] / a['seconds']:.2f}"] for when, (a, b) in times),
         ],
     }

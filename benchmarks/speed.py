@@ -1,4 +1,4 @@
-"""Retraining and search: their cost beside the released commit's and BayBE's, and the search's quality."""
+"""Retraining and search: their cost beside BayBE's, and the search's quality."""
 
 import multiprocessing
 import os
@@ -7,7 +7,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -21,8 +20,8 @@ from agent.choosing.batch import BatchSelection
 from agent.choosing.history import History
 from agent.settings.model import Settings, parse_settings
 from agent.space.grid import SearchSpace
-from benchmarks import baybe_peer, released
-from benchmarks.commands import SHELF, shown, timed
+from benchmarks import baybe_peer
+from benchmarks.commands import SHELF
 from benchmarks.store import Store, Tables
 from glasschem.literature import bundled
 from glasschem.systems import ALLOY
@@ -86,26 +85,6 @@ def baybe_grid() -> str:
         return f"out of memory at {_MEMORY_CAP_GB} GB"
 
 
-def propose_on_grid(tree: Path | None) -> list[dict[str, float]]:
-    """The first `propose`, and one after a result."""
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary, "campaign")
-        run = partial(timed, cache=Path(temporary, "cache"), tree=tree)
-        run("init", folder, "--elements", SHELF)
-        first = run("-C", folder, "propose", "-n", 6)
-        run("-C", folder, "record", "cast", "R1-01", "--diameter", 3, "--structure", "amorphous")
-        return [first, run("-C", folder, "propose", "-n", 6)]
-
-
-def beside_the_release(store: Store) -> list[list[dict[str, float]]]:
-    """The release's costs, then today's: the medians of three turns each, taken in alternation."""
-    turns = [[propose_on_grid(tree) for tree in (released.unpack(store.folder), None)] for _ in range(3)]
-    return [
-        [pd.DataFrame(costs).median().to_dict() for costs in zip(*each, strict=True)]
-        for each in zip(*turns, strict=True)
-    ]
-
-
 def search_quality(shelf: str, grid: int) -> dict[str, Any]:
     """The share of the best new alloy's acquisition value that the head of each run's shortlist has."""
     space = SearchSpace(_settings(shelf, f"grid = {grid}"))
@@ -120,7 +99,7 @@ def search_quality(shelf: str, grid: int) -> dict[str, Any]:
     best = acquisition.alone(everything)[new, 0].max()
     picks = (
         shortlist.Free(space, judge.surrogate, everything[:0], judge.eligible).best(
-            acquisition.alone, 1, np.random.default_rng(seed)
+            acquisition.alone, acquisition.alone, 1, np.random.default_rng(seed)
         )[:1]
         for seed in range(_RUNS)
     )
@@ -131,7 +110,7 @@ def search_quality(shelf: str, grid: int) -> dict[str, Any]:
 
 
 def tables(store: Store) -> Tables:
-    pool, grid = store.kept("speed-pools", pools), store.kept("speed-grid", beside_the_release, store)
+    pool = store.kept("speed-pools", pools)
     theirs = pool["baybe"]
 
     def against(seconds: float) -> list[str]:
@@ -145,13 +124,13 @@ def tables(store: Store) -> Tables:
         "speed": [
             ["", "BayBE 0.15", "glassloop", "Target"],
             ["Retrain and pick 6 of 10,000 (CPU time)", *against(pool["later"]), "10 times faster"],
-            ["The same, the first time, fitting the literature", *against(pool["first"]), ""],
-            ["The whole grid", store.kept("speed-baybe-grid", _in_new_process, baybe_grid), "as above", ""],
-        ],
-        "propose": [
-            ["`propose -n 6` on eight elements", released.NAME, "glassloop", "Target"],
-            ["The first time, fitting the literature", *(shown(each[0]) for each in grid), "half, 2 GB"],
-            ["After a new result", *(shown(each[1]) for each in grid), "no slower, 2 GB"],
+            ["The same, the first time on a computer", *against(pool["first"]), ""],
+            [
+                "The whole grid",
+                store.kept("speed-baybe-grid", _in_new_process, baybe_grid),
+                "searched without listing it",
+                "",
+            ],
         ],
         "search": [
             ["Elements", "Grid (at%)", "Alloys", f"Runs of {_RUNS} that reached 99%", "Worst run"],

@@ -26,7 +26,7 @@ class Store:
         ours = [
             file
             for each in packages
-            for kind in ("py", "csv", "toml")
+            for kind in ("py", "csv", "toml", "npz")
             for file in sorted(each.rglob(f"*.{kind}"))
         ]
         digest = hashlib.sha256(b"".join(map(Path.read_bytes, [*ours, *sorted(self.data.rglob("*.csv"))])))

@@ -20,7 +20,7 @@ from benchmarks.fault_scenarios import lab_book
 from db.checking import check_log
 from db.entries import Entry
 from glasschem.errors import StorageError
-from lab_interface.recording import record
+from lab_interface.entries.recording import record
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.sheets import Upload
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lab_interface.inbox import InboxReport
+from lab_interface.entries.inbox import InboxReport
 
 _NAMES_SHOWN = 8
 

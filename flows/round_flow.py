@@ -20,8 +20,8 @@ from flows.outcome import RoundOutcome
 from flows.upkeep import keep_backups
 from glasschem.errors import GlassloopError, SpaceUsedUp
 from glasschem.progress import Progress
-from lab_interface.inbox import InboxReport, read_inbox
-from lab_interface.report import write_report
+from lab_interface.entries.inbox import InboxReport, read_inbox
+from lab_interface.reports.report import write_report
 
 FLOW_NAME = "glassloop-round"
 

@@ -134,8 +134,8 @@ class Campaign:
         """
         import pandas as pd
 
-        from lab_interface.analyses import explanation_of
         from lab_interface.plots.explain import explanation_panels
+        from lab_interface.reports.analyses import explanation_of
 
         found = explanation_of(self._workspace, self._asked([formula], at)[1], formula, column)
         tables = {
@@ -153,14 +153,14 @@ class Campaign:
         self, corners: Sequence[str], column: str | None = None, at: Conditions | None = None
     ) -> Analysis:
         """Maps of a prediction over a ternary section, whose `corners` are components or formulas."""
-        from lab_interface.analyses import map_of, read_corners
+        from lab_interface.reports.analyses import map_of, read_corners
 
         read_corners(corners, self._workspace.system)  # before the models, which take a while
         return Analysis(map_of(self._workspace, self._asked([], at)[1], corners, column))
 
     def plots(self) -> Analysis:
         """The overview's figures: progress, trade-offs, and predictions beside what was then measured."""
-        from lab_interface.report import plots_of
+        from lab_interface.reports.report import plots_of
 
         return Analysis(plots_of(self._workspace, self.status()))
 
@@ -325,7 +325,7 @@ class Campaign:
 
     def _asked(self, formulas: "Formulas", at: Conditions | None) -> tuple[list[str], "Surrogate"]:
         from agent.training import current_models
-        from lab_interface.entry_text import read_conditions
+        from lab_interface.entries.entry_text import read_conditions
 
         texts = self._formulas(formulas)  # before the models, which take a while
         conditions = read_conditions(at or {}, self._workspace.system.schema)

@@ -33,7 +33,7 @@ class BatchAcquisition:
     trade_offs: torch.Tensor
 
     def alone(self, where: Blends | Points) -> np.ndarray:
-        """Scores for a search, of each candidate by itself: under each trade-off, and again more boldly."""
+        """Scores for a search, of each candidate by itself: under each trade-off, and exploring more."""
         parts, exploration = [torch.zeros(0, 2 * len(self.trade_offs))], policy.EXPLORATION[self.name]
         for part in where.chunks():
             X = self.utility.rows(part)[:, None]

@@ -35,7 +35,7 @@ def analyse_files(
     overlay: Callable[[list[_Analysis]], "Figure"],
 ) -> None:
     """Report on every file that can be read, and then fail with the reasons for any that cannot."""
-    from lab_interface.files import read_bytes
+    from lab_interface.reading.files import read_bytes
 
     summaries, analyses, errors = [], [], []
     for file in files:

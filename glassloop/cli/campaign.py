@@ -109,7 +109,7 @@ def predict(
     """
     from agent.workspace import Workspace
     from glasschem.systems import system_of
-    from lab_interface.entry_text import read_conditions
+    from lab_interface.entries.entry_text import read_conditions
     from lab_interface.tables.reading import read_formulas
 
     workspace = Workspace.find(folder)

@@ -17,7 +17,7 @@ from glassloop.cli.paths import matches
 
 if TYPE_CHECKING:
     from db.entries import Logged
-    from lab_interface.plausibility import Answer
+    from lab_interface.entries.plausibility import Answer
 
 _SCHEMA = "glassloop.schema"
 Result = TypeVar("Result")
@@ -113,7 +113,7 @@ confirm_option = click.option("--confirm", is_flag=True, help="Stand by values t
 
 def given(texts: dict[str, str | None]) -> dict[str, Any]:
     """The fields for which an option was given. One given as "" is None."""
-    from lab_interface.entry_text import read_fields
+    from lab_interface.entries.entry_text import read_fields
 
     return read_fields({name: text for name, text in texts.items() if text is not None}, schema_here())
 
@@ -123,14 +123,14 @@ def given_today(texts: dict[str, str | None]) -> dict[str, Any]:
 
 
 def show_recorded(entry: "Logged", as_json: bool) -> None:
-    from lab_interface.entry_text import headline
+    from lab_interface.entries.entry_text import headline
 
     print_json(entry) if as_json else click.echo(f"Recorded {headline(entry, schema_here())}")
 
 
 def confirming(action: Callable[["Answer"], Result], confirm: bool) -> Result:
     """Run `action(answer)`. If it has doubts, ask the person at the terminal, where there is one."""
-    from lab_interface.plausibility import NeedsConfirmation
+    from lab_interface.entries.plausibility import NeedsConfirmation
 
     try:
         return action(confirm)

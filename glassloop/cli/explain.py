@@ -7,7 +7,7 @@ import click
 
 from glassloop.cli.common import at_option, folder_option, json_option, print_json, print_table, progress
 from glassloop.cli.plotting import plot_option
-from lab_interface.pages import write_page
+from lab_interface.reports.pages import write_page
 
 if TYPE_CHECKING:
     from surrogates.explain.explanation import Explanation
@@ -36,7 +36,7 @@ def explain(
     from agent.workspace import Workspace
     from glasschem.slips import formula_doubts
     from glasschem.systems import system_of
-    from lab_interface.entry_text import read_conditions
+    from lab_interface.entries.entry_text import read_conditions
 
     workspace = Workspace.find(folder)
     system = workspace.system if workspace else system_of(formula)
@@ -46,9 +46,9 @@ def explain(
     conditions = read_conditions(at, system.schema)
     with progress() as say:
         from agent.training import current_models
-        from lab_interface.analyses import explanation_of
         from lab_interface.plots.explain import explanation_panels
-        from lab_interface.report import explanation_html
+        from lab_interface.reports.analyses import explanation_of
+        from lab_interface.reports.report import explanation_html
         from surrogates.model import models_of
 
         surrogate = current_models(workspace, say) if workspace else models_of(system, progress=say)

@@ -94,7 +94,7 @@ def start(
     """
     folder = folder or named or Path()
     if launcher:
-        from lab_interface.launcher import put_launcher
+        from lab_interface.web.launcher import put_launcher
 
         click.echo(f"The launcher is {put_launcher(folder)}")
         return

@@ -79,8 +79,8 @@ def correct(
         glassloop correct A-01 --formula Zr55Cu30Al10Ni5 --why "Ni and Al were swapped"
     """
     from agent.workspace import Workspace
-    from lab_interface import recording
-    from lab_interface.entry_text import headline
+    from lab_interface.entries import recording
+    from lab_interface.entries.entry_text import headline
 
     changes = given(texts)
     if sum(map(bool, (void, formula, changes))) > 1 or not (void or formula or changes or confirm):
@@ -132,7 +132,7 @@ def _say(text: str, value: object, as_json: bool) -> None:
 
 
 def _entry_meant(ledger: "Ledger", target: str, changes: dict[str, Any]) -> int:
-    from lab_interface.entry_text import headline
+    from lab_interface.entries.entry_text import headline
 
     if target.isdecimal() and len(target) < 19:
         if ledger.is_taken(target):
@@ -172,7 +172,7 @@ def _print_samples(ledger: "Ledger", as_json: bool) -> None:
 
 
 def _print_sample(log: "Log", name: str, as_json: bool) -> None:
-    from lab_interface.entry_text import describe, describe_suggestion
+    from lab_interface.entries.entry_text import describe, describe_suggestion
 
     with log.snapshot():
         ledger = log.ledger()

@@ -13,39 +13,48 @@ import click
 from glasschem.errors import GlassloopError
 from glassloop.cli.paths import UserPath
 
-# Command name -> "module:function" in this package, in the order that --help lists them.
-COMMANDS = {
-    "start": "flows:start",
-    "demo": "demo:demo",
-    "init": "campaign:init",
-    "propose": "campaign:propose",
-    "predict": "campaign:predict",
-    "status": "campaign:status",
-    "record": "record:record",
-    "history": "history:history",
-    "correct": "history:correct",
-    "rename": "history:rename",
-    "cancel": "decisions:cancel",
-    "close": "decisions:close",
-    "reopen": "decisions:reopen",
-    "import": "tables:import_",
-    "export": "tables:export",
-    "literature": "literature:literature",
-    "xrd": "xrd:xrd",
-    "dsc": "dsc:dsc",
-    "explain": "explain:explain",
-    "report": "report:report",
-    "run": "flows:run",
-    "serve": "flows:serve",
-    "deploy": "flows:deploy",
-    "reproduce": "campaign:reproduce",
-    "validate": "validate:validate",
-    "replay": "replay:replay",
-    "simulate": "simulate:simulate",
-    "sites": "sites:sites",
-    "backup": "upkeep:backup",
-    "check": "upkeep:check",
+# Under each heading of --help: a command's name, and its "module:function" in this package.
+GROUPS = {
+    "Every day": {
+        "start": "flows:start",
+        "propose": "campaign:propose",
+        "record": "record:record",
+        "import": "tables:import_",
+        "status": "campaign:status",
+        "predict": "campaign:predict",
+    },
+    "Setting up": {
+        "demo": "demo:demo",
+        "init": "campaign:init",
+        "literature": "literature:literature",
+    },
+    "Looking at results": {
+        "xrd": "xrd:xrd",
+        "dsc": "dsc:dsc",
+        "explain": "explain:explain",
+        "report": "report:report",
+        "export": "tables:export",
+    },
+    "Keeping the log right": {
+        "history": "history:history",
+        "correct": "history:correct",
+        "rename": "history:rename",
+        "cancel": "decisions:cancel",
+        "close": "decisions:close",
+        "reopen": "decisions:reopen",
+        "backup": "upkeep:backup",
+        "check": "upkeep:check",
+    },
+    "Rounds on a schedule": {"serve": "flows:serve", "run": "flows:run", "deploy": "flows:deploy"},
+    "Studying the method": {
+        "validate": "validate:validate",
+        "replay": "replay:replay",
+        "simulate": "simulate:simulate",
+        "reproduce": "campaign:reproduce",
+        "sites": "sites:sites",
+    },
 }
+COMMANDS = {name: place for group in GROUPS.values() for name, place in group.items()}
 
 
 class _Commands(click.Group):
@@ -64,6 +73,15 @@ class _Commands(click.Group):
             return None
         module, function = COMMANDS[cmd_name].split(":")
         return getattr(importlib.import_module(f"glassloop.cli.{module}"), function)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in GROUPS.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(k.ljust(width), one.get_short_help_str(100)) for k, one in commands.items()]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from glassloop.cli.paths import UserPath
-from lab_interface.pages import page_path, write_page
+from lab_interface.reports.pages import page_path, write_page
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -26,6 +26,6 @@ def plot_option(text: str, default: str | None = None) -> Callable[[Callable[...
 
 
 def save_plots(path: Path, title: str, plots: Iterable[tuple["Figure", Sequence[str]]]) -> None:
-    from lab_interface.plot_page import plot_page
+    from lab_interface.reports.plot_page import plot_page
 
     click.echo(f"The plots are in {write_page(plot_page(title, plots), path)}.", err=True)

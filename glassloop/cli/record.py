@@ -205,7 +205,7 @@ def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: An
         glassloop record edx R1-01 --measured Zr54.2Cu30.9Al9.8Ni5.1
     """
     from agent.workspace import Workspace
-    from lab_interface.recording import record_edx
+    from lab_interface.entries.recording import record_edx
 
     if not texts["edx"]:
         raise GlassloopError("Give --measured.")
@@ -222,7 +222,7 @@ def edx(folder: Path, as_json: bool, confirm: bool, replacing: bool, **texts: An
 
 def _record(folder: Path, as_json: bool, confirm: bool, **texts: str | None) -> None:
     from agent.workspace import Workspace
-    from lab_interface import recording
+    from lab_interface.entries import recording
 
     values = given_today(texts)
     with Workspace.open(folder).log() as log:

@@ -63,8 +63,8 @@ class FileStep:
         **texts: str | None,
     ) -> None:
         from agent.workspace import Workspace
-        from lab_interface import instruments
-        from lab_interface.files import read_bytes
+        from lab_interface.entries import instruments
+        from lab_interface.reading.files import read_bytes
 
         edits, name = given_today(texts), texts["specimen"] or sample
         if not name:
@@ -102,7 +102,7 @@ class FileStep:
 
 
 def _show(suggestion: "Suggestion", as_json: bool) -> None:
-    from lab_interface.entry_text import describe_suggestion
+    from lab_interface.entries.entry_text import describe_suggestion
 
     if as_json:
         print_json(suggestion)

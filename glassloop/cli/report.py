@@ -21,7 +21,7 @@ def report(file: Path | None, folder: Path) -> None:
       glassloop report march.html
     """
     from agent.workspace import Workspace
-    from lab_interface.report import write_report
+    from lab_interface.reports.report import write_report
 
     workspace = Workspace.open(folder)
     click.echo(f"Wrote {write_report(workspace, file or workspace.folder / 'report.html')}")

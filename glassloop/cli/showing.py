@@ -14,7 +14,7 @@ from glasschem.schema.schema import Schema
 from glasschem.slips import how_read
 from glasschem.systems import MaterialSystem
 from glassloop.cli.common import print_table
-from lab_interface.entry_text import describe_conditions, published_text
+from lab_interface.entries.entry_text import describe_conditions, published_text
 
 if TYPE_CHECKING:
     from surrogates.model import Surrogate

@@ -38,7 +38,7 @@ def sites(
       glassloop sites Nb5Si3.cif -o sites.csv
       glassloop sites --list study.csv --cutoff 4.8 -o features.csv
     """
-    from lab_interface.site_tables import as_csv, every_site, listed_sites
+    from lab_interface.tables.site_tables import as_csv, every_site, listed_sites
 
     if bool(files) == bool(listing):
         raise click.UsageError("Give either structure files or --list.")

@@ -83,7 +83,7 @@ def import_(
 
 
 def _show(report: "ImportReport", schema: Schema) -> None:
-    from lab_interface.entry_text import describe
+    from lab_interface.entries.entry_text import describe
 
     if report.dry_run:
         print_table(["Column", "Read as"], report.columns.items())

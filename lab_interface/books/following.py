@@ -21,8 +21,8 @@ from lab_interface.books.pairing import Pair, Verdict, pair_up
 from lab_interface.books.recognising import Recognition
 from lab_interface.books.report import Change
 from lab_interface.books.rewriting import Rewriter
-from lab_interface.entry_text import headline
-from lab_interface.plausibility import Doubt, doubts_in_log, doubts_of_formula, names_in, spoilt_doubt
+from lab_interface.entries.entry_text import headline
+from lab_interface.entries.plausibility import Doubt, doubts_in_log, doubts_of_formula, names_in, spoilt_doubt
 from lab_interface.tables.options import TableOptions
 from lab_interface.tables.table import Table
 

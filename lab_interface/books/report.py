@@ -11,7 +11,7 @@ from db.fields import dmax_text
 from glasschem import display
 from glasschem.errors import shown
 from glasschem.schema.schema import Schema
-from lab_interface.entry_text import headline
+from lab_interface.entries.entry_text import headline
 from lab_interface.tables.offers import Offer
 from lab_interface.tables.problems import listed
 

@@ -12,7 +12,7 @@ from db.placing import Placer
 from lab_interface.books.cells import IDS, SHAPE, Row
 from lab_interface.books.merging import Merge, Merger
 from lab_interface.books.pairing import Pair
-from lab_interface.plausibility import has_numbers
+from lab_interface.entries.plausibility import has_numbers
 from lab_interface.tables.problems import Problems
 
 # A formula is the sample's.

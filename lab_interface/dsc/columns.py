@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from lab_interface.blocks import Block, split
+from lab_interface.reading.blocks import Block, split
 
 _TEMPERATURE = re.compile(
     r"temp|温度|^t[srp]?(?![a-z])(?!\s*zero)|^(?:sample|furnace)$|^\W*(?:°\s*[cf]|k)\W*$"

@@ -8,7 +8,6 @@ import numpy as np
 
 from glasschem.display import ZERO_CELSIUS_K
 from glasschem.errors import GlassloopError
-from lab_interface.blocks import Block, export_text, find_blocks, read_columns, split
 from lab_interface.dsc.columns import Layout, find_layout, heading_choices
 from lab_interface.dsc.header import (
     PLAIN,
@@ -20,7 +19,8 @@ from lab_interface.dsc.header import (
 )
 from lab_interface.dsc.segments import breaks, cut, make_segment
 from lab_interface.dsc.trace import MAX_RATE_K_MIN, Segment, Trace, check_values
-from lab_interface.files import check_size
+from lab_interface.reading.blocks import Block, export_text, find_blocks, read_columns, split
+from lab_interface.reading.files import check_size
 
 MIN_POINTS = 20
 MAX_SEGMENTS = 1000

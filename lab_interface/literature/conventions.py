@@ -13,7 +13,7 @@ from glasschem.schema.numbers import read_number
 from glasschem.schema.spelling import Cell
 from glasschem.schema.units import unit_name
 from glasschem.systems import MaterialSystem
-from lab_interface.celsius import published_values
+from lab_interface.entries.celsius import published_values
 from lab_interface.tables.columns import Column
 from lab_interface.tables.rows import RowReader
 

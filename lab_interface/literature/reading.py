@@ -31,9 +31,9 @@ from glasschem.schema.headers import find
 from glasschem.schema.numbers import ceiling_for, decimal_mark, read_bounded, sides
 from glasschem.slips import formula_doubts, is_misread
 from glasschem.systems import MaterialSystem
+from lab_interface.entries.plausibility import doubts
 from lab_interface.literature import conventions
 from lab_interface.literature.classes import class_columns, read_classes
-from lab_interface.plausibility import doubts
 from lab_interface.tables.headers import IDENTITY
 from lab_interface.tables.layout import Layout, read_layout
 from lab_interface.tables.offers import numeric_columns

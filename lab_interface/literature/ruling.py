@@ -13,7 +13,7 @@ from glasschem.literature.rulings import Ruling, is_of, ruled
 from glasschem.schema.numbers import Bound, sides
 from glasschem.schema.spelling import squash
 from glasschem.systems import MaterialSystem
-from lab_interface.plausibility import Answer, doubts, query
+from lab_interface.entries.plausibility import Answer, doubts, query
 from lab_interface.tables.vocabulary import YES_NO
 
 

@@ -12,7 +12,7 @@ from agent.standing.status import Status
 from glasschem.schema.items import Property
 from glasschem.schema.schema import Schema
 from glasschem.systems import shown_formula
-from lab_interface.entry_text import describe_conditions
+from lab_interface.entries.entry_text import describe_conditions
 from lab_interface.plots.labels import measured_text, prediction_text
 from lab_interface.plots.style import AMBER, GREY, INK, RULE, TEAL, Panel, label, new_figure
 

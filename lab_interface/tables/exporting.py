@@ -8,7 +8,7 @@ from db.results import EXPORTED
 from glasschem.display import STANDARD, showing
 from glasschem.errors import GlassloopError, shown
 from glasschem.saving import save
-from lab_interface.files import ZIP, read_bytes
+from lab_interface.reading.files import ZIP, read_bytes
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.workbook import read_workbook
 from lab_interface.tables.writing import SHEET, as_csv, as_workbook, results_grid

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from glasschem.errors import GlassloopError, Unsettled, shown
 from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TEXT_LENGTH
 from glasschem.schema.spelling import Cell
-from lab_interface.files import OLD_WORKBOOK, ZIP, check_size, decode, open_archive, read_bytes
+from lab_interface.reading.files import OLD_WORKBOOK, ZIP, check_size, decode, open_archive, read_bytes
 from lab_interface.tables.problems import listed
 from lab_interface.tables.workbook import TOO_LARGE, read_workbook, within_limits
 

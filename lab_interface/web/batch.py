@@ -13,11 +13,12 @@ from glasschem.composition import components_of
 from glasschem.errors import GlassloopError
 from glasschem.lab_tests import LabTest
 from glasschem.raw_materials import choices_for, raw_material
-from lab_interface import instruments, weighout
-from lab_interface.glass_batch import materials_of
-from lab_interface.master_alloys import read_master_alloys
+from lab_interface.entries import instruments
 from lab_interface.web.forms import Field, as_texts, read_decimal
 from lab_interface.web.visit import ThisVisit, Visit, remember
+from lab_interface.weighing import weighout
+from lab_interface.weighing.glass_batch import materials_of
+from lab_interface.weighing.master_alloys import read_master_alloys
 
 router = APIRouter()
 

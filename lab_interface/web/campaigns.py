@@ -11,7 +11,7 @@ from agent.settings.model import parse_settings
 from agent.workspace import Workspace
 from glasschem.display import showing
 from glasschem.errors import GlassloopError
-from lab_interface.launcher import put_launcher
+from lab_interface.web.launcher import put_launcher
 from lab_interface.web.served import root_of
 from lab_interface.web.visit import FolderVisit
 

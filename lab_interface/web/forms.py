@@ -14,7 +14,7 @@ from glasschem.schema.numbers import read_number
 from glasschem.schema.schema import SHARED, Schema
 from glasschem.schema.units import unit_name
 from glasschem.systems import MaterialSystem, system_of
-from lab_interface.entry_text import read_fields
+from lab_interface.entries.entry_text import read_fields
 from lab_interface.xrd.scan import ANODES
 
 

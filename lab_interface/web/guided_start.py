@@ -25,7 +25,7 @@ from lab_interface.web import tables
 from lab_interface.web.settings import form_context, posted_form
 from lab_interface.web.settings_form import SettingsForm
 from lab_interface.web.visit import FolderVisit, Visit
-from lab_interface.weighout import hazards_of
+from lab_interface.weighing.weighout import hazards_of
 
 router = APIRouter(prefix="/new")
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Response
 
 from db.fields import TEMPERATURES
 from glasschem.errors import GlassloopError
-from lab_interface import instruments
 from lab_interface.dsc.figures import derived_figures, shown_figures
-from lab_interface.entry_text import describe_suggestion, headline
+from lab_interface.entries import instruments
+from lab_interface.entries.entry_text import describe_suggestion, headline
 from lab_interface.web import forms
 from lab_interface.web.samples import sample_page
 from lab_interface.web.visit import ThisVisit, download

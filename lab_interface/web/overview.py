@@ -5,7 +5,7 @@ import datetime
 from fastapi import APIRouter, Response
 
 from glasschem.errors import GlassloopError
-from lab_interface.report import overview, report_html, waiting_work
+from lab_interface.reports.report import overview, report_html, waiting_work
 from lab_interface.web.visit import ThisVisit, download
 
 router = APIRouter()

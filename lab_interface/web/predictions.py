@@ -15,9 +15,9 @@ from db.library import read_library
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED, Schema
 from glasschem.slips import formula_doubts, how_read
-from lab_interface.analyses import explanation_of, map_of, read_corners
-from lab_interface.entry_text import read_conditions
+from lab_interface.entries.entry_text import read_conditions
 from lab_interface.plots import maps
+from lab_interface.reports.analyses import explanation_of, map_of, read_corners
 from lab_interface.web.forms import Field, field_of, with_degrees
 from lab_interface.web.visit import PAGE_ROWS, ThisVisit, Visit
 

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 from db.entries import Entry
 from db.log import Log
 from glasschem.errors import GlassloopError
-from lab_interface import recording
-from lab_interface.entry_text import headline
+from lab_interface.entries import recording
+from lab_interface.entries.entry_text import headline
 from lab_interface.web import forms
 from lab_interface.web.samples import sample_page
 from lab_interface.web.visit import ThisVisit, Visit

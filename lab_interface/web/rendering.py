@@ -24,7 +24,7 @@ from glasschem.literature.references import DOI
 from glasschem.schema.schema import SHARED
 from glasschem.systems import MaterialSystem, shown_formula
 from lab_interface.dsc.figures import shown_note
-from lab_interface.entry_text import describe, describe_conditions, published_text
+from lab_interface.entries.entry_text import describe, describe_conditions, published_text
 from lab_interface.plots.labels import chance_text, known, number_text
 from lab_interface.web import shelves
 from lab_interface.web.wording import form_words

@@ -15,7 +15,7 @@ from glasschem.errors import GlassloopError
 from glasschem.queries import as_cited, matching
 from glasschem.schema.schema import SHARED
 from glasschem.systems import MaterialSystem
-from lab_interface import instruments, recording
+from lab_interface.entries import instruments, recording
 from lab_interface.web import forms
 from lab_interface.web.rendering import kind_title
 from lab_interface.web.visit import ThisVisit, Visit

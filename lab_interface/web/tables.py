@@ -8,8 +8,8 @@ from fastapi import APIRouter, Response
 from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.systems import MaterialSystem
-from lab_interface.files import read_bytes
-from lab_interface.inbox import set_aside_files
+from lab_interface.entries.inbox import set_aside_files
+from lab_interface.reading.files import read_bytes
 from lab_interface.tables.exporting import export_bytes
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.offers import offers_of

@@ -17,8 +17,8 @@ from agent.workspace import Workspace
 from db.log import Log
 from glasschem.display import STANDARD, UNITS
 from glasschem.errors import GlassloopError
-from lab_interface.files import check_size
-from lab_interface.plausibility import NeedsConfirmation
+from lab_interface.entries.plausibility import NeedsConfirmation
+from lab_interface.reading.files import check_size
 from lab_interface.tables.sheets import Upload
 from lab_interface.web.rendering import ROOT, link, render
 from lab_interface.web.security import is_loopback

@@ -15,7 +15,7 @@ from db.log import Log
 from db.store import now
 from glasschem.literature.references import DOI
 from glasschem.schema.schema import Schema
-from lab_interface.entry_text import describe
+from lab_interface.entries.entry_text import describe
 from lab_interface.plots.overview import overview_panels
 from lab_interface.tables.writing import as_csv, results_grid
 from lab_interface.writeup.crate import Experiment, Variable, packed

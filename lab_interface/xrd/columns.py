@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from glasschem.errors import GlassloopError
-from lab_interface.blocks import Block, find_blocks, read_columns, split
+from lab_interface.reading.blocks import Block, find_blocks, read_columns, split
 from lab_interface.xrd.header import named_axis, stated_wavelength
 from lab_interface.xrd.joining import with_factors
 from lab_interface.xrd.scan import MIN_POINTS, Contents, Curve

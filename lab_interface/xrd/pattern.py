@@ -142,7 +142,9 @@ def _could_be_stray(peak: Feature, halo: Feature, residual: Residual) -> bool:
     """Whether a peak is as slight as a detector's hot pixel, or as low and broad as a substrate's scatter."""
     if peak.width_q > _BROAD_Q:
         return peak.height < _SUBSTRATE_HEIGHT * halo.height
-    return peak.width_q < 3.5 * residual.step and peak.area < _SPECK_AREA * halo.area
+    return (
+        peak.width_q < max(3.5 * residual.step, 1.6 * residual.blur) and peak.area < _SPECK_AREA * halo.area
+    )
 
 
 def _first_search(signal: Signal) -> tuple[list[Feature], list[Feature]]:

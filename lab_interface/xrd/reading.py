@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from glasschem.errors import GlassloopError
-from lab_interface.blocks import export_text
-from lab_interface.files import ZIP, check_size, is_workbook
+from lab_interface.reading.blocks import export_text
+from lab_interface.reading.files import ZIP, check_size, is_workbook
 from lab_interface.xrd import vendors
 from lab_interface.xrd.columns import read_plain
 from lab_interface.xrd.joining import join

@@ -14,7 +14,7 @@ import numpy as np
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TRACE_POINTS
-from lab_interface.files import open_archive
+from lab_interface.reading.files import open_archive
 from lab_interface.xrd.header import stated_wavelength
 from lab_interface.xrd.joining import with_factors
 from lab_interface.xrd.scan import MAX_SCANS, Contents, Curve

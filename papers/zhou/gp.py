@@ -86,8 +86,8 @@ class StatedGP:
 
     def at(self, descriptors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """As `GP.at`."""
-        mean, variance, traits = self.gp.at(self.scaler.transform(descriptors))
-        return self.constant + mean, variance, traits
+        mean, variance, factors = self.gp.at(self.scaler.transform(descriptors))
+        return self.constant + mean, variance, factors
 
     def mean(self, descriptors: np.ndarray) -> np.ndarray:
         return self.at(descriptors)[0]

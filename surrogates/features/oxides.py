@@ -10,7 +10,7 @@ from glasschem.blends import Blends
 from glasschem.elements import element_table
 from glasschem.oxides import OXIDES, SIMPLE_OXIDES, cation_charge, formula_mass, ions_of
 
-_TRAITS = (
+_PROPERTIES = (
     "covalent_radius_a",
     "electronegativity",
     "ionisation_kj_mol",
@@ -36,7 +36,7 @@ def charge_balance(blends: Blends) -> np.ndarray:
 
 
 def chemistry(blends: Blends) -> np.ndarray:
-    """The cations' mean and spread in each of their traits, and the mass for each oxygen.
+    """The cations' mean and spread in each of their properties, and the mass for each oxygen.
 
     These hold for an oxide that no known glass has. A halogen has no cation, so counts for nothing.
     """
@@ -44,26 +44,26 @@ def chemistry(blends: Blends) -> np.ndarray:
     cations, oxygens, mass = (blends.fractions @ table[["cations", "oxygens", "mass"]].to_numpy()).T.clip(
         1e-9
     )
-    traits, counts = (
+    properties, counts = (
         table.drop(columns=["cations", "oxygens", "mass"]).to_numpy(),
         table[["cations"]].to_numpy(),
     )
-    mean, square = (blends.fractions @ (counts * traits**power) / cations[:, None] for power in (1, 2))
+    mean, square = (blends.fractions @ (counts * properties**power) / cations[:, None] for power in (1, 2))
     return np.column_stack([mean, np.sqrt((square - mean**2).clip(1e-6)), np.log(mass), mass / oxygens])
 
 
 @cache
 def _oxide_table() -> pd.DataFrame:
     atoms = pd.DataFrame(map(ions_of, SIMPLE_OXIDES), SIMPLE_OXIDES, ["symbol", "cations", "oxygens"])
-    traits = element_table().loc[atoms.pop("symbol"), list(_TRAITS)].set_axis(SIMPLE_OXIDES)
-    traits = (
-        traits.fillna({"group": 3})
-        .fillna(traits.median())
+    properties = element_table().loc[atoms.pop("symbol"), list(_PROPERTIES)].set_axis(SIMPLE_OXIDES)
+    properties = (
+        properties.fillna({"group": 3})
+        .fillna(properties.median())
         .assign(charge=2 * atoms["oxygens"] / atoms["cations"])
     )
-    traits["field"] = traits["charge"] / traits["covalent_radius_a"] ** 2
+    properties["field"] = properties["charge"] / properties["covalent_radius_a"] ** 2
     return atoms.assign(mass=list(map(formula_mass, SIMPLE_OXIDES))).join(
-        (traits - traits.mean()) / traits.std()
+        (properties - properties.mean()) / properties.std()
     )
 
 

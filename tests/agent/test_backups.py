@@ -7,7 +7,7 @@ from agent.backups import DAYS_KEPT, keep_daily_backup
 from agent.workspace import Workspace
 from db.log import Log
 from flows.upkeep import keep_backups
-from lab_interface.recording import add_sample
+from lab_interface.entries.recording import add_sample
 from tests.flows.campaigns import notices
 
 

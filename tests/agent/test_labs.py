@@ -12,7 +12,7 @@ from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
 from glasschem.systems import ALLOY
 from glassloop import Campaign
-from lab_interface.report import report_html
+from lab_interface.reports.report import report_html
 from tests.declaring import campaign_with, settle
 from tests.lab_interface.web.people import Person
 

@@ -18,7 +18,7 @@ from glasschem.viscosity import temperature_at, viscosity_at
 from glassloop import Campaign
 from glassloop.cli.main import main
 from lab_interface.literature.reading import read_published
-from lab_interface.weighout import Choices, weigh_out
+from lab_interface.weighing.weighout import Choices, weigh_out
 
 CURVE = OXIDE.schema.curve
 # NIST's Standard Reference Material 710a, a soda-lime glass, as a language model recalled it.

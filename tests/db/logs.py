@@ -5,7 +5,7 @@ from pathlib import Path
 
 from db.entries import Entry
 from db.rounds import Proposal
-from lab_interface.entry_text import read_fields
+from lab_interface.entries.entry_text import read_fields
 
 ZR = "Zr50Cu40Al10"
 DATA = Path(__file__).parent.parent / "data"

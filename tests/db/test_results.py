@@ -7,7 +7,7 @@ import pytest
 from db.entries import Entry
 from db.log import Log
 from glasschem.errors import GlassloopError
-from lab_interface.recording import add_sample
+from lab_interface.entries.recording import add_sample
 from tests.db.logs import ZR, add, lab_book, propose, rod
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from agent.workspace import Workspace
 from db.checking import check_log
-from lab_interface import instruments
+from lab_interface.entries import instruments
 from lab_interface.tables.importing import import_table
 from tests.db.logs import DATA, add, rod
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from lab_interface import launcher
+from lab_interface.web import launcher
 from tests.flows.commands import posix_only, wait_for
 from tests.lab_interface.web.browsing import follow, page_at, press
 from tests.lab_interface.web.conftest import browser  # noqa: F401

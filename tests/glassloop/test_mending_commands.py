@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from agent.workspace import Workspace
 from glassloop import Campaign
 from glassloop.cli.main import main
-from lab_interface.inbox import read_inbox
+from lab_interface.entries.inbox import read_inbox
 from tests.db.logs import DATA, propose
 from tests.flows.campaigns import drop_table, notices
 from tests.lab_interface.xrd.synthetic import scan_file

@@ -156,7 +156,7 @@ def test_record_imports_neither_torch_nor_prefect(workspace):
     code = (
         "import sys; from glassloop.cli.main import main;"
         "main('record cast R1-01 --diameter 3'.split(), standalone_mode=False);"
-        "import lab_interface.instruments; assert not {'torch', 'prefect'} & set(sys.modules)"
+        "import lab_interface.entries.instruments; assert not {'torch', 'prefect'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
     assert len(results(workspace)) == 1

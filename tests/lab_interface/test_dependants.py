@@ -13,9 +13,9 @@ from db.checking import check_log
 from db.entries import Entry
 from glasschem.errors import GlassloopError
 from glassloop.cli.main import main
-from lab_interface import instruments
-from lab_interface.plausibility import NeedsConfirmation
-from lab_interface.recording import add_sample, correct, record, record_edx
+from lab_interface.entries import instruments
+from lab_interface.entries.plausibility import NeedsConfirmation
+from lab_interface.entries.recording import add_sample, correct, record, record_edx
 from lab_interface.tables.sheets import Upload
 from tests.db.logs import ZR, add, rod
 from tests.declaring import campaign_with, imported

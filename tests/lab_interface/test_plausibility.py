@@ -8,9 +8,9 @@ from db.entries import Entry
 from glasschem.errors import GlassloopError
 from glasschem.systems import OXIDE
 from glassloop import Campaign
-from lab_interface.entry_text import read_fields
-from lab_interface.plausibility import NeedsConfirmation
-from lab_interface.recording import correct, record
+from lab_interface.entries.entry_text import read_fields
+from lab_interface.entries.plausibility import NeedsConfirmation
+from lab_interface.entries.recording import correct, record
 from tests.declaring import campaign_with, imported
 
 VIT_105, SODA_LIME = "Zr52.5Cu17.9Ni14.6Al10Ti5", "74SiO2-16Na2O-10CaO"

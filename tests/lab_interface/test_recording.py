@@ -8,10 +8,10 @@ from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED
 from glasschem.systems import ALLOY
-from lab_interface import instruments
-from lab_interface.entry_text import describe, read_fields
-from lab_interface.plausibility import NeedsConfirmation
-from lab_interface.recording import add_sample, correct, correct_composition, record, record_edx
+from lab_interface.entries import instruments
+from lab_interface.entries.entry_text import describe, read_fields
+from lab_interface.entries.plausibility import NeedsConfirmation
+from lab_interface.entries.recording import add_sample, correct, correct_composition, record, record_edx
 from tests.db.logs import ZR, add, propose, rod
 from tests.lab_interface.dsc.synthetic import glass_file
 from tests.lab_interface.xrd.synthetic import scan_file

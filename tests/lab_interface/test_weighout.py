@@ -9,9 +9,9 @@ from glasschem.errors import GlassloopError
 from glasschem.estimates import estimate
 from glasschem.lab_tests import LabTest
 from glasschem.systems import ALLOY, OXIDE
-from lab_interface.glass_batch import materials_of
-from lab_interface.master_alloys import read_master_alloy, read_master_alloys
-from lab_interface.weighout import Choices, weigh_out
+from lab_interface.weighing.glass_batch import materials_of
+from lab_interface.weighing.master_alloys import read_master_alloy, read_master_alloys
+from lab_interface.weighing.weighout import Choices, weigh_out
 
 
 def charge_of(formula, mould_mm=None, masters=(), system=ALLOY, **choices):

@@ -28,7 +28,7 @@ class JointPrior(Prior):
     output: Output
     # Where it is Tg or a fixed point of the viscosity.
     curve: Curve | None
-    # For each of `OXIDES`: how much of the doubt about a new oxide is left.
+    # For each of `OXIDES`: how much of the uncertainty of a new oxide is left.
     novelty: np.ndarray
     # If so, it is the networks' word alone, with the usual error.
     is_rough: bool = False

@@ -32,27 +32,27 @@ _WIDENING = 3.0
 # An oxide that the training rows lack is guessed to act like a known one with the same cation charge.
 _STAND_INS = {1: "Na2O", 2: "CaO", 3: "Al2O3", 4: "SiO2"}
 _HIGH_CHARGE_STAND_IN = "B2O3"
-# At a mole fraction x, that guess errs in ln Tg by a standard deviation of _DOUBT * x ** _DOUBT_POWER.
-_DOUBT, _DOUBT_POWER = 0.3, 0.6
+# At a mole fraction x, that guess errs in ln Tg by a standard deviation of _GUESS_SD * x ** _SD_POWER.
+_GUESS_SD, _SD_POWER = 0.3, 0.6
 # Where that known one is lacking too, the rows' mean composition stands in.
-_DOUBT_WITH_NO_LIKE = 0.4
-# Charge misleads for two families, so their guess leans by one such deviation: down for soft oxides, which
+_GUESS_SD_WITH_NO_LIKE = 0.4
+# Charge misleads for two families, so their guess moves by one such deviation: down for soft oxides, which
 # are mostly those of lone-pair cations, and up for the refractory ones of zirconium and the rare earths.
 _SOFT = "Pb Tl Ag As Sb Bi Se Te V Mo W"
 _REFRACTORY = "Zr Hf Sc Y La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu"
-_LEANS = dict.fromkeys(_SOFT.split(), -1) | dict.fromkeys(_REFRACTORY.split(), 1)
+_BIASES = dict.fromkeys(_SOFT.split(), -1) | dict.fromkeys(_REFRACTORY.split(), 1)
 
 Features = Callable[[Blends], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
 class NewOxides:
-    """The oxides that the training rows lack. Each has a blend of known ones to stand in, and a doubt."""
+    """The oxides that the training rows lack. Each has a blend of known ones to stand in, and its error."""
 
     names: tuple[str, ...]
     stand_ins: np.ndarray
-    doubts: np.ndarray
-    leans: np.ndarray
+    sds: np.ndarray
+    biases: np.ndarray
 
     @classmethod
     def beyond(cls, known: Blends) -> Self:
@@ -61,11 +61,11 @@ class NewOxides:
         matches = np.array(likes, str)[:, None] == np.array(known.components)
         found = matches.any(1)
         stand_ins = np.where(found[:, None], matches, known.fractions.mean(0))
-        leans = np.array([_LEANS.get(atoms_of(name)[0][0], 0) for name in names])
-        return cls(names, stand_ins, np.where(found, _DOUBT, _DOUBT_WITH_NO_LIKE), leans)
+        biases = np.array([_BIASES.get(atoms_of(name)[0][0], 0) for name in names])
+        return cls(names, stand_ins, np.where(found, _GUESS_SD, _GUESS_SD_WITH_NO_LIKE), biases)
 
     def deviations(self, fractions: np.ndarray) -> np.ndarray:
-        return self.doubts * fractions**_DOUBT_POWER
+        return self.sds * fractions**_SD_POWER
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,7 @@ class OxideTg(Prior):
         mean, variance, factors = self.gp.at(_inputs(Blends(self.oxides, guess), self.features))
         deviations = self.new.deviations(new)
         # The less of a glass is known oxides, the less its stand-in says.
-        mean = self.offset + _SCALE * mean * (1 - new.sum(1)) + deviations @ self.new.leans
+        mean = self.offset + _SCALE * mean * (1 - new.sum(1)) + deviations @ self.new.biases
         return Moments(
             mean, _WIDENING * _SCALE**2 * variance + (deviations**2).sum(1), np.hstack([new, factors])
         )
@@ -92,11 +92,11 @@ class OxideTg(Prior):
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         count = len(self.new.names)
         covariance = _WIDENING * _SCALE**2 * self.gp.covariance(left[:, count:], right[:, count:])
-        doubt = self.new.deviations(left[:, :count]) @ self.new.deviations(right[:, :count]).T
+        shared = self.new.deviations(left[:, :count]) @ self.new.deviations(right[:, :count]).T
         # Each new oxide has an effect of its own, which drifts with the rest of the glass.
         width = count + self.gp.train_inputs[0].shape[1]
         apart = distances(torch.from_numpy(left[:, :width]), torch.from_numpy(right[:, :width]))
-        return covariance + doubt * correlation(apart).numpy()
+        return covariance + shared * correlation(apart).numpy()
 
 
 def fit_oxide_tg(

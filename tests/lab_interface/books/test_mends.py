@@ -8,7 +8,7 @@ import pytest
 from db.checking import check_log
 from db.entries import Entry
 from glasschem.errors import GlassloopError
-from lab_interface.recording import record
+from lab_interface.entries.recording import record
 from lab_interface.tables.importing import import_table
 from lab_interface.tables.options import TableOptions
 from tests.db.logs import propose

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.over_limit import FILES, HEADER, ROW, archive, stray_cell
 from glasschem.errors import GlassloopError
-from lab_interface.files import open_archive
+from lab_interface.reading.files import open_archive
 from lab_interface.tables import workbook
 from lab_interface.tables.sheets import Upload
 from tests.lab_interface.tables.books import as_xlsx, entries, lab_book

@@ -7,8 +7,8 @@ import pytest
 
 from db.log import Log
 from glasschem.errors import StorageError
-from lab_interface import inbox
-from lab_interface.inbox import read_inbox
+from lab_interface.entries import inbox
+from lab_interface.entries.inbox import read_inbox
 from tests.lab_interface.dsc.synthetic import glass_file
 from tests.lab_interface.tables.books import LAB_BOOK, as_xlsx, lab_book, logged
 from tests.lab_interface.xrd.synthetic import scan_file

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 import glassloop
 from db.entries import Entry
-from lab_interface import instruments
-from lab_interface.recording import record
+from lab_interface.entries import instruments
+from lab_interface.entries.recording import record
 from tests.lab_interface.dsc.synthetic import glass_file
 from tests.lab_interface.web.browsing import follow, tablet
 from tests.lab_interface.web.people import entries

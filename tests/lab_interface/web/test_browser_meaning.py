@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import glassloop
 from db.entries import Entry
-from lab_interface.recording import record_edx
+from lab_interface.entries.recording import record_edx
 from tests.db.logs import DATA, ZR, add, propose, rod
 from tests.declaring import HARDNESS, imported, settle
 from tests.lab_interface.web.browsing import choose, follow, open_form, press, submit, tablet

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import glassloop
 from agent.workspace import Workspace
 from db.entries import Entry
-from lab_interface.inbox import read_inbox
+from lab_interface.entries.inbox import read_inbox
 from tests.db.logs import DATA, add, rod
 from tests.flows.campaigns import drop_table
 from tests.lab_interface.dsc.synthetic import glass_file

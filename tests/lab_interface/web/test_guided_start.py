@@ -101,7 +101,7 @@ def test_it_keeps_the_apps_guards(tmp_path):
 
 
 def test_the_list_offers_a_launcher(tmp_path, monkeypatch):
-    monkeypatch.setattr("lab_interface.launcher.user_desktop_path", lambda: tmp_path / "Desktop")
+    monkeypatch.setattr("lab_interface.web.launcher.user_desktop_path", lambda: tmp_path / "Desktop")
     person = Person.in_folder(tmp_path)
     said = person.send(person.open("/").form("/launcher")).text
     assert Path(said.partition("on your desktop: ")[2].partition(" Campaigns")[0]).is_file()

@@ -6,7 +6,7 @@ import pytest
 from agent.workspace import Workspace
 from glasschem.schema.items import percent
 from glassloop import Campaign
-from lab_interface.recording import add_sample
+from lab_interface.entries.recording import add_sample
 from tests.lab_interface.web.people import Person
 
 

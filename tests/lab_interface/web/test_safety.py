@@ -7,7 +7,7 @@ import pytest
 
 from agent.workspace import Workspace
 from glasschem.errors import GlassloopError
-from lab_interface.recording import add_sample
+from lab_interface.entries.recording import add_sample
 from lab_interface.web.security import MAX_REQUEST_BYTES
 from tests.lab_interface.web.people import Page, Person, add_batch, change_settings, entries
 from tests.lab_interface.xrd.synthetic import scan_file

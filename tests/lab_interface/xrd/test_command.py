@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
 from glassloop.cli.main import main
-from lab_interface.plot_page import plot_page
+from lab_interface.reports.plot_page import plot_page
 from lab_interface.xrd.analysis import analyse_scan
 from lab_interface.xrd.plot import plot_scan
 from lab_interface.xrd.reading import read_scan

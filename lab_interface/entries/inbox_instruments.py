@@ -9,7 +9,7 @@ from db.ledger import Ledger
 from db.log import Log
 from glasschem.errors import GlassloopError
 from lab_interface.dsc.reading import read_trace
-from lab_interface.instruments import attach
+from lab_interface.entries.instruments import attach
 from lab_interface.xrd.reading import read_scan
 
 XRD_SUFFIXES = (".xrdml", ".ras", ".rasx", ".brml", ".raw", ".uxd", ".xy", ".xye")

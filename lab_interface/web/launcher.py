@@ -9,7 +9,7 @@ from platformdirs import user_desktop_path
 
 from glasschem.saving import save
 
-_ICON = Path(__file__).parent / "web" / "static" / "icon.svg"
+_ICON = Path(__file__).parent / "static" / "icon.svg"
 
 
 def put_launcher(folder: Path) -> Path:

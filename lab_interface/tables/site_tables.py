@@ -8,7 +8,7 @@ import pandas as pd
 
 from glasschem.errors import GlassloopError
 from glasschem.schema.spelling import as_text
-from lab_interface.files import decode, read_bytes
+from lab_interface.reading.files import decode, read_bytes
 from lab_interface.tables.reading import read_grid
 from lab_interface.tables.text import guarded
 from papers.sites.center_environment import center_environment

@@ -13,8 +13,8 @@ from db.entries import Entry, Logged
 from db.log import Log
 from glasschem.errors import GlassloopError
 from glasschem.schema.schema import SHARED
-from lab_interface.edx import gap_doubts, replacing_by_edx
-from lab_interface.plausibility import (
+from lab_interface.entries.edx import gap_doubts, replacing_by_edx
+from lab_interface.entries.plausibility import (
     Answer,
     Doubt,
     doubts_in_log,

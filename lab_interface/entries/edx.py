@@ -5,7 +5,7 @@ from db.entries import Logged
 from db.log import Log
 from glasschem.composition import Composition
 from glasschem.systems import MaterialSystem
-from lab_interface.plausibility import Doubt
+from lab_interface.entries.plausibility import Doubt
 
 # In at% or mol%. Standardless EDX is good to a few, so more than this is a bad melt or another sample.
 _FAR = 5.0

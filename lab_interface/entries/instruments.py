@@ -13,9 +13,9 @@ from glasschem.errors import GlassloopError
 from glasschem.systems import ALLOY
 from lab_interface.dsc.analysis import analyse_trace
 from lab_interface.dsc.reading import read_trace
-from lab_interface.entry_text import describe_suggestion
-from lab_interface.plausibility import Answer
-from lab_interface.recording import add_sample, record
+from lab_interface.entries.entry_text import describe_suggestion
+from lab_interface.entries.plausibility import Answer
+from lab_interface.entries.recording import add_sample, record
 from lab_interface.xrd.analysis import analyse_scan
 from lab_interface.xrd.reading import read_scan
 

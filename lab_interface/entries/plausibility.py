@@ -14,7 +14,7 @@ from glasschem.errors import GlassloopError
 from glasschem.schema.schema import Schema
 from glasschem.slips import formula_doubts
 from glasschem.systems import MaterialSystem
-from lab_interface.celsius import celsius_doubts
+from lab_interface.entries.celsius import celsius_doubts
 
 # Before the first metallic glass: a wrong century, or a spreadsheet's day number.
 _EARLIEST = "1950-01-01"

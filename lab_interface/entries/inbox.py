@@ -17,8 +17,8 @@ from filelock import FileLock
 from agent.workspace import Workspace
 from db.log import Log
 from glasschem.errors import GlassloopError, StorageError
-from lab_interface.files import OLD_WORKBOOK, ZIP, read_bytes
-from lab_interface.inbox_instruments import XRD_SUFFIXES, attach_by_name
+from lab_interface.entries.inbox_instruments import XRD_SUFFIXES, attach_by_name
+from lab_interface.reading.files import OLD_WORKBOOK, ZIP, read_bytes
 from lab_interface.tables.importing import import_into
 from lab_interface.tables.layout import NoHeader
 from lab_interface.tables.options import TableOptions

@@ -12,9 +12,9 @@ from agent.standing.status import Status, status
 from agent.workspace import Workspace
 from glasschem.display import showing
 from glasschem.systems import MaterialSystem
-from lab_interface.pages import write_page
 from lab_interface.plots.overview import overview_panels
 from lab_interface.plots.style import Panel
+from lab_interface.reports.pages import write_page
 from lab_interface.web.rendering import render_file, state_text
 
 if TYPE_CHECKING:

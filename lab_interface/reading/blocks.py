@@ -10,7 +10,7 @@ import numpy as np
 
 from glasschem.errors import GlassloopError
 from glasschem.limits import MAX_TABLE_COLUMNS, MAX_TEXT_LENGTH, MAX_TRACE_POINTS
-from lab_interface.files import decode, is_workbook
+from lab_interface.reading.files import decode, is_workbook
 from lab_interface.tables.workbook import TOO_LARGE, read_workbook
 
 MAX_TEXT_LINES = 20_000

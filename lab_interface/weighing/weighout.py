@@ -16,7 +16,7 @@ from glasschem.lab_tests import LENGTH_MM, LabTest
 from glasschem.oxides import SIMPLE_OXIDES, displaced_oxygen
 from glasschem.raw_materials import RawMaterial, hazard_of
 from glasschem.systems import ALLOY, OXIDE, MaterialSystem
-from lab_interface.glass_batch import batched, strangers
+from lab_interface.weighing.glass_batch import batched, strangers
 
 USUAL_INGOT_G = 10
 USUAL_GLASS_G = 50

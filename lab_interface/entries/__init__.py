@@ -1,0 +1,1 @@
+"""The ways into the log, apart from tables: commands, forms, instrument files and the inbox."""

@@ -1,0 +1,1 @@
+"""Users' files as bytes, text and blocks of numbers, whatever they hold."""

@@ -1,0 +1,1 @@
+"""Overviews, explanations and plots as pages that can be saved and mailed."""

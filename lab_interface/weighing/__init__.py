@@ -1,0 +1,1 @@
+"""What to put on the balance."""
