@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-windows lint
+.PHONY: demo test test-windows lint site
 
 demo: .venv/product
 	$(BIN)/glassloop demo
@@ -17,6 +17,10 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+site: .venv/dev
+	$(BIN)/python -m sphinx --quiet --fail-on-warning -c docs . build/site
+	@echo "Open build/site/docs/index.html"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

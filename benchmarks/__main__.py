@@ -1,6 +1,7 @@
 """Measure the loop beside its peers, and write the tables into docs/benchmarks.md.
 
 python -m benchmarks ../shared/data [--only replay] [--keep FOLDER]
+python -m benchmarks ../shared/data --quick    # only prints a sample of them
 """
 
 import argparse
@@ -24,6 +25,7 @@ PARTS = (
     "oxides",
     "melts",
     "windows",
+    "waits",
     "speed",
     "size",
     "ablations",
@@ -38,7 +40,16 @@ def main() -> None:
     parser.add_argument(
         "--keep", type=Path, default=Path("build/benchmarks"), help="where a run resumes from"
     )
+    parser.add_argument(
+        "--quick", action="store_true", help="a sample of the main figures, which is only printed"
+    )
     options = parser.parse_args()
+    if options.quick:
+        from benchmarks import quick
+
+        for row in quick.rows(Store(options.keep, options.data)):
+            print(*row, sep=": ", flush=True)
+        return
     for part in options.only or PARTS:
         tables = importlib.import_module(f"benchmarks.{part}").tables(Store(options.keep, options.data))
         for name, (headers, *rows) in tables.items():

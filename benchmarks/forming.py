@@ -1,12 +1,8 @@
-"""What a campaign needs of the model of glass forming: ranks within a system, and odds that hold at the top.
-
-The measurements use public names alone, so that an earlier commit can be put to them too.
-"""
+"""What a campaign needs of glass forming: ranks within a system, and odds that hold at the top."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +10,11 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
-from benchmarks import released
 from benchmarks.store import Store, Tables
 from glasschem.literature import bundled
 from glasschem.systems import ALLOY
+from glassloop import Campaign
 
-Call = Callable[..., Any]
 # The elements that lead two or more element sets with enough glasses and crystals.
 _HIDDEN = ("Al", "Fe", "Ni", "Mg", "Co", "Cu", "Ti", "Zr")
 _ENOUGH, _FOLDS = 5, 5
@@ -34,18 +29,18 @@ def literature() -> pd.DataFrame:
     )
 
 
-def predicted(call: Call, known: pd.DataFrame, judged: pd.DataFrame, told: bool = False) -> pd.DataFrame:
+def predicted(known: pd.DataFrame, judged: pd.DataFrame, told: bool = False) -> pd.DataFrame:
     """`judged`, beside a campaign's predictions. It can then be `told` their DSC, for a `dmax_told_mm`."""
     with tempfile.TemporaryDirectory() as name:
-        folder, formulas = Path(name), list(judged["formula"])
+        formulas = list(judged["formula"])
         table = known.drop(columns=["system", "leader"])
-        call(released.start, folder, ["Zr", "Cu"], table, '[space]\nelements = ["Zr", "Cu"]')
-        found = call(released.ask, folder, "predict", formulas).set_axis(judged.index)
+        campaign = Campaign.create(name, ["Zr", "Cu"], literature=table)
+        found = campaign.predict(formulas).set_axis(judged.index)
         judged = judged.join(found[["p_glass", "p_bulk"]]).assign(predicted_mm=found["dmax_mm"])
         if told:
             runs = judged.dropna(subset=[*_DSC, "dmax_mm"]).query("tg_k < tx_k < tl_k")
-            call(released.ask, folder, "import_table", runs[["formula", *_DSC]], confirm=True)
-            after = call(released.ask, folder, "predict", list(runs["formula"]))["dmax_mm"]
+            campaign.import_table(runs[["formula", *_DSC]], confirm=True)
+            after = campaign.predict(list(runs["formula"]))["dmax_mm"]
             judged = judged.assign(told_mm=after.set_axis(runs.index))
         return judged
 
@@ -66,10 +61,10 @@ def rank_within(table: pd.DataFrame, column: str) -> float:
     return float(np.mean([spearmanr(rows["dmax_mm"], rows[column])[0] for rows in enough]))
 
 
-def in_folds(call: Call) -> dict[str, float]:
+def in_folds() -> dict[str, float]:
     table = literature()
     folds = GroupKFold(_FOLDS).split(table, groups=table["system"])
-    held = pd.concat(predicted(call, table.iloc[train], table.iloc[test], told=True) for train, test in folds)
+    held = pd.concat(predicted(table.iloc[train], table.iloc[test], told=True) for train, test in folds)
     classed, bulk = held.dropna(subset="glass"), held[held["bulk"] == 1]
     top = classed.nlargest(len(classed) // 10, "p_glass")
     rods = held.dropna(subset="dmax_mm").nlargest(held["dmax_mm"].count() // 10, "predicted_mm")
@@ -87,28 +82,28 @@ def in_folds(call: Call) -> dict[str, float]:
     }
 
 
-def family_hidden(call: Call) -> dict[str, float]:
+def family_hidden() -> dict[str, float]:
     table = literature()
     lacking = ALLOY.blends(table["formula"]).over(_HIDDEN).T == 0
     held = (
-        predicted(call, table[rows], table[table["leader"] == one])
+        predicted(table[rows], table[table["leader"] == one])
         for one, rows in zip(_HIDDEN, lacking, strict=True)
     )
     return {"hidden": auc_within(pd.concat(held), ["leader", "system"])}
 
 
-def relabelled(call: Call) -> dict[str, float]:
+def relabelled() -> dict[str, float]:
     """A tenth of the bulk glasses, listed as ribbons."""
     table = literature()
     rows = table[table["bulk"] == 1].sample(frac=0.1, random_state=0).index
     table.loc[rows, ["bulk", "dmax_mm"]] = 0, np.nan
-    return {"relabelled": predicted(call, table, table.loc[rows])["p_bulk"].median()}
+    return {"relabelled": predicted(table, table.loc[rows])["p_bulk"].median()}
 
 
-def patent(call: Call, data: Path) -> dict[str, float]:
+def patent(data: Path) -> dict[str, float]:
     """A failure ranks below every plate that passed, and a lower bound stands at its value."""
     series = pd.read_csv(data / "alloys/patent-series.csv")
-    found = predicted(call, literature(), series)
+    found = predicted(literature(), series)
     return {"patent": spearmanr(found["plate_low_mm"].fillna(0), found["predicted_mm"])[0]}
 
 
@@ -130,18 +125,8 @@ _ROWS = [
 
 
 def tables(store: Store) -> Tables:
-    calls: dict[str, Call] = {
-        f"Commit {released.LATEST}": released.Release(store.folder, released.LATEST),
-        "glassloop": released.today,
-    }
-    columns = []
-    for index, call in enumerate(calls.values()):
-        figures = store.kept(f"forming-{index}-patent", patent, call, store.data)
-        for measure in (in_folds, family_hidden, relabelled):
-            figures |= store.kept(f"forming-{index}-{measure.__name__}", measure, call)
-        columns.append(figures)
-    rows = (
-        [label, *(format(each[key], style) for each in columns), target]
-        for key, label, style, target in _ROWS
-    )
-    return {"forming": [["", *calls, "Target"], *rows]}
+    figures = store.kept("forming-patent", patent, store.data)
+    for measure in (in_folds, family_hidden, relabelled):
+        figures |= store.kept(f"forming-{measure.__name__}", measure)
+    rows = ([label, format(figures[key], style), target] for key, label, style, target in _ROWS)
+    return {"forming": [["", "glassloop", "Target"], *rows]}

@@ -1,15 +1,12 @@
-"""Real maps with failures: three dense ternaries of sputtered films, beside the released commit."""
+"""Real maps with failures: three dense ternaries of sputtered films."""
 
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import glassloop
-from benchmarks import released
 from benchmarks.store import Store, Tables
 from glasschem.systems import ALLOY
 
@@ -24,13 +21,12 @@ def films(data: Path) -> dict[str, pd.DataFrame]:
     return {str(name): rows.drop(columns="system") for name, rows in table.groupby("system", sort=False)}
 
 
-def brier(call: Callable[..., Any], shelf: str, table: pd.DataFrame, draw: int) -> float:
+def brier(shelf: str, table: pd.DataFrame, draw: int) -> float:
     """Of `p_glass` on the whole map, given a few of its films."""
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        call(released.start, folder, shelf.split("-"), "bundled", f"[space]\nelements = {shelf.split('-')}")
-        call(released.ask, folder, "import_table", table.sample(GIVEN, random_state=draw))
-        p_glass = call(released.ask, folder, "predict", list(table["formula"]))["p_glass"].to_numpy()
+        campaign = glassloop.Campaign.create(name, shelf.split("-"))
+        campaign.import_table(table.sample(GIVEN, random_state=draw))
+        p_glass = campaign.predict(list(table["formula"]))["p_glass"].to_numpy()
     return float(np.mean((p_glass - (table["structure"] == "amorphous")) ** 2))
 
 
@@ -38,9 +34,7 @@ def barren_search(table: pd.DataFrame) -> list[str]:
     """The advice after each batch of a search for any glass. The nearest film answers for each proposal."""
     advice, measured = [], ALLOY.blends(table["formula"])
     with tempfile.TemporaryDirectory() as name:
-        settings = f"[space]\nelements = {_BARREN.split('-')}\n[objective]\nany_glass = true"
-        released.start(Path(name), _BARREN.split("-"), "bundled", settings)
-        campaign = glassloop.Campaign.open(name)
+        campaign = glassloop.Campaign.create(name, _BARREN.split("-"), any_glass=True)
         for _ in range(_BATCHES):
             batch = campaign.propose()
             nearest = ALLOY.blends(batch["formula"]).distances(measured).argmin(1)
@@ -52,22 +46,12 @@ def barren_search(table: pd.DataFrame) -> list[str]:
 
 
 def tables(store: Store) -> Tables:
-    maps, methods = (
-        films(store.data),
-        {released.NAME: released.Release(store.folder), "**glassloop**": released.today},
-    )
-    rows = [["Brier score", *maps, "Mean"]]
-    for index, (method, call) in enumerate(methods.items()):
-        scores = [
-            np.mean(
-                [
-                    store.kept(f"maps-{index}-{shelf}-{draw}", brier, call, shelf, table, draw)
-                    for draw in DRAWS
-                ]
-            )
-            for shelf, table in maps.items()
-        ]
-        rows.append([method, *(f"{score:.4f}" for score in (*scores, np.mean(scores)))])
+    maps = films(store.data)
+    scores = [
+        np.mean([store.kept(f"maps-{shelf}-{draw}", brier, shelf, table, draw) for draw in DRAWS])
+        for shelf, table in maps.items()
+    ]
+    rows = [["", *maps, "Mean"], ["Brier score", *(f"{score:.4f}" for score in (*scores, np.mean(scores)))]]
     advice = store.kept("maps-barren", barren_search, maps[_BARREN])
     first = [[str(number), text] for number, text in enumerate(advice, 1) if "no glass" in text][:1]
     return {"maps": rows, "barren": [["After batch", f"Advice on {_BARREN}"], *first]}

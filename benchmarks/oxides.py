@@ -37,11 +37,11 @@ def without(blends: Blends) -> pd.DataFrame:
     return table[OXIDE.blends(table["formula"]).nearest(blends) > 0.1 + 1e-6]
 
 
-def beside_glassnet(data: Path) -> list[dict[str, list[float]]]:
+def beside_glassnet(data: Path, design: OxideDesign = _AS_SHIPPED) -> list[dict[str, list[float]]]:
     """By property: the glasses, GlassNet's error, that less its offset, and ours. Then so for the curve."""
     judges = [pd.read_csv(data / "oxide" / f"glassnet-{name}.csv") for name in ("holdout", "viscosity")]
     literature, figures = without(OXIDE.blends(pd.concat(judges)["formula"])), []
-    with tempfile.TemporaryDirectory() as folder, patch.dict(DESIGNS, oxide=_AS_SHIPPED):
+    with tempfile.TemporaryDirectory() as folder, patch.dict(DESIGNS, oxide=design):
         campaign = Campaign.create(folder, oxides=["SiO2", "B2O3"], literature=literature)
         for judged in judges:
             curves = campaign.viscosity(judged["formula"], _ISOTHERMS_K).reset_index(drop=True)

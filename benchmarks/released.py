@@ -13,9 +13,8 @@ from typing import Any
 
 import pandas as pd
 
+# The releases of format 1 and of format 2.
 COMMIT = "28278c9"
-NAME = f"Commit {COMMIT}"
-# The last release before glass forming had one posterior.
 LATEST = "cdb0bf0"
 
 
@@ -38,11 +37,6 @@ class Release:
 
     def __call__(self, function: Callable[..., Any], *arguments: object, **options: object) -> Any:
         return self._process.submit(function, *arguments, **options).result()
-
-
-def today(function: Callable[..., Any], *arguments: object, **options: object) -> Any:
-    """Stands in for a `Release`, with today's packages."""
-    return function(*arguments, **options)
 
 
 def _prefer(tree: Path) -> None:

@@ -63,6 +63,8 @@ class MaterialSystem:
     def built_in(self) -> "MaterialSystem":
         """Without what a campaign has declared, nor what has given way to that."""
         whole = system_named(self.name)
+        if all(one == whole.schema.items.get(name) for name, one in self.schema.items.items()):
+            return self
         schema = whole.schema.giving_way_to(
             one for k, one in self.schema.items.items() if one != whole.schema.items.get(k)
         )

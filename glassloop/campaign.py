@@ -70,6 +70,7 @@ class Campaign:
 
     @classmethod
     def open(cls, folder: AnyPath = ".") -> Self:
+        """Open the campaign in this folder."""
         return cls(Workspace.open(folder))
 
     @property
@@ -279,6 +280,7 @@ class Campaign:
         log_notes(sources.add(self._workspace, table, name, TableOptions(**options)).about.get("notes", ()))
 
     def remove_literature(self, name: str) -> None:
+        """Take a source out of the literature. The log keeps its copy."""
         from lab_interface.literature import sources
 
         sources.remove(self._workspace, name)

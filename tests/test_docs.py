@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,12 @@ def test_every_command_and_setting_is_documented():
     assert not [
         name for name in names if not re.search(rf"`\[?{name}\]?`", PAGES[ROOT / "docs" / "settings.md"])
     ]
+
+
+def test_the_site_builds_with_its_reference_and_loads_nothing_from_elsewhere(tmp_path):
+    command = ["sphinx", "--quiet", "--fail-on-warning", "-c", "docs", ".", str(tmp_path)]
+    subprocess.run([sys.executable, "-m", *command], cwd=ROOT, check=True)
+    pages = {path.stem: path.read_text(encoding="utf-8") for path in tmp_path.rglob("*.html")}
+    assert "Log and return the next batch" in pages["reference"]
+    assert "wedg" in (tmp_path / "searchindex.js").read_text(encoding="utf-8")
+    assert not re.findall(r'<(?:script|link|img)[^>]*(?:src|href)="(?:https?:)?//', "".join(pages.values()))

@@ -43,9 +43,9 @@ def best_addition(
         return np.where(possible, acquisition.alone(blends)[:, 0], -np.inf)
 
     acquisition = replace(selection.acquisition(anywhere), name="greedy")
-    probes = probes[np.argsort(-expected(acquisition.rough(), probes))[: policy.ADDED_CHECKED]]
-    best = int(np.argmax(scores := expected(acquisition, probes)))
-    if scores[best] <= acquisition.alone(batch.candidates.blends)[:, 0].max():
+    checked = np.argsort(-expected(acquisition.rough(), probes))[: policy.ADDED_CHECKED]
+    best = checked[np.argmax(scores := expected(acquisition, probes[checked]))]
+    if scores.max() <= acquisition.alone(batch.candidates.blends)[:, 0].max():
         return {}
     return {
         "component": newcomers[newcomer[best]],

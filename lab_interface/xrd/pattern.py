@@ -28,6 +28,8 @@ _RIPPLE = 0.015
 _HALO_MISFIT, _LEAST_MISFIT = 0.12, 0.4
 # With no other peak, so few that are so slight beside the halo prove no crystals. They leave a doubt.
 _MOST_SPECKS, _SPECK_AREA = 2, 0.005
+# Cosmic rays leave up to this many spikes, which can stand this far above the noise once they are smoothed.
+_MOST_SPIKES, _SPIKE_SIGMAS = 3, 30
 _BROAD_Q, _SUBSTRATE_HEIGHT = 0.22, 0.6
 # A scan that would show a line with this share of the halo's area hides no crystals in its noise.
 _CLEAN = 0.004
@@ -99,7 +101,7 @@ def take_apart(signal: Signal) -> Pattern:
         if is_narrow and counts(hump) and _is_whole(hump, q, 1) and not near(np.array([hump.q]), sharp, 1)[0]
     ]
     peaks = sorted(sharp + outside + broad, key=lambda peak: -peak.height)
-    if halo and not _prove_crystals(peaks, halo, residual):
+    if _could_be_spikes(peaks, residual) or (halo and not _prove_crystals(peaks, halo, residual)):
         found, peaks = peaks + [peak for peak in found if peak not in peaks], []
     faint = [peak for peak in found if peak not in peaks]
 
@@ -142,9 +144,13 @@ def _could_be_stray(peak: Feature, halo: Feature, residual: Residual) -> bool:
     """Whether a peak is as slight as a detector's hot pixel, or as low and broad as a substrate's scatter."""
     if peak.width_q > _BROAD_Q:
         return peak.height < _SUBSTRATE_HEIGHT * halo.height
-    return (
-        peak.width_q < max(3.5 * residual.step, 1.6 * residual.blur) and peak.area < _SPECK_AREA * halo.area
-    )
+    return peak.width_q < 3.5 * residual.step and peak.area < _SPECK_AREA * halo.area
+
+
+def _could_be_spikes(peaks: list[Feature], residual: Residual) -> bool:
+    """Smoothing spreads one high point into a peak that is as wide as the filter."""
+    is_few = residual.smoothed and len(peaks) <= _MOST_SPIKES
+    return is_few and all(peak.width_q < 3 * residual.blur and peak.sigmas < _SPIKE_SIGMAS for peak in peaks)
 
 
 def _first_search(signal: Signal) -> tuple[list[Feature], list[Feature]]:

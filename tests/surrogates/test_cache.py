@@ -33,6 +33,18 @@ def test_a_damaged_cache_is_rebuilt(fits, tmp_path):
     assert [fits(), fits()] == [True, False]
 
 
+def test_small_entries_do_not_push_out_a_large_one_until_the_cache_is_full(tmp_path, monkeypatch):
+    monkeypatch.setenv("GLASSLOOP_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "_BYTES_ON_DISK", 20_000)
+    monkeypatch.setattr(cache, "_loaded", {})
+    cache.cached("large", lambda: bytes(10_000), on_disk=True)
+    for number in range(30):
+        cache.cached("small", lambda: "small", number, on_disk=True)
+    assert len(list(tmp_path.rglob("*.large"))) == 1
+    cache.cached("larger", lambda: bytes(15_000), on_disk=True)
+    assert not list(tmp_path.rglob("*.large"))
+
+
 def test_a_cache_that_cannot_be_written_has_a_stand_in(fits, tmp_path):
     (tmp_path / "cache").write_text("a file, where the folder should be")
     assert [fits(), fits()] == [True, False]  # a folder of this process stands in

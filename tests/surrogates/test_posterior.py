@@ -9,6 +9,8 @@ from botorch.acquisition.objective import ScalarizedPosteriorTransform
 from botorch.optim import optimize_acqf_discrete
 from botorch.sampling import SobolQMCNormalSampler
 
+from agent import policy
+from agent.choosing.acquisition import AcquisitionSlots
 from agent.choosing.batch import BatchSelection
 from agent.choosing.history import History
 from agent.evidence import evidence_of_tests
@@ -16,6 +18,7 @@ from agent.settings.model import parse_settings
 from glasschem.evidence import as_evidence
 from glasschem.schema.items import RIBBON_MM
 from glasschem.systems import ALLOY
+from surrogates.features.points import Points
 from surrogates.model import Surrogate, models_of
 from surrogates.quantities import FORMING
 
@@ -135,6 +138,24 @@ def test_what_the_acquisition_samples_is_what_the_user_sees(seed):
         assert (ln_dmax >= np.log(SIZES_MM)).mean(0) == pytest.approx(
             surrogate.pass_chances(blends, SIZES_MM), abs=0.01
         )
+
+
+@pytest.mark.parametrize("name", ["greedy", "log_ei", "ucb"])
+def test_slots_that_share_their_draws_agree_with_botorchs_own_acquisition(name):
+    settings = (
+        f'[space]\nelements = ["Zr", "Cu"]\n[objective]\nmaximise = "tg_k"\n[model]\nacquisition = "{name}"'
+    )
+    candidates = Points(ALLOY.blends([f"Zr{zr}Cu{92 - zr}Al8" for zr in range(40, 72, 4)]))
+    acquisition = BatchSelection(models_of(ALLOY), parse_settings(settings), History()).acquisition(
+        candidates
+    )
+    X, rows = acquisition.utility.rows(candidates), np.array([0, 1, 3, 4, 5, 6, 7])
+    slots = AcquisitionSlots(acquisition, candidates, X[:0])
+    slots.take(2, 0)
+    theirs = acquisition.monte_carlo(acquisition.trade_offs[0])
+    theirs.set_X_pending(X[[2]])
+    ours = slots.values(rows, rows)[0] - policy.OWN_SHARE * acquisition.alone(candidates)[rows, 0]
+    assert ours == pytest.approx(theirs(X[rows, None]).numpy(), abs=0.06)
 
 
 @pytest.fixture(scope="module")

@@ -135,6 +135,13 @@ def test_the_ripples_of_smoothing_are_no_peaks(seed, width):
         assert analyse_scan(Scan("a", x, smooth)).pattern.peaks == ()
 
 
+@pytest.mark.parametrize(("width", "order"), [(5, 2), (11, 2), (15, 4), (21, 4), (31, 6), (51, 3)])
+def test_spikes_that_a_filter_has_spread_are_no_peaks(width, order):
+    x, y = synthetic.pattern(step=0.03)
+    y[[len(y) // 7, len(y) // 2]] += 30 * np.sqrt(y[[len(y) // 7, len(y) // 2]])
+    assert analyse_scan(Scan("a", x, savgol_filter(y, width, order))).structure in ("amorphous", "unknown")
+
+
 def test_smoothing_does_not_hide_clear_peaks():
     x, y = synthetic.pattern("partial", step=0.02)
     assert analyse_scan(Scan("a", x, savgol_filter(y, 35, 2))).structure == "partial"
