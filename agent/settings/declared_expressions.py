@@ -6,7 +6,6 @@ from graphlib import CycleError, TopologicalSorter
 
 from glasschem.errors import GlassloopError, did_you_mean, shown
 from glasschem.expressions import parse_expression
-from glasschem.rules import RULES
 from glasschem.schema.items import Condition, Property
 from glasschem.schema.schema import Schema
 from glasschem.schema.units import conversions, unit_name
@@ -34,26 +33,33 @@ def with_checked_expressions(
     built_in = [column for column in usable if all(part in system.schema for part in schema.parts_of(column))]
 
     def guess(item: Property) -> Property:
+        from glasschem.rules import RULES  # slow to import, and few campaigns have a guess
+
         if (name := item.guess.strip().lower()) in RULES:
-            _check_rule(item, name, system)
+            _check_rule(item, name, RULES[name].unit, system)
             return item.model_copy(update={"guess": name})
-        return item.model_copy(update={"guess": _rewritten(item, "guess", schema, built_in, system)})
+        return item.model_copy(update={"guess": _rewritten(item, "guess", schema, built_in, system, RULES)})
 
     return [guess(one) if isinstance(one, Property) and one.guess else one for one in items]
 
 
-def _check_rule(item: Property, name: str, system: MaterialSystem) -> None:
+def _check_rule(item: Property, name: str, unit: str, system: MaterialSystem) -> None:
     if system.name != ALLOY.name:
         raise GlassloopError(f"properties.{item.name}.guess is '{name}', which is a rule for alloys.")
-    if unit_name(RULES[name].unit) not in conversions(item.unit):
+    if unit_name(unit) not in conversions(item.unit):
         raise GlassloopError(
-            f"properties.{item.name}.guess is '{name}', which is in {RULES[name].unit}. "
+            f"properties.{item.name}.guess is '{name}', which is in {unit}. "
             "Give the property that unit, or one that it converts to."
         )
 
 
 def _rewritten(
-    item: Property, key: str, schema: Schema, columns: Collection[str], system: MaterialSystem
+    item: Property,
+    key: str,
+    schema: Schema,
+    columns: Collection[str],
+    system: MaterialSystem,
+    rules: Collection[str] = (),
 ) -> str:
     def meaning(word: str) -> str:
         """A built-in property comes first, so that Tg / Tl is no thallium. Ta is tantalum beside a TA."""
@@ -63,7 +69,7 @@ def _rewritten(
                 return str(schema[column].name)
         with suppress(GlassloopError):
             return system.component(word)
-        others = [*columns, *RULES] if key == "guess" else list(columns)
+        others = [*columns, *rules]
         raise GlassloopError(
             f"{shown(word)} is not an {system.component_noun}, nor one of {', '.join(others)}."
             + did_you_mean(word, others)

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -13,6 +14,7 @@ from lab_interface.web import launcher
 from tests.flows.commands import posix_only, wait_for
 from tests.lab_interface.web.browsing import follow, page_at, press
 from tests.lab_interface.web.conftest import browser  # noqa: F401
+from tests.lab_interface.web.people import Person
 from tests.programs import program
 
 TOML = re.compile(r"(?i)toml|\[(space|lab|objective|limits)\]|\w = [\"\[{]")
@@ -46,6 +48,20 @@ def newcomer(page, template, name, *units):
     page.emulate_media(media="print")
     assert page.pdf().startswith(b"%PDF") and page.locator(".charge").count() == 6
     return page.inner_text("main")
+
+
+def test_start_makes_a_first_batch_on_any_system(user, tmp_path):
+    with user.start("start", tmp_path / "Gläser", "--no-browser", "--port", 0) as process:
+        address = next(filter(None, (re.search(r"http\S+", line) for line in process.stdout)))[0]
+        person, options = Person.in_folder(tmp_path), {"headers": {"Origin": address}, "timeout": 120}
+        with httpx.Client(
+            base_url=address, trust_env=False, follow_redirects=True, **options
+        ) as person.client:
+            page = person.send(person.open("/new").form("/new/settings"), start="alloy:implant", name="Rods")
+            person.send(person.send(page.form("/new/check")).form("/new/check"), action="make")
+            wait_for(lambda: "6 of 6 still open" in person.open("/campaigns/Rods/batch").text)
+            assert "3 mm rod" in person.open("/campaigns/Rods/weigh-out").text
+    user.assert_no_orphans()
 
 
 @posix_only
