@@ -107,7 +107,9 @@ def test_from_an_empty_folder_to_a_printed_weigh_out_sheet(user, browser, tmp_pa
 def test_a_launcher_starts_its_own_folder_whatever_that_is_called(system, tmp_path, monkeypatch):
     if (system == "win32") != (os.name == "nt"):
         pytest.skip("is another system's")
-    folder, said = tmp_path / "Glä$er & 100% 'ours'", tmp_path / "said"
+    # Wine's cmd has no UTF-8, and expands a percent sign twice.
+    name = "Gla$er & 'ours'" if os.name == "nt" and "WINEPREFIX" in os.environ else "Glä$er & 100% 'ours'"
+    folder, said = tmp_path / name, tmp_path / "said"
     # In the place of Python, a script notes what it is asked to run.
     python = tmp_path / ("python.cmd" if os.name == "nt" else "python")
     if os.name == "nt":

@@ -7,12 +7,14 @@ from glasschem.blends import Blends
 
 # A ceiling is this many times what three quarters of the publications stay within, if there are enough.
 _TIMES, _QUANTILE, _ENOUGH = 2, 0.75, 20
+# The median of fewer publications than this could be one paper's misprint.
+_FEW = 3
 
 
 def ceilings_of(glasses: Blends, publications: np.ndarray) -> pd.DataFrame:
     """Mole fractions: a row for each main oxide, and a column for each oxide. NaN where too few tell.
 
-    Where too few publications have an oxide beside that main one, all that have it as a lesser oxide count.
+    Where few publications have an oxide beside that main one, their median or what is usual elsewhere counts.
     """
     if not len(glasses):
         return pd.DataFrame()
@@ -24,14 +26,25 @@ def ceilings_of(glasses: Blends, publications: np.ndarray) -> pd.DataFrame:
         {"main": mains[cells.row], "oxide": cells.col, "paper": publications[cells.row], "amount": cells.data}
     )
 
-    def ceilings(rows: pd.DataFrame, by: list[str]) -> pd.Series:
-        groups = rows.groupby([*by, "paper"])["amount"].max().groupby(level=by)
-        return _TIMES * groups.quantile(_QUANTILE).where(groups.size() >= _ENOUGH)
-
     places = range(len(glasses.components))
-    own = ceilings(amounts, ["main", "oxide"]).unstack().reindex(index=places, columns=places)
-    anywhere = ceilings(amounts[amounts["main"] != amounts["oxide"]], ["oxide"]).reindex(places).to_numpy()
-    table = np.where(own.isna() & ~np.eye(len(places), dtype=bool), anywhere, own)
+
+    def square(by_pair: pd.Series) -> np.ndarray:
+        return by_pair.unstack().reindex(index=places, columns=places).to_numpy()
+
+    pairs = amounts.groupby(["main", "oxide", "paper"])["amount"].max().groupby(level=["main", "oxide"])
+    lesser = (
+        amounts[amounts["main"] != amounts["oxide"]]
+        .groupby(["oxide", "paper"])["amount"]
+        .max()
+        .groupby("oxide")
+    )
+    own, usual = (each.quantile(_QUANTILE).where(each.size() >= _ENOUGH) for each in (pairs, lesser))
+    otherwise = np.maximum(
+        _TIMES * np.nan_to_num(square(pairs.median().where(pairs.size() >= _FEW))),
+        usual.reindex(places).to_numpy(),
+    )
+    np.fill_diagonal(otherwise, np.nan)
+    table = np.where(np.isnan(square(own)), otherwise, _TIMES * square(own))
     return pd.DataFrame(table, [*glasses.components], [*glasses.components])
 
 

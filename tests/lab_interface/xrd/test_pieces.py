@@ -138,7 +138,7 @@ def test_the_ripples_of_smoothing_are_no_peaks(seed, width):
 @pytest.mark.parametrize(("width", "order"), [(5, 2), (11, 2), (15, 4), (21, 4), (31, 6), (51, 3)])
 def test_spikes_that_a_filter_has_spread_are_no_peaks(width, order):
     x, y = synthetic.pattern(step=0.03)
-    y[[len(y) // 7, len(y) // 2]] += 30 * np.sqrt(y[[len(y) // 7, len(y) // 2]])
+    y = y + 40 * np.sqrt(y) * np.isin(np.arange(len(y)), [300, 700, 1500])
     assert analyse_scan(Scan("a", x, savgol_filter(y, width, order))).structure in ("amorphous", "unknown")
 
 
