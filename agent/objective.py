@@ -147,7 +147,7 @@ class Objective:
             table = table.assign(**{aim.name: aim.worst(*(table[side] for side in schema[aim.name].bounds))})
         table = table.dropna(subset=[aim.name for aim in self.aims])
         order = np.lexsort(-self.merits(table).T[::-1]) if self.aims else np.arange(len(table))
-        return table.iloc[order].reset_index(drop=True)
+        return table.iloc[order].reset_index(drop=True).copy()  # in one block, as `findings` are
 
     @property
     def conditions(self) -> list[str]:
@@ -169,8 +169,8 @@ class Objective:
             pooled = {
                 column: groups[column].transform(how) for column, how in sides if column in rows
             } | pooled
-        table = (
-            rows[["sample", "formula", *conditions]].assign(**pooled).drop_duplicates(["sample", *conditions])
+        table = pd.DataFrame(dict(rows[["sample", "formula", *conditions]]) | pooled).drop_duplicates(
+            ["sample", *conditions]
         )
         # Tg and Tl may come from two specimens.
         return table.fillna(with_derived(table, self.system))
@@ -201,4 +201,5 @@ def with_derived(table: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
         values = derive(column, schema, blends, known)
         return np.where((values > 0) | (schema[column].scale != "log"), values, np.nan)
 
-    return table.assign(**{name: known(name) for name in schema.goals if name not in schema.predicted})
+    derived = {name: known(name) for name in schema.goals if name not in schema.predicted}
+    return pd.DataFrame(dict(table) | derived, table.index)

@@ -14,6 +14,7 @@ from agent.settings.model import Settings
 from agent.space.grid import SearchSpace
 from agent.space.size import estimated_size
 from glasschem.blends import NEAR, Blends
+from glasschem.literature.editions import blends_of
 
 _BEST, _SAMPLE = 5, 1000
 # A published glass may hold this share of what is not on the shelf.
@@ -34,7 +35,7 @@ class Outlook:
 
 def outlook(settings: Settings, literature: pd.DataFrame) -> Outlook:
     system, objective, space = settings.system, Objective.of(settings), SearchSpace(settings)
-    rng, blends = np.random.default_rng(0), system.blends(literature["formula"])
+    rng, blends = np.random.default_rng(0), blends_of(literature["formula"], system)
     own = blends.over(settings.components).sum(1)
     near = own >= 1 - NEAR / 100
     table, blends = (

@@ -92,7 +92,8 @@ def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.s
     groups = pd.DataFrame({name: cells for name, (cells, _) in columns.items()}).groupby(
         evidence[by], sort=False
     )
-    table = groups.agg({name: how for name, (_, how) in columns.items()})
+    # The copy joins the columns into one block. With a hundred apart, pandas warns at each that is added.
+    table = groups.agg({name: how for name, (_, how) in columns.items()}).copy()
     not_bulk = (table["dmax_at_most_mm"] <= BULK_MM) | (table["glass"] == 0)
     return table.assign(bulk=np.select([table["dmax_at_least_mm"] >= BULK_MM, not_bulk], [1, 0], np.nan))
 

@@ -30,7 +30,7 @@ def intervals(evidence: pd.DataFrame, proposals: pd.DataFrame, schema: Schema) -
         measured = pd.concat(known_range(found, name, schema), axis=1)
         measured = measured.set_axis(["measured_low", "measured_high"], axis=1).dropna(how="all")
         named = dict(zip((name, *schema[name].interval), ("predicted", "low", "high"), strict=True))
-        part = proposals.rename(columns=named).assign(property=name).reindex(columns=_COLUMNS)
+        part = proposals.rename(columns=named).reindex(columns=_COLUMNS).assign(property=name)
         parts.append(part.join(measured, on="sample", how="inner"))
     checks = pd.concat(parts, ignore_index=True).dropna(subset="predicted")
     outside = (checks["measured_low"] > checks["high"]) | (checks["measured_high"] < checks["low"])

@@ -197,3 +197,17 @@ def test_with_no_data_the_batch_spreads_and_a_filled_in_batch_counts(tmp_path):
     assert campaign.status().best.shown == "hardness 550 HV"
     imported(campaign, campaign.propose(5).assign(structure="amorphous").to_csv(index=False))
     assert campaign.results()["hardness_hv"].count() == 5
+
+
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
+def test_forty_aims_give_few_plots_and_no_warnings(tmp_path):
+    names = [f"prop{first}{second}" for first in "abcdefgh" for second in "vwxyz"]
+    declared = {name: {} for name in names}
+    campaign = Campaign.create(
+        tmp_path, ["Zr", "Cu", "Al"], literature=None, properties=declared, maximise=names
+    )
+    batch = campaign.propose(2)
+    campaign.import_table(
+        batch[["sample", "process"]].assign(structure="amorphous", **dict.fromkeys(names, 1.5))
+    )
+    assert sum(title.startswith("Trade-off") for title in campaign.plots()) == 10
