@@ -55,11 +55,12 @@ class Matern(Kernel):
 
 def distances(left: torch.Tensor, right: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:
     """City-block distances for ν = 0.5, and squared straight-line ones for the rest."""
-    used = left.any(0) | right.any(0)
-    left, right = left[:, used], right[:, used]
+    # An element that none of the left rows has is as far from each of them, so is counted once.
+    used = left.any(0)
+    rest, left, right = right[:, ~used], left[:, used], right[:, used]
     if nu > 0.5:
-        return torch.cdist(left, right) ** 2
-    return torch.from_numpy(cdist(left.contiguous(), right.contiguous(), "cityblock"))
+        return torch.cdist(left, right) ** 2 + rest.square().sum(1)
+    return torch.from_numpy(cdist(left.contiguous(), right.contiguous(), "cityblock")) + rest.abs().sum(1)
 
 
 def correlation(distance: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:
