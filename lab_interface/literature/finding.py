@@ -60,6 +60,7 @@ def find(library: Library, system: MaterialSystem, query: str, within: float | N
         is_own = (rows["origin"] < 0).to_numpy()
         for place in np.flatnonzero(ruling.hits(rows, system).to_numpy() & ~is_own):
             aside[place].append(f"{ruling.describe(system)} (ruling {ruling.id}, {ruling.who}: {ruling.why})")
+    rows = rows.astype({"name": "string", "source": "string"})
     names = dict(enumerate(one.name for one in library.sources))
     rows = rows.assign(**{"in": rows["origin"].map(names).fillna("rulings")}, set_aside=aside)
     values = [column for name in system.properties for column in (name, *system.schema[name].bounds)]
