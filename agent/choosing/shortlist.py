@@ -31,15 +31,10 @@ class Free:
         Where there are rough models, they search the space, and the real ones go on from the best of that.
         """
         space, rough = self.space, replace(self, surrogate=self.surrogate.rough())
-        effort = search.Effort.of(space)
-        known = rng.permutation(space.snap(self.surrogate.known_blends))[: effort.known]
+        known = rng.permutation(space.snap(self.surrogate.known_blends))[:500]
         around_known = space.move(np.repeat(known, 2, axis=0), rng)
-        starts = np.vstack(
-            [self._sample(effort.sample, count, rng), known, around_known[space.legal(around_known)]]
-        )
-        points, scores = search.climb(
-            space, starts, partial(rough._scores, rough_score), rng, effort.generations
-        )
+        starts = np.vstack([self._sample(count, rng), known, around_known[space.legal(around_known)]])
+        points, scores = search.climb(space, starts, partial(rough._scores, rough_score), rng)
         if rough.surrogate is not self.surrogate:
             finalists = self._apart(points, scores, policy.FINALISTS + count)
             points, scores = search.climb(space, finalists, partial(self._scores, score), rng, 1, 0)
@@ -60,13 +55,13 @@ class Free:
         return points[search.spaced(space.blends(points).fractions, order, spacings)]
 
     def spread(self, utility: Utility, count: int, rng: np.random.Generator) -> Blends:
-        sample = self.space.blends(self._sample(search.SAMPLE, count, rng))
+        sample = self.space.blends(self._sample(count, rng))
         free = sample[self._has(sample)]
         order = spread(free, utility, self.taken, count)
         return free[search.spaced(free.fractions, order, np.full(count, self.space.spacing))]
 
-    def _sample(self, least: int, count: int, rng: np.random.Generator) -> np.ndarray:
-        return self.space.sample(max(least, 20 * count), rng)
+    def _sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.space.sample(max(search.SAMPLE, 20 * count), rng)
 
     @cached_property
     def _new(self) -> float:

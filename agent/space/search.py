@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from agent.space.grid import SearchSpace
 
-SAMPLE, _CLIMBERS, _MOVES = 2000, 48, 12
-# On a shelf of up to this many components, a lighter search finds the same best compositions.
-_SHORT_SHELF = 8
+# Half this effort finds the same best compositions, but a poorer shortlist, and narrower rods in the end.
+SAMPLE = 2000
+_GENERATIONS, _CLIMBERS, _MOVES = 7, 48, 12
 # Climbers share out among element sets, or the first good set would take them all.
 _CLIMBERS_IN_A_SET = 8
 # As a share of a range. Without it, two rows that share one amount would count as the same.
@@ -19,23 +18,12 @@ _LEAST_DIFFERENCE = 0.02
 _POLISHED, _POLISH_STEPS, _JUMPERS = 30, 8, 4
 
 
-class Effort(NamedTuple):
-    # The starts: random points, and known compositions with two neighbours each.
-    sample: int
-    known: int
-    generations: int
-
-    @classmethod
-    def of(cls, space: SearchSpace) -> "Effort":
-        return cls(800, 200, 5) if len(space.components) <= _SHORT_SHELF else cls(SAMPLE, 500, 7)
-
-
 def climb(
     space: SearchSpace,
     starts: np.ndarray,
     score: Callable[[np.ndarray], np.ndarray],
     rng: np.random.Generator,
-    generations: int,
+    generations: int = _GENERATIONS,
     polish_steps: int = _POLISH_STEPS,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every point that was tried, and its (points, rankings) scores."""

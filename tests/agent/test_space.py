@@ -62,11 +62,7 @@ def test_climbing_finds_a_peak_in_a_billion_alloys():
     )
     peak, rng = np.array([52, 18, 10, 15, 5, 0, 0, 0]), np.random.default_rng(0)
     points, scores = search.climb(
-        space,
-        space.sample(1000, rng),
-        lambda rows: -abs(rows - peak).sum(1)[:, None],
-        rng,
-        search.Effort.of(space).generations,
+        space, space.sample(1000, rng), lambda rows: -abs(rows - peak).sum(1)[:, None], rng
     )
     assert list(points[scores.argmax()]) == list(peak)
     assert space.legal(points).all()
