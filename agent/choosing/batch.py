@@ -180,11 +180,8 @@ class BatchSelection:
         enough_mm = np.inf if self.wish.aims_at_dmax else self.wish.least_mm
         again = tried[tests["shown_mm"].between(0, enough_mm, "neither").to_numpy() & space.holds(tried)]
         again = again[shortlist.is_apart(again, closed, space) & self.eligible(again)]
-        again = (
-            again[~again.within(self.surrogate.literature.blends, space.min_distance)]
-            if len(again)
-            else again
-        )
+        if space.min_distance:
+            again = again[~again.within(self.surrogate.literature.blends, space.min_distance)]
         order = search.ranked(score(again))[: policy.SHORTLIST]
         if len(order):
             order = order[self.testing.prospects(again[order], 1).worthwhile.any(1)]

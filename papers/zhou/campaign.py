@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from glasschem.blends import Blends
 from glasschem.systems import ALLOY
 from papers.zhou import recipe
 from papers.zhou.gp import StatedGP
@@ -19,10 +20,10 @@ from surrogates.quantities import FORMING, QUANTITIES
 
 
 @dataclass(frozen=True, eq=False)
-class PaperScreen:
+class PaperScreen(Screen):
     classifier: Pipeline
-    calibrated: bool = False
-    name: str = "the AdaBoost vote of Zhou et al. (2021), which is not calibrated and stands for bulk too"
+    calibrated = False
+    name = "the AdaBoost vote of Zhou et al. (2021), which is not calibrated and stands for bulk too"
 
     def chances(self, points: Points) -> np.ndarray:
         return self.classifier.predict_proba(points.features("zhou"))[:, [1, 1]]
@@ -32,10 +33,10 @@ class PaperScreen:
 class PaperDesign(AlloyDesign):
     """The paper's screen and its model of Dmax. It has none of the temperatures."""
 
-    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
+    def screen(self, points: Points, found: pd.DataFrame, glasses: Blends) -> Screen:
         rows = np.flatnonzero(found["glass"].notna())
         if not len(rows):
-            return super().screen(points, found)
+            return super().screen(points, found, glasses)
         return PaperScreen(
             recipe.fit_screen(points[rows].features("zhou"), found["glass"].to_numpy()[rows], 0)
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -44,7 +45,8 @@ class ElementData:
         return cls(tuple(names), radius, melting, modulus, cohesive, pairs)
 
     @classmethod
-    def bundled(cls, elements: Sequence[str]) -> Self:
+    @lru_cache(maxsize=8)
+    def bundled(cls, elements: tuple[str, ...]) -> Self:
         return cls.from_tables(element_table().loc[list(elements)], mixing_enthalpy())
 
 

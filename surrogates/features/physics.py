@@ -18,7 +18,7 @@ class Alloys:
     """Alloys with their absent elements dropped: `c` and `index` are (n, m), pair arrays (n, m, m)."""
 
     def __init__(self, fractions: np.ndarray, elements: Sequence[str]) -> None:
-        self.fractions, self.elements = fractions, list(elements)
+        self.fractions, self.elements = fractions, tuple(elements)
         self.index, self.c = pack(fractions)
         place = np.array([ALLOY_ELEMENTS.index(name) for name in elements], int)[self.index]
         self._place, self._pairs = place, (place[:, :, None], place[:, None, :])
@@ -60,7 +60,8 @@ class Alloys:
         free = (self.c > 0) & ~np.isin(self.elements, _AS_MASTER_ALLOYS)[self.index]
         boiling_k = np.where(free, self.values("boiling_k"), np.inf).min(1)
         eutectic_k = policy.EUTECTIC_SHARE * self.melting_k + policy.UNMIXING_K * self.repulsion_kj_mol
-        return np.maximum(self.melts.liquidus_k, eutectic_k) <= boiling_k + policy.LIQUIDUS_OVER_K
+        hottest_k = boiling_k + policy.LIQUIDUS_OVER_K
+        return (eutectic_k <= hottest_k) & self.melts.is_liquid(hottest_k)
 
     @cached_property
     def melts(self) -> Melts:

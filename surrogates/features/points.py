@@ -71,7 +71,7 @@ class Points:
             self._outputs[model] = model(self)
         return self._outputs[model]
 
-    def nearest(self, others: Blends, roughly: bool) -> np.ndarray:
+    def nearest(self, others: Blends, roughly: bool = False) -> np.ndarray:
         """As `Blends.nearest`, and only once."""
         if (others, roughly) not in self._outputs:
             self._outputs[others, roughly] = self.blends.nearest(others, roughly)

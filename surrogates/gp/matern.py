@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from gpytorch.kernels import Kernel, ScaleKernel
 from gpytorch.priors import LogNormalPrior, NormalPrior
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 # The smoothness ν: 0.5, 1.5, or infinity for the squared exponential.
@@ -42,25 +43,35 @@ class Matern(Kernel):
             return torch.ones(len(x1), dtype=x1.dtype)
         weights = self._log_weights().exp()
         if not self.training:
-            stretch = (weights.detach() ** (1 if self.nu == 0.5 else 0.5)).repeat_interleave(
-                torch.tensor(self.edges).diff()
+            own, each = (
+                slice(self.edges[0], self.edges[-1]),
+                weights.detach().numpy().repeat(np.diff(self.edges)),
             )
-            return correlation(distances(x1 * stretch, x2 * stretch, self.nu), self.nu)
+            return correlation(distances(x1[:, own], x2[:, own], self.nu, each), self.nu)
         # Tuning asks about the same rows at every step.
         if self._tuning_distances is None:
-            each = [distances(x1[:, a:b], x2[:, a:b], self.nu) for a, b in pairwise(self.edges)]
-            self._tuning_distances = torch.stack(each)
+            sets = [distances(x1[:, a:b], x2[:, a:b], self.nu) for a, b in pairwise(self.edges)]
+            self._tuning_distances = torch.stack(sets)
         return correlation(torch.tensordot(weights, self._tuning_distances, 1), self.nu)
 
 
-def distances(left: torch.Tensor, right: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:
-    """City-block distances for ν = 0.5, and squared straight-line ones for the rest."""
-    # An element that none of the left rows has is as far from each of them, so is counted once.
-    used = left.any(0)
-    rest, left, right = right[:, ~used], left[:, used], right[:, used]
-    if nu > 0.5:
-        return torch.cdist(left, right) ** 2 + rest.square().sum(1)
-    return torch.from_numpy(cdist(left.contiguous(), right.contiguous(), "cityblock")) + rest.abs().sum(1)
+def distances(
+    left: ArrayLike, right: ArrayLike, nu: Nu = 1.5, weights: np.ndarray | float = 1
+) -> torch.Tensor:
+    """City-block for ν = 0.5, and squared straight-line distances for the rest, with each column weighted."""
+    left, right = np.asarray(left), np.asarray(right)
+    # A column in which the left rows agree, such as an element that none has, is counted once for them all.
+    origin, weights = left[:1].sum(0), np.broadcast_to(weights, left.shape[1])
+    varies, right = (left != origin).any(0), right - origin
+    left, used = left.compress(varies, 1) - origin[varies], right.compress(varies, 1)
+    if nu == 0.5:
+        found = cdist(left * weights[varies], used * weights[varies], "cityblock")
+        found += np.abs(right) @ (weights * ~varies)
+    else:
+        found = left @ (-2 * weights[varies] * used).T
+        found += np.square(right) @ weights
+        found += (np.square(left) @ weights[varies])[:, None]
+    return torch.from_numpy(found).clamp_min_(0)
 
 
 def correlation(distance: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:

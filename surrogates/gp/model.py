@@ -13,6 +13,7 @@ from gpytorch.kernels import Kernel
 from gpytorch.likelihoods import FixedNoiseGaussianLikelihood
 from gpytorch.models import ExactGP
 from gpytorch.priors import LogNormalPrior
+from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from surrogates.gp.pseudo import precision_of
 
@@ -44,10 +45,8 @@ class GP(ExactGP, GPyTorchModel):
         self.double().eval()
         if len(targets) and not learnt:
             # Kept with the model, so that a cached one is ready to predict.
-            self._root = torch.linalg.cholesky(
-                torch.from_numpy(evaluate(kernel, inputs, inputs)) + noises.diag()
-            )
-            self.target_weights = torch.cholesky_solve(torch.from_numpy(targets)[:, None], self._root)[:, 0]
+            self._root = cholesky(evaluate(kernel, inputs, inputs) + np.diag(noises), lower=True)
+            self.target_weights = torch.from_numpy(cho_solve((self._root, True), targets))
 
     def forward(self, x: torch.Tensor) -> MultivariateNormal:
         return MultivariateNormal(torch.zeros(len(x), dtype=x.dtype), self.covar_module(x))
@@ -59,14 +58,15 @@ class GP(ExactGP, GPyTorchModel):
         Calling the model would work out every covariance among the inputs, which a search cannot afford.
         The factors are the inputs, then the row e in the covariance k - e·e'.
         """
-        x = torch.from_numpy(inputs)
-        mean, explained = x.new_zeros(len(x)), x[:, :0]
+        mean, explained = np.zeros(len(inputs)), inputs[:, :0]
         if self.train_inputs:
-            cross = self.covar_module(x, self.train_inputs[0]).to_dense()
-            mean = cross @ self.target_weights
-            explained = torch.linalg.solve_triangular(self._root, cross.T, upper=False).T
-        variance = (self.covar_module(x, diag=True) - explained.square().sum(1)).clamp_min(1e-12)
-        return mean.numpy(), variance.numpy(), torch.hstack([x, explained]).numpy()
+            cross = evaluate(self.covar_module, inputs, self.train_inputs[0].numpy())
+            mean = cross @ self.target_weights.numpy()
+            explained = solve_triangular(
+                self._root, cross.T, lower=True, overwrite_b=True, check_finite=False
+            ).T
+        before = self.covar_module(torch.from_numpy(inputs), diag=True).numpy()
+        return mean, (before - np.vecdot(explained, explained)).clip(1e-12), np.hstack([inputs, explained])
 
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         width = self.train_inputs[0].shape[1] if self.train_inputs else left.shape[1]
@@ -75,8 +75,7 @@ class GP(ExactGP, GPyTorchModel):
 
     def weights(self, factors: np.ndarray) -> np.ndarray:
         """(n, targets): how much each target counts in the posterior mean."""
-        explained = torch.from_numpy(factors[:, self.train_inputs[0].shape[1] :])
-        return torch.linalg.solve_triangular(self._root, explained, upper=False, left=False).numpy()
+        return solve_triangular(self._root, factors[:, self.train_inputs[0].shape[1] :].T, "T", lower=True).T
 
 
 @torch.no_grad()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
@@ -42,12 +42,15 @@ _THINNEST_ROD_MM = 0.1
 class Design(Protocol):
     """Which models stand for the literature. Its `repr` names it in the cache."""
 
+    # A change to up to this many of the bundled compositions is `LiteratureModel.amended`, not fitted afresh.
+    most_amended: ClassVar[int]
+
     def together(
         self, blends: Blends, found: pd.DataFrame, schema: Schema, progress: Progress
     ) -> Mapping[str, JointPrior]:
         """By column: the properties that are learnt all at once."""
 
-    def screen(self, points: Points, found: pd.DataFrame) -> Screen: ...
+    def screen(self, points: Points, found: pd.DataFrame, glasses: Blends) -> Screen: ...
 
     def prior(self, name: str, seen: pd.DataFrame) -> Prior:
         """Each row `seen` has a `formula`, and the quantity's `low` and `high`."""
@@ -58,12 +61,13 @@ class AlloyDesign:
     """Campaigns use the defaults, which the ablations chose."""
 
     features: tuple[str, ...] = DEFAULT_FEATURES
+    most_amended: ClassVar[int] = 0
 
     def together(self, *_: Any) -> Mapping[str, JointPrior]:
         return {}
 
-    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
-        return fit_screen(points, found, self.features)
+    def screen(self, points: Points, found: pd.DataFrame, glasses: Blends) -> Screen:
+        return fit_screen(points, found, glasses, self.features)
 
     def prior(self, name: str, seen: pd.DataFrame) -> Prior:
         return fit_gp_prior(seen, QUANTITIES[name], self.features, ALLOY)
@@ -72,6 +76,7 @@ class AlloyDesign:
 @dataclass(frozen=True)
 class OxideDesign:
     recipe: Recipe = QUICK
+    most_amended: ClassVar[int] = 5000
 
     def together(
         self, blends: Blends, found: pd.DataFrame, schema: Schema, progress: Progress
@@ -91,8 +96,8 @@ class OxideDesign:
             else {}
         )
 
-    def screen(self, points: Points, found: pd.DataFrame) -> Screen:
-        return OxideScreen(points.blends[is_glass(found)])
+    def screen(self, points: Points, found: pd.DataFrame, glasses: Blends) -> Screen:
+        return OxideScreen(glasses)
 
     def prior(self, name: str, seen: pd.DataFrame) -> Prior:
         return fit_oxide_tg(OXIDE.blends(seen["formula"]), np.exp(seen["low"].to_numpy()))
@@ -108,9 +113,10 @@ def is_glass(found: pd.DataFrame) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class LiteratureModel:
-    # The literature's `findings`, and their compositions.
+    # The literature's `findings`, their compositions, and those of them that are glasses.
     found: pd.DataFrame
     blends: Blends
+    glasses: Blends
     priors: dict[str, Prior]
     screen: Screen | None
     dsc: DscLink | None = None
@@ -120,12 +126,6 @@ class LiteratureModel:
     @property
     def has_networks(self) -> bool:
         return any(isinstance(prior, JointPrior) for prior in self.priors.values())
-
-    @cached_property
-    def glasses(self) -> Blends:
-        return (
-            self.screen.glasses if isinstance(self.screen, OxideScreen) else self.blends[is_glass(self.found)]
-        )
 
     def beyond_published(self, blends: Blends) -> np.ndarray:
         """(glasses, components): which amounts are far beyond those of published glasses like them."""
@@ -154,10 +154,10 @@ class LiteratureModel:
         rows = {one.item.column: kept[self.found[one.item.column].notna()] for one in outputs}
         joint = joint_priors(amended_outputs(outputs, rows, ours, new, publications))
         found, blends = pd.concat([self.found[kept], new], ignore_index=True), self.blends[kept].join(ours)
-        screen = OxideDesign().screen(Points(blends), found)
+        screen = OxideScreen(blends[is_glass(found)])
         forming: Any = self.priors[FORMING]
         priors = self.priors | _by_quantity(joint, system.schema) | {FORMING: replace(forming, screen=screen)}
-        return LiteratureModel(found, blends, priors, screen)
+        return LiteratureModel(found, blends, screen.glasses, priors, screen)
 
     def ruled(self, rulings: Sequence[tuple[Blends, str, bool]]) -> "LiteratureModel":
         forming: Any = self.priors[FORMING]
@@ -191,16 +191,16 @@ def fit_literature(
         if enough := (rows["low"] == rows["high"]).sum() >= LEAST_ROWS:
             progress(f"Learning {system.schema[QUANTITIES[name].column].label} {source}")
         priors[name] = design.prior(name, rows) if enough else flat_prior(QUANTITIES[name])
-    dsc, screen = _dsc_link(priors, seen, points.blends), None
+    dsc, glasses, screen = _dsc_link(priors, seen, points.blends), points.blends[is_glass(found)], None
     # Published diameters and liquidus temperatures are mostly of glasses, so the screen speaks of the rest.
     if seen.keys() & {FORMING, "ln_tl"}:
         progress(f"Learning the screen {source}")
-        screen = design.screen(points, found)
+        screen = design.screen(points, found, glasses)
         if FORMING in seen:
             priors[FORMING] = forming_prior(priors[FORMING], screen, "cast" in system.processes)
         if gp := priors.get("ln_tl"):
             priors["ln_tl"] = LiquidusPrior(gp, screen, noise=gp.noise, discrepancy=gp.discrepancy)
-    model = LiteratureModel(found, points.blends, priors, screen, dsc)
+    model = LiteratureModel(found, points.blends, glasses, priors, screen, dsc)
     if joint:
         _ = model.ceilings  # so that they are cached with it
     return model

@@ -11,7 +11,6 @@ from surrogates import policy
 from surrogates.features.points import Points
 from surrogates.marginals import BULK, KNOTS
 from surrogates.priors.base import Moments, Prior
-from surrogates.priors.oxides.screen import OxideScreen
 from surrogates.priors.screen import Screen
 
 # The scale of the logistic distribution that has a standard normal's 90% interval.
@@ -31,9 +30,7 @@ class FormingPrior(Prior):
 
     @property
     def rough(self) -> Prior:
-        if isinstance(self.screen, OxideScreen):
-            return replace(self, screen=replace(self.screen, is_rough=True))
-        return self
+        return replace(self, screen=self.screen.rough)
 
     def at(self, points: Points) -> Moments:
         dmax, (glass, bulk) = self.dmax.at(points), self._chances(points)

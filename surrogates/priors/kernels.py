@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-import torch
 from gpytorch.kernels import AdditiveKernel, ConstantKernel, Kernel, PolynomialKernel
 
 from glasschem.blends import Blends
@@ -27,7 +26,7 @@ _UNUSED = {False: ("means", "spreads", "extremes"), True: ("spreads", "extremes"
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """The columns of each Matérn kernel in turn, then the conditions."""
+    """The columns of each Matérn kernel in turn: its sets of features, then the conditions."""
 
     # By ν and set of features: a scaler, its width, and the typical distance between rows.
     scalers: dict[Nu, dict[str, tuple[Scaler, int, float]]]
@@ -44,20 +43,22 @@ class Inputs:
         return cls(scalers, conditions)
 
     def __call__(self, points: Points) -> np.ndarray:
-        sets = (each for scalers in self.scalers.values() for each in scalers.items())
-        columns = (scaler(points.features(name)) / typical for name, (scaler, _, typical) in sets)
-        return np.hstack([*columns, self.conditions(points)])
+        columns = []
+        for scalers in self.scalers.values():
+            columns += [
+                scaler(points.features(name)) / typical for name, (scaler, _, typical) in scalers.items()
+            ]
+            columns.append(self.conditions(points))
+        return np.hstack(columns)
 
     def kernel(self) -> Kernel:
         """A new kernel, with priors that suit standardised targets."""
-        widths = [[width for _, width, _ in each.values()] for each in self.scalers.values()]
-        starts, terms = np.cumsum([0, *map(sum, widths)]), list[Kernel]()
-        conditions = range(starts[-1], starts[-1] + self.conditions.width)
-        for (nu, sets), start, own in zip(self.scalers.items(), starts, widths, strict=False):
+        terms, conditions = list[Kernel](), range(0)
+        for nu, sets in self.scalers.items():
             reach, variance = (0.4, 0.4) if nu == 1.5 else (2, 1.4)
-            edges = np.cumsum([0, *own, *[len(conditions)] * bool(conditions)]).tolist()
-            matern = Matern(edges, nu, reach / len(sets))
-            matern.active_dims = torch.tensor([*range(start, start + sum(own)), *conditions])
+            edges = np.cumsum([conditions.stop, *(width for _, width, _ in sets.values())]).tolist()
+            conditions = range(edges[-1], edges[-1] + self.conditions.width)
+            matern = Matern(edges + [conditions.stop] * bool(conditions), nu, reach / len(sets))
             terms.append(scaled(matern, variance / len(self.scalers)))
             if nu != 1.5:  # the plain mean leans towards the most studied systems, so the level is learnt
                 terms.append(ConstantKernel().double().requires_grad_(False))
@@ -65,12 +66,9 @@ class Inputs:
             usual = 0.05 if "stiffness" in sets else 0.35
             for name, (first, end) in zip(sets, pairwise(edges), strict=False):
                 if nu == 1.5 and name in _LINEAR_SETS:
-                    terms.append(
-                        _line(range(start + first, start + end), 1 if name == "stiffness" else usual)
-                    )
+                    terms.append(_line(range(first, end), 1 if name == "stiffness" else usual))
         if conditions:  # one may have a best value that all compositions share
-            curve = Matern(range(len(conditions) + 1), 1.5, 0.5)
-            curve.active_dims = torch.tensor(conditions)
+            curve = Matern(range(conditions.start, conditions.stop + 1), 1.5, 0.5)
             terms += [scaled(curve, 0.3, ln_sd=1.5), _line(conditions, 0.05)]
         return AdditiveKernel(*terms)
 
@@ -90,7 +88,7 @@ def _scaler(points: Points, name: str, nu: Nu) -> tuple[Scaler, int, float]:
         scaler = partial(_ranks, np.quantile(features, _LEVELS, axis=0).T + _APART)
     if nu == np.inf:
         scaler = partial(_cosines, scaler)
-    rows = torch.tensor(scaler(features[:300]))
+    rows = scaler(features[:300])
     typical = float(distances(rows, rows, nu).mean()) or 1
     return scaler, rows.shape[1], typical if nu == 0.5 else typical**0.5
 
@@ -101,8 +99,8 @@ def _ranks(quantiles: np.ndarray, features: np.ndarray) -> np.ndarray:
 
 def _cosines(ranks: Scaler, features: np.ndarray) -> np.ndarray:
     """Their squared distance is like the city-block one between ranks, without its cusp at zero."""
-    angles = np.pi * ranks(features)
-    return np.hstack([np.cos(angles), np.cos(2 * angles) / 2])
+    cosines = np.cos(np.pi * ranks(features))
+    return np.hstack([cosines, cosines**2 - 0.5])  # the second is half the cosine of twice the angle
 
 
 def scaling_of(features: np.ndarray) -> np.ndarray:

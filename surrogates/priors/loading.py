@@ -19,14 +19,10 @@ from surrogates.priors.fitting import (
     LEAST_ROWS,
     Design,
     LiteratureModel,
-    OxideDesign,
     fit_literature,
     published_evidence,
 )
 from surrogates.quantities import own_properties
-
-# Up to this many compositions, a change to the bundled oxide glasses reaches only their neighbourhoods.
-_MOST_AMENDED = 5000
 
 
 def literature_model(
@@ -51,7 +47,7 @@ def literature_model(
             on_disk=on_disk,
         )
 
-    is_small = isinstance(design, OxideDesign) and 0 < len(literature.replaced) <= _MOST_AMENDED
+    is_small = 0 < len(literature.replaced) <= design.most_amended
     if is_amended := is_small and (unchanged := fitted_to(Literature(literature.edition))).has_networks:
         amend = partial(unchanged.amended, literature.replaced, table, system)
         fitted = cached("amended", amend, schema.key, design, only, *literature.key)

@@ -32,6 +32,11 @@ class Screen(Protocol):
     def calibrated(self) -> bool:
         """Whether its chances were measured, and are no mere rule of thumb."""
 
+    @property
+    def rough(self) -> "Screen":
+        """As `Prior.rough`."""
+        return self
+
     def chances(self, points: Points) -> np.ndarray:
         """(n, 2): of a glass, and of a bulk glass."""
 
@@ -67,7 +72,7 @@ def _log_odds(members: Arrays, features: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class AlloyScreen:
+class AlloyScreen(Screen):
     """Classifiers of crystal, ribbon and bulk, calibrated on the element sets that each lacked.
 
     The second level is the chance that a glass is bulk. A level with too few reports goes by nearness.
@@ -94,7 +99,7 @@ class AlloyScreen:
         votes = _log_odds(self.arrays, points.features(*self.sets)) if self.arrays else np.zeros((0, 2))
         chances = []
         for vote, (level, known) in zip(votes.T, self.glasses.items(), strict=True):
-            distance, weights = points.blends.nearest(known), self.arrays.get(level)
+            distance, weights = points.nearest(known), self.arrays.get(level)
             chances.append(
                 nearness(distance, known) if weights is None else expit(_terms(vote, distance) @ weights)
             )
@@ -114,12 +119,12 @@ def nearness(distance: np.ndarray, glasses: Blends) -> np.ndarray:
     return 0.02 + 0.93 / (1 + (distance / policy.EVEN_ODDS_DISTANCE) ** 3)
 
 
-def fit_screen(points: Points, found: pd.DataFrame, sets: Sequence[str]) -> Screen:
+def fit_screen(points: Points, found: pd.DataFrame, every_glass: Blends, sets: Sequence[str]) -> Screen:
     """From the literature's `findings`, in which a class that is missing is silence."""
     classed = np.flatnonzero(found[list(_LEVELS)].notna().any(axis=1))
     points, found = points[classed], found.iloc[classed].reset_index(drop=True)
     grades, groups = (found[list(_LEVELS)] == 1).sum(axis=1).to_numpy(), element_sets(points.blends)
-    glasses = {level: points.blends[grades > place] for place, level in enumerate(_LEVELS)}
+    glasses = dict(zip(_LEVELS, (every_glass, points.blends[grades > 1]), strict=True))
     sides = [(grades == place, grades > place) for place in range(len(_LEVELS))]
     learnable = [
         at for at, both in enumerate(sides) if min(len(set(groups[one])) for one in both) >= 2 * _FOLDS

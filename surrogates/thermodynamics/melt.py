@@ -38,14 +38,16 @@ class Melts:
         """(n, candidates): what a mole of atoms gains, in J, by leaving the melt for each crystal."""
         return _at(self._driving, temperature_k)
 
+    def is_liquid(self, temperature_k: np.ndarray) -> np.ndarray:
+        return self.driving_forces(temperature_k.clip(*_RANGE_K)).max(1) <= 0
+
     @cached_property
     def liquidus_k(self) -> np.ndarray:
         """The lowest temperature at which no crystal has a driving force."""
         low, high = (np.full(len(self.fractions), end) for end in _RANGE_K)
         for _ in range(_BISECTIONS):
             middle = (low + high) / 2
-            freezes = self.driving_forces(middle).max(1) > 0
-            low, high = np.where(freezes, middle, low), np.where(freezes, high, middle)
+            low, high = np.where(self.is_liquid(middle), (low, middle), (middle, high))
         below, above = (self.driving_forces(end).max(1) for end in (low, high))
         return low + (high - low) * (below / (below - above).clip(1e-9)).clip(0, 1)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
 from glasschem.oxides import OXIDES
 from surrogates.features.points import Points
@@ -57,7 +56,7 @@ class JointPrior(Prior):
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Each new oxide has an effect of its own, which drifts with the rest of the glass."""
         (ours, here), (theirs, there) = np.hsplit(left, 2), np.hsplit(right, 2)
-        apart = distances(torch.from_numpy(here), torch.from_numpy(there))
+        apart = distances(here, there)
         return ours @ theirs.T * correlation(apart).numpy()
 
 

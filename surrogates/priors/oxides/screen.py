@@ -1,6 +1,6 @@
 """The pre-screen for oxide glasses: what published melts did, and how near the literature's glasses are."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +19,10 @@ class OxideScreen:
     name: str = "a classifier trained on published glasses and failures, with their two-liquid gaps"
     calibrated: bool = True
     is_rough: bool = False
+
+    @property
+    def rough(self) -> "OxideScreen":
+        return replace(self, is_rough=True)
 
     def chances(self, points: Points) -> np.ndarray:
         """There is no casting of rods here, so the chance of a bulk glass is left at zero."""

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import torch
 from scipy.special import ndtri
 
 from glasschem.blends import Blends
@@ -95,7 +94,7 @@ class OxideTg(Prior):
         shared = self.new.deviations(left[:, :count]) @ self.new.deviations(right[:, :count]).T
         # Each new oxide has an effect of its own, which drifts with the rest of the glass.
         width = count + self.gp.train_inputs[0].shape[1]
-        apart = distances(torch.from_numpy(left[:, :width]), torch.from_numpy(right[:, :width]))
+        apart = distances(left[:, :width], right[:, :width])
         return covariance + shared * correlation(apart).numpy()
 
 
