@@ -52,6 +52,10 @@ class Program:
         self._rules = [
             (name, self._rule([steps, present], low, high)) for name, steps, present, low, high in rules
         ]
+        # Axes that the rules treat alike reach the same extremes. For each, the first that is like it.
+        parts = [axes.floors, axes.ranges, axes.counted, *map(axes.weights, constraints)]
+        roles = np.column_stack([*parts, np.arange(count) * bool(axes.around)])
+        self._alike = (roles[:, None] == roles).all(2).argmax(1)
         if axes.around:
             percents, excess = 100 / self.total * axes.recipes.T, np.eye(self._excesses)
             self._rules += [
@@ -70,14 +74,13 @@ class Program:
         if not counted:
             raise GlassloopError(f"campaign.toml: no composition on the grid can meet {self._clash()}.")
         found = list(counted)
-        for axis, row in enumerate(eye):
-            seen = {point[axis] for point in found}
+        for axis in np.unique(self._alike):
+            row, seen = eye[axis], {point[axis] for point in found}
             # The most; the least; and the least while it is present. A point already found may show those.
             asked = [(row, 0 * row), *[(-row, 0 * row)] * (0 not in seen)]
             asked += [(-row, 2 * self.total * row)] * (self._floors[axis] not in seen)
             found += [point for each in asked if (point := self.furthest(*each)) is not None]
-        points = np.array(found)
-        counts = (points > 0).sum(1)
+        points, counts = np.array(found)[:, self._alike], np.count_nonzero(counted, axis=1)
         least = np.where(points > 0, points, self.total).min(0)
         return Extremes(least, points.max(0), points.min(0) > 0, int(counts.min()), int(counts.max()))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy.spatial import KDTree
 
 from glasschem.blends import Blends
 from glasschem.composition import Composition
@@ -52,8 +53,8 @@ def corner_name(system: MaterialSystem, corner: Composition) -> str:
     return corner.components[0] if len(corner.components) == 1 else system.shown(corner)
 
 
-def triangle_of(system: MaterialSystem, corners: Sequence[Composition]) -> Triangle:
-    return Triangle([corner_name(system, corner) for corner in corners], system.shown_unit)
+def triangle_of(system: MaterialSystem, corners: Sequence[Composition], shares: np.ndarray) -> Triangle:
+    return Triangle([corner_name(system, corner) for corner in corners], system.shown_unit, shares)
 
 
 def mixtures(system: MaterialSystem, section: Blends, shares: np.ndarray) -> Blends:
@@ -77,7 +78,7 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
     points = _known_points(surrogate, section)
     marked = np.reshape(list(points["shares"]), (-1, 3))
     # Under a marker, the pointer is to find what was measured.
-    covered = (np.abs(shares[:, None] - marked).max(2) < _UNDER_MARKER).any(1)
+    covered = KDTree(marked).query(shares, p=np.inf)[0] < _UNDER_MARKER
     hover = [
         None
         if hidden
@@ -88,7 +89,7 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
             grid.compositions(), table.to_dict("records"), covered, strict=True
         )
     ]
-    triangle = triangle_of(system, corners)
+    triangle = triangle_of(system, corners, shares)
     low, high = (table[column] for column in item.interval)
     quantity, unlikely = item.label, (table[screen] < _UNLIKELY).to_numpy()
     spread, spread_title = (
@@ -104,7 +105,7 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
     clipped = "" if name == "dmax_mm" else " The highest and lowest 1% share the end colours."
 
     def draw(values: pd.Series, title: str, **options: Any) -> go.Figure:
-        return ternary_map(triangle, shares, values.to_numpy(), title, hover=hover, **options)
+        return ternary_map(triangle, values.to_numpy(), title, hover=hover, **options)
 
     panels = [
         Panel(
@@ -135,13 +136,13 @@ def map_panels(surrogate: "Surrogate", corners: Sequence[Composition], name: str
                 "From a model of the liquid and the Materials Project's compounds. It shows "
                 "where eutectics and compounds lie, but is often 170 degrees out, and far more with P, Pd "
                 "or Pt.",
-                ternary_map(triangle, shares, item.shown(liquidus_k.to_numpy()), item.title(), hover=texts),
+                ternary_map(triangle, item.shown(liquidus_k.to_numpy()), item.title(), hover=texts),
             )
         )
     for kind, (symbol, colour) in reversed(_KINDS.items()):
-        rows = points[points["kind"] == kind]
-        for panel in panels if len(rows) else ():
-            add_points(panel.figure, np.stack(rows["shares"]), kind, list(rows["text"]), symbol, colour)
+        rows = (points["kind"] == kind).to_numpy()
+        for panel in panels if rows.any() else ():
+            add_points(panel.figure, marked[rows], kind, list(points["text"][rows]), symbol, colour)
     return panels
 
 

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import dataclass
+from typing import Any
 
 import plotly.graph_objects as go
 
@@ -39,10 +40,9 @@ class Panel:
     wide: bool = False
 
 
-def new_figure(x_title: str = "", y_title: str = "", height: int = 360) -> go.Figure:
-    return go.Figure(
-        layout={"template": TEMPLATE, "height": height, "xaxis_title": x_title, "yaxis_title": y_title}
-    )
+def new_figure(x_title: str = "", y_title: str = "", height: int = 360, **layout: Any) -> go.Figure:
+    axes = {"xaxis": {"title": {"text": x_title}}, "yaxis": {"title": {"text": y_title}}}
+    return go.Figure(layout={"template": TEMPLATE, "height": height, **axes, **layout})
 
 
 def label(*lines: object) -> str:

@@ -1,12 +1,15 @@
 """Filled maps on a triangle, whose corners may be pure components or mixtures."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from scipy.interpolate import griddata
+from scipy.interpolate import LinearNDInterpolator
 from scipy.ndimage import gaussian_filter
+from scipy.spatial import Delaunay, KDTree
 
 from lab_interface.plots.style import GREY, INK, label, new_figure
 
@@ -17,13 +20,29 @@ _TOP = _CORNERS[2, 1]
 _CROWD = 100
 # The most characters of a name that fit along an edge.
 _LONGEST = 36
+_X, _Y = np.linspace(0, 1, 81), np.linspace(0, _TOP, 71)
 
 
-class Triangle(NamedTuple):
-    """The names of the left, right and top corners, and the unit of their shares."""
+@dataclass(frozen=True, eq=False)
+class Triangle:
+    """The names of the left, right and top corners, their unit, and the (n, 3) shares that are mapped."""
 
     corners: Sequence[str]
     unit: str
+    shares: np.ndarray
+
+    def surface(self, heights: np.ndarray) -> np.ndarray:
+        """From a height at each of the `shares`. Outside the triangle, the nearest counts."""
+        inside = LinearNDInterpolator(self._triangulation, heights)(_X, _Y[:, None])
+        return np.where(np.isnan(inside), heights[self._nearest], inside).astype(np.float32)
+
+    @cached_property
+    def _triangulation(self) -> Delaunay:
+        return Delaunay(self.shares @ _CORNERS)
+
+    @cached_property
+    def _nearest(self) -> np.ndarray:
+        return KDTree(self.shares @ _CORNERS).query(np.dstack(np.meshgrid(_X, _Y)))[1]
 
 
 def triangle_grid(steps: int = 40) -> np.ndarray:
@@ -34,7 +53,6 @@ def triangle_grid(steps: int = 40) -> np.ndarray:
 
 def ternary_map(
     triangle: Triangle,
-    shares: np.ndarray,
     values: np.ndarray,
     scale_title: str,
     *,
@@ -43,24 +61,16 @@ def ternary_map(
     limits: tuple[float, float] | None = None,
     faded: np.ndarray | None = None,
 ) -> go.Figure:
-    """Colour the triangle by `values` at `shares` (n, 3), paler where `faded` is true.
+    """Colour the triangle by `values` at its shares, paler where `faded` is true.
 
     Plotly's ternary axes take no filled contours, so the triangle is drawn on plain axes.
     """
-    points = shares @ _CORNERS
-    x, y = np.linspace(0, 1, 81), np.linspace(0, _TOP, 71)
-    mesh = tuple(np.meshgrid(x, y))
-
-    def surface(heights: np.ndarray) -> np.ndarray:
-        inside = griddata(points, heights, mesh, method="linear")
-        return np.where(np.isnan(inside), griddata(points, heights, mesh, method="nearest"), inside)
-
     low, high = limits or (None, None)
-    figure = new_figure(height=480)
+    figure = new_figure(height=480, **_layout(triangle))
     figure.add_contour(
-        x=x,
-        y=y,
-        z=surface(np.asarray(values, float)).astype(np.float32),
+        x=_X,
+        y=_Y,
+        z=triangle.surface(np.asarray(values, float)),
         zmin=low,
         zmax=high,
         colorscale=colours,
@@ -71,9 +81,9 @@ def ternary_map(
     )
     if faded is not None and faded.any():
         figure.add_contour(
-            x=x,
-            y=y,
-            z=gaussian_filter(surface(faded.astype(float)), 1.2).astype(np.float32),
+            x=_X,
+            y=_Y,
+            z=gaussian_filter(triangle.surface(faded.astype(float)), 1.2),
             # Plotly fills the side that breaks the constraint.
             contours={"type": "constraint", "operation": "<", "value": 0.5},
             fillcolor="rgba(240,242,244,0.85)",
@@ -81,12 +91,12 @@ def ternary_map(
             hoverinfo="skip",
             showlegend=False,
         )
-    _add_frame(figure, triangle)
+    _add_frame(figure)
     if hover is not None:
-        told = [index for index, text in enumerate(hover) if text]
+        x, y = (triangle.shares[list(map(bool, hover))] @ _CORNERS).T
         figure.add_scatter(
-            x=points[told, 0],
-            y=points[told, 1],
+            x=x,
+            y=y,
             text=list(filter(None, hover)),
             mode="markers",
             marker_opacity=0,
@@ -125,8 +135,8 @@ def add_points(
     )
 
 
-def _add_frame(figure: go.Figure, triangle: Triangle) -> None:
-    """Blank out what lies outside the triangle, and draw its edges, grid and labels."""
+def _add_frame(figure: go.Figure) -> None:
+    """Blank out what lies outside the triangle, and draw its edges and grid."""
     plain = {"hoverinfo": "skip", "showlegend": False, "mode": "lines"}
     for edge, beyond in ((0, -0.02), (1, 1.02)):
         figure.add_scatter(
@@ -150,19 +160,26 @@ def _add_frame(figure: go.Figure, triangle: Triangle) -> None:
     figure.add_scatter(x=x, y=y, line={"color": INK, "width": 1}, **plain)
     x, y, text = zip(*ticks, strict=True)
     figure.add_scatter(x=x, y=y, text=text, textfont={"color": GREY, "size": 11}, **plain | {"mode": "text"})
+
+
+def _layout(triangle: Triangle) -> dict[str, Any]:
+    """The names of the corners and the edges, on hidden axes."""
     places = [(-0.04, -0.15, "left"), (1.04, -0.15, "right"), (0.5, _TOP + 0.05, "center")]
     # Each edge's numbers are the share of the corner that they rise towards.
     edges = [(0.15, 0.49, -60, "← {}"), (0.5, -0.085, 0, "{} →"), (0.85, 0.49, 60, "← {}")]
-    for name, (x, y, anchor), (*middle, angle, text) in zip(triangle.corners, places, edges, strict=True):
-        figure.add_annotation(x=x, y=y, text=f"<b>{label(name)}</b>", xanchor=anchor, showarrow=False)
+    names = []
+    for name, (x, y, anchor), (across, up, angle, text) in zip(triangle.corners, places, edges, strict=True):
         named = label(
             f"{name.removesuffix(' wt%') if len(name) <= _LONGEST else 'The mixture'} ({triangle.unit})"
         )
-        turned = {"textangle": angle, "font_size": 11, "showarrow": False}
-        figure.add_annotation(x=middle[0], y=middle[1], text=text.format(named), **turned)
+        names += [
+            {"x": x, "y": y, "text": f"<b>{label(name)}</b>", "xanchor": anchor},
+            {"x": across, "y": up, "text": text.format(named), "textangle": angle, "font": {"size": 11}},
+        ]
     hidden = {"visible": False, "constrain": "domain"}
-    figure.update_layout(
-        xaxis={"range": [-0.06, 1.06], **hidden},
-        yaxis={"range": [-0.19, _TOP + 0.09], "scaleanchor": "x", **hidden},
-        margin={"l": 4, "r": 4, "t": 30, "b": 4},
-    )
+    return {
+        "annotations": [each | {"showarrow": False} for each in names],
+        "xaxis": {"range": [-0.06, 1.06], **hidden},
+        "yaxis": {"range": [-0.19, _TOP + 0.09], "scaleanchor": "x", **hidden},
+        "margin": {"l": 4, "r": 4, "t": 30, "b": 4},
+    }

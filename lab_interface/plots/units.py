@@ -32,14 +32,14 @@ def unit_panels(surrogate: Surrogate, corners: Sequence[Composition]) -> list[Pa
     table = surrogate.estimate(grid, ["p_glass", "tg_k"])
     units = structural_units(grid, table["tg_k"].to_numpy())
     formulas = [surrogate.system.shown(each) for each in grid.compositions()]
+    triangle = triangle_of(surrogate.system, corners, shares)
     return [
         Panel(
             f"{unit} units",
             f"{_MEANINGS[unit]}, in percent of the Si and B atoms. "
             "Calculated at the predicted Tg, not measured.",
             ternary_map(
-                triangle_of(surrogate.system, corners),
-                shares,
+                triangle,
                 units[unit].to_numpy(),
                 f"{unit} (%)",
                 hover=[

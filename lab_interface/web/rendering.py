@@ -1,6 +1,5 @@
 """Templates, and how values are written in them. The pages and the report share these."""
 
-import json
 import math
 import re
 import secrets
@@ -137,8 +136,9 @@ def _moment(stamp: str) -> str:
     return f"{moment.day} {moment:%b %Y, %H:%M}"
 
 
-def _figure(figure: go.Figure) -> Any:
-    return json.loads(figure.to_json())
+def _figure(figure: go.Figure) -> Markup:
+    """As the JSON inside a script element. Plotly escapes every <, so no text in it can end that."""
+    return Markup(figure.to_json())
 
 
 def _summary(entry: Entry, system: MaterialSystem) -> Markup:

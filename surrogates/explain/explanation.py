@@ -62,7 +62,7 @@ class Explanation:
         distances = self.blend.distances(self.surrogate.known_blends)[0]
         return nearest_known(self.surrogate.known, distances, self.surrogate.system.properties)
 
-    @property
+    @cached_property
     def measured(self) -> list[str]:
         """The properties that any of the `nearest` has."""
         return [name for name in self.surrogate.system.properties if self.nearest[name].notna().any()]
@@ -72,11 +72,12 @@ class Explanation:
         """The known glasses to compare with, in a random order, and what they have in common."""
         components = self.composition.components
         table, known = self.surrogate.known, self.surrogate.known_blends
-        glasses = table.index.isin(table["formula"][table["glass"] == 1].drop_duplicates().index)
-        main, largest = known.over(components[:1])[:, 0], known.largest
-        having = glasses & (main > 0) & (largest < 1)
+        ours, largest = known.over(components), known.largest
+        main = ours[:, 0]
+        having = (table["glass"] == 1).to_numpy() & (main > 0) & (largest < 1)
+        having[having] = ~table["formula"][having].duplicated()
         kinds = {
-            f"glasses within {'-'.join(components)}": having & np.isclose(known.over(components).sum(1), 1),
+            f"glasses within {'-'.join(components)}": having & np.isclose(ours.sum(1), 1),
             f"{components[0]}-based glasses": having & (main == largest),
             f"glasses with {components[0]}": having,
         }

@@ -1,13 +1,13 @@
 """What was measured on the compositions nearest to one, in words and numbers."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glasschem.blends import Blends
+from glasschem.evidence import BOUNDS
 from surrogates.priors.fitting import LiteratureModel
 
 _NEAREST, _CITED = 8, 3
@@ -50,30 +50,30 @@ def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[
     """The closest of `Surrogate.known`, with the lab's own first among equals."""
     near = np.argsort(distances.round(3), kind="stable")[: min((distances <= REACH).sum(), _ROWS)]
     table = known.iloc[near].assign(distance=distances[near].round(3))
-    samples = islice(
-        table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False), _NEAREST
+    samples = table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False).ngroup()
+    results = table[samples < _NEAREST].groupby(samples)
+    merged = results[["formula", "distance", "source"]].first().join(results[list(properties)].median())
+    merged["outcome"] = [_outcome(each) for _, each in results]
+    return merged[["formula", "distance", "outcome", *properties, "source"]].reset_index(drop=True)
+
+
+def _outcome(results: pd.DataFrame) -> str:
+    """Of all that is known of a sample, or of a published composition."""
+    least_mm, most_mm, glass, bulk = (results[name].to_numpy(float) for name in (*BOUNDS, "glass", "bulk"))
+    passed_mm, failed_mm = (
+        extreme.reduce(each[least_mm != most_mm], initial=np.nan)
+        for extreme, each in ((np.fmax, least_mm), (np.fmin, most_mm))
     )
-    rows = [_merged(results, properties) for _, results in samples]
-    return pd.DataFrame(rows, columns=["formula", "distance", "outcome", *properties, "source"])
-
-
-def _merged(results: pd.DataFrame, properties: tuple[str, ...]) -> dict[str, Any]:
-    """One row for all that is known of a sample, or of a published composition."""
-    first = results.iloc[0]
-    exact = results["dmax_at_least_mm"] == results["dmax_at_most_mm"]
-    passed_mm, failed_mm = results["dmax_at_least_mm"][~exact].max(), results["dmax_at_most_mm"][~exact].min()
-    ours, glass = pd.notna(first["sample"]), results["glass"]
     findings = {
-        "bulk glass": results["bulk"].eq(1).any(),
-        "glass": glass.eq(1).any() and not results["bulk"].eq(1).any(),
-        "not a glass": glass.eq(0).any(),
-        "crystalline as cast": glass.isna().all() and results["bulk"].eq(0).any(),
+        "bulk glass": 1 in bulk,
+        "glass": 1 in glass and 1 not in bulk,
+        "not a glass": 0 in glass,
+        "crystalline as cast": np.isnan(glass).all() and 0 in bulk,
         f"Dmax ≥{passed_mm:g} mm": pd.notna(passed_mm),
         f"Dmax <{failed_mm:g} mm": pd.notna(failed_mm),
     }
-    outcome = ", ".join(words for words, found in findings.items() if found)
-    return {
-        **first[["formula", "distance", "source"]],
-        **results[list(properties)].astype(float).median(),
-        "outcome": f"{outcome} (this lab, {first['sample']})".strip() if ours else outcome,
-    }
+    outcome, sample = (
+        ", ".join(words for words, found in findings.items() if found),
+        results["sample"].iloc[0],
+    )
+    return f"{outcome} (this lab, {sample})".strip() if pd.notna(sample) else outcome

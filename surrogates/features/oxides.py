@@ -40,20 +40,15 @@ def chemistry(blends: Blends) -> np.ndarray:
 
     These hold for an oxide that no known glass has. A halogen has no cation, so counts for nothing.
     """
-    table = _oxide_table().reindex(blends.components, fill_value=0)
-    cations, oxygens, mass = (blends.fractions @ table[["cations", "oxygens", "mass"]].to_numpy()).T.clip(
-        1e-9
-    )
-    properties, counts = (
-        table.drop(columns=["cations", "oxygens", "mass"]).to_numpy(),
-        table[["cations"]].to_numpy(),
-    )
+    atoms, properties = np.hsplit(_oxide_table().reindex(blends.components, fill_value=0).to_numpy(), [3])
+    (cations, oxygens, mass), counts = (blends.fractions @ atoms).T.clip(1e-9), atoms[:, :1]
     mean, square = (blends.fractions @ (counts * properties**power) / cations[:, None] for power in (1, 2))
     return np.column_stack([mean, np.sqrt((square - mean**2).clip(1e-6)), np.log(mass), mass / oxygens])
 
 
 @cache
 def _oxide_table() -> pd.DataFrame:
+    """Each oxide's cations, oxygens and mass, and then its cation's standardised properties."""
     atoms = pd.DataFrame(map(ions_of, SIMPLE_OXIDES), SIMPLE_OXIDES, ["symbol", "cations", "oxygens"])
     properties = element_table().loc[atoms.pop("symbol"), list(_PROPERTIES)].set_axis(SIMPLE_OXIDES)
     properties = (

@@ -52,6 +52,8 @@ class Points:
     def distinct(self) -> tuple["Points", np.ndarray]:
         """Each once, and which of those each row is."""
         blends, which = self.blends.distinct()
+        if not self.codes:
+            return Points(blends), which
         keys = np.nan_to_num(np.column_stack([which, *self.codes.values()]), nan=np.inf)
         _, first, rows = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         return Points(

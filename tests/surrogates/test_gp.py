@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import torch
+from scipy.spatial.distance import cdist
 from sklearn.gaussian_process.kernels import Matern as Reference
 
-from surrogates.gp.matern import Matern, scaled
+from surrogates.gp.matern import Matern, distances, scaled
 from surrogates.gp.model import GP, evaluate, tune
 
 
@@ -34,3 +35,12 @@ def test_tuning_finds_the_noise_and_the_input_that_matters():
     noise = tune(kernel, x, np.sin(6 * x[:, 0]) + rng.normal(0, 0.3, 200), 0.01, steps=40)
     assert noise**0.5 == pytest.approx(0.3, rel=0.15)
     assert kernel.base_kernel.log_weights[0] > kernel.base_kernel.log_weights[1] + 2
+
+
+@pytest.mark.parametrize("rows", [0, 1, 5])
+@pytest.mark.parametrize(("nu", "metric"), [(0.5, "cityblock"), (1.5, "sqeuclidean")])
+def test_distances_are_scipys_though_some_columns_do_not_vary(rows, nu, metric):
+    rng = np.random.default_rng(0)
+    left, right, weights = rng.random((rows, 4)), rng.random((7, 4)), rng.random(4)
+    left[:, 1], left[:, 2] = 0, 0.3
+    assert distances(left, right, nu, weights).numpy() == pytest.approx(cdist(left, right, metric, w=weights))

@@ -11,7 +11,6 @@ from surrogates.gp.matern import correlation, distances
 from surrogates.policy import GLOBAL_ERROR
 from surrogates.priors.base import Discrepancy, Moments, Prior
 from surrogates.priors.oxides.curve import Curve
-from surrogates.priors.oxides.head import TIED
 from surrogates.priors.oxides.network import amounts
 from surrogates.priors.oxides.output import Output
 
@@ -25,8 +24,7 @@ _SCATTER, _OFFSET, _LOCAL, _CONDITION = 0.5, 0.2, 0.2, 0.4
 @dataclass(frozen=True, eq=False)
 class JointPrior(Prior):
     output: Output
-    # Where it is Tg or a fixed point of the viscosity.
-    curve: Curve | None
+    curve: Curve
     # For each of `OXIDES`: how much of the uncertainty of a new oxide is left.
     novelty: np.ndarray
     # If so, it is the networks' word alone, with the usual error.
@@ -40,9 +38,7 @@ class JointPrior(Prior):
         if self.is_rough:
             mean, whole = self.output.roughly(points)
         else:
-            mean, whole = (
-                points.once(self.curve)[self.output.item.column] if self.curve else self.output(points)
-            )
+            mean, whole = self.curve.at(self.output.item.column, points)
         own = self.noise + self.discrepancy.offset_sd**2 + self.discrepancy.local_sd**2
         fractions = points.blends.over(OXIDES)
         new = self.output.scale * _NEW * self.novelty * fractions**_NEW_POWER
@@ -64,7 +60,7 @@ def joint_priors(outputs: Sequence[Output]) -> dict[str, JointPrior]:
     """By column."""
     named = {one.item.column: one for one in outputs}
     levels = {name: one.item.viscosity for name, one in named.items() if one.item.viscosity is not None}
-    curve = Curve(levels, {name: named[name] for name in named if levels and name in (*levels, *TIED)})
+    curve = Curve(levels, named)
     return {name: _prior(output, curve) for name, output in named.items()}
 
 
@@ -73,7 +69,7 @@ def _prior(output: Output, curve: Curve) -> JointPrior:
     having = (local.amounts > amounts(np.array(0.01))).sum(0)
     return JointPrior(
         output,
-        curve if output.item.column in curve.outputs else None,
+        curve,
         (1 + having / _FAMILIAR) ** -0.5,
         noise=(_SCATTER * typical) ** 2,
         discrepancy=Discrepancy(0, _OFFSET * typical, _LOCAL * typical, output.offset, _CONDITION * typical),
