@@ -140,7 +140,7 @@ class Workspace:
             if self.settings_path.exists():
                 self._settings_of(self.settings_text())
         except GlassloopError as error:
-            return f"{error}\nUntil campaign.toml is mended, what it declared before holds."
+            return f"{error}\nUntil campaign.toml is corrected, its last valid properties are used."
         return ""
 
     def _settings_of(self, text: str) -> Settings:

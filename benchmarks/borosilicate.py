@@ -91,9 +91,9 @@ def predict_tg_k(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The GP's medians, and its 90% intervals as a row of low ends and a row of high ends."""
     model = fit_oxide_tg(known, tg_k, features=features)
-    belief = model.at(Points(new))
-    reach = norm.ppf(0.95) * np.sqrt(belief.variance + model.noise)
-    return np.exp(belief.mean), np.exp([belief.mean - reach, belief.mean + reach])
+    moments = model.at(Points(new))
+    reach = norm.ppf(0.95) * np.sqrt(moments.variance + model.noise)
+    return np.exp(moments.mean), np.exp([moments.mean - reach, moments.mean + reach])
 
 
 def splits(publications: pd.Series, repeats: int) -> dict[str, list[tuple[np.ndarray, np.ndarray]]]:

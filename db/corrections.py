@@ -65,7 +65,7 @@ def voided(ledger: Ledger, old: Logged) -> Logged:
     others = [e.number for e in ledger.by_sample[old.sample] if e.specimen == old.specimen and e is not old]
     if old.process and others:
         raise GlassloopError(
-            f"Entry {old.number} made {old.specimen}, which other entries are about. "
+            f"Entry {old.number} made {old.specimen}, which other entries refer to. "
             f"Void or move those first: {', '.join(map(str, others))}."
         )
     return replace(old, void=True)

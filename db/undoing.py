@@ -125,6 +125,6 @@ def _check_nothing_is_orphaned(ledger: Ledger, placer: Placer) -> None:
         orphans = [entry.number for entry in left if entry.number not in placer.plan.changed]
         if old.process and orphans and not any(entry.process for entry in left):
             raise GlassloopError(
-                f"That import made {old.specimen}, which later entries are about. "
+                f"That import made {old.specimen}, which later entries refer to. "
                 f"Void or move those first: {', '.join(map(str, orphans))}."
             )

@@ -164,7 +164,9 @@ class Settings(Section):
                         f"space.{section} has {name}, but the loop chooses among lab.moulds_mm."
                     )
                 if isinstance(values, str):
-                    raise GlassloopError(f"space.ranges.{name} is a condition's, so write it like [5, 15].")
+                    raise GlassloopError(
+                        f"space.ranges.{name} is the range of a condition, so write it like [5, 15]."
+                    )
                 values = [item.checked(value) for value in values]
                 levels[item.column] = item.levels(*values) if section == "ranges" else values
         return levels
@@ -292,7 +294,9 @@ def parse_settings(text: str, system: MaterialSystem | None = None) -> Settings:
         kind = Malformed if is_malformed else GlassloopError
         raise kind("campaign.toml: " + "\n".join([*lines[:_LISTED], *more])) from None
     if system and settings.system.name != system.name:
-        raise GlassloopError(f"campaign.toml must list {system.component_noun}s, as the campaign began with.")
+        raise GlassloopError(
+            f"campaign.toml must list {system.component_noun}s, as it did when the campaign began."
+        )
     return settings
 
 

@@ -136,7 +136,7 @@ class Adviser:
             return ""
         if binding := self._binding(self.achieved["formula"].iloc[0]):
             return f"{trouble} The best lies at the edge of {' and of '.join(binding)}, so widen that."
-        return f"{trouble} No range or mould is binding, so the limit is probably the shelf."
+        return f"{trouble} No range or mould holds it back, so the limit is probably the shelf."
 
     def _binding(self, formula: str) -> list[str]:
         """The ranges and constraints that this composition could not move further within."""
@@ -174,4 +174,4 @@ class Adviser:
                 f"most, as in {shown_formula(found['formula'])}. "
                 "That is a prediction: check its safety and cost."
             ]
-        return [f"No one {noun}, added to the shelf, is expected to help."]
+        return [f"No single {noun} is expected to help if it is added to the shelf."]

@@ -131,7 +131,7 @@ class Status:
             return ""
         how = "worse" if self.trust < 1 else "better"
         return (
-            f"What the literature favours has done {how} in this lab than it suggests. "
+            f"The literature's favourites have done {how} in this lab than it predicts. "
             "The models allow for that."
         )
 

@@ -209,8 +209,12 @@ class Property(Item):
     )
     # One that is not measured: it follows from two others, from an expression, or from the elements.
     formula: str = Field("", description="If it is calculated, such as Na2O + K2O.")
-    difference: _TwoNames | None = Field(None, description="If it is one property less another: those two.")
-    ratio: _TwoNames | None = Field(None, description="If it is one property over another: those two.")
+    difference: _TwoNames | None = Field(
+        None, description="To calculate it as one property less another, name those two."
+    )
+    ratio: _TwoNames | None = Field(
+        None, description="To calculate it as one property over another, name those two."
+    )
     estimate: Literal["cost", "density", "batch_cost", "connectivity", "nbo_t", "optical_basicity"] | None = (
         None
     )
@@ -263,10 +267,10 @@ class Property(Item):
 
 class Condition(Item):
     # The names of the properties that it bears on, and the value that they are predicted at.
-    affects: _Names = Field([], description="The properties that it bears on. Empty: all of your own.")
+    affects: _Names = Field([], description="The properties that it affects. If empty, all of your own.")
     at: float | str | None = Field(None, description="The value to predict at. Empty: the commonest.")
     # Each with its other spellings; and words that may stand beside any of them.
-    choices: _Choices = Field({}, description="If it is no number, such as argon, vacuum.")
+    choices: _Choices = Field({}, description="If it is not a number, list its values: argon, vacuum.")
     chosen_with: _Names = []
     text: bool = Field(False, description="It is only noted.")
     whole: bool = False

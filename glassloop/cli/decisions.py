@@ -35,7 +35,7 @@ def cancel(**options: Any) -> None:
 @_command
 @_all_option
 def close(**options: Any) -> None:
-    """Call proposals done as they are, though their question is still open.
+    """Mark proposals as done, though a test or a measurement is still missing.
 
     \b
     Example:

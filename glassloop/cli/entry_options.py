@@ -26,7 +26,11 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 # Field -> option, placeholder, help, for what is not in the schema.
 _OPTIONS = {
     "process": ("--process", "|".join(SHARED.processes), "How the specimen was made."),
-    "outcome": ("--outcome", "ok|failed|oxidised|not_filled", "Any but ok means that it gives no evidence."),
+    "outcome": (
+        "--outcome",
+        "ok|failed|oxidised|not_filled",
+        "Unless it is ok, the models ignore this piece.",
+    ),
     "structure": ("--structure", "WORD", "amorphous (or glass), partial, crystalline or phase_separated."),
     "edx": ("--measured", "FORMULA", "The composition that EDX found."),
     "specimen": ("--specimen", "ID", "The specimen's id."),

@@ -114,7 +114,7 @@ def correct(
 @json_option
 @folder_option
 def rename(old: str, new: str, why: str, who: str, as_json: bool, folder: Path) -> None:
-    """Give a sample or a specimen another id. The old one goes on finding it.
+    """Give a sample or a specimen another id. The old id still finds it.
 
     \b
     Example:

@@ -69,7 +69,7 @@ def add(folder: Path, file: str, name: str | None, **options: Any) -> None:
 @folder_option
 @click.argument("name")
 def remove(folder: Path, name: str) -> None:
-    """Stop using a source. The log keeps it, for the rounds that did.
+    """Stop using a source. The log keeps a copy, as earlier rounds used it.
 
     \b
     glassloop literature remove review
@@ -135,7 +135,7 @@ def _library(folder: Path, oxide: bool) -> tuple["Library", "MaterialSystem"]:
 @folder_option
 @click.argument("words", metavar="FORMULA", nargs=-1, required=True)
 @click.option(
-    "--within", type=float, metavar="PERCENT", help="All this near the formula (default: the nearest few)."
+    "--within", type=float, metavar="PERCENT", help="Show all within this distance (default: the nearest)."
 )
 @oxide_option
 @json_option
@@ -242,7 +242,7 @@ def strike(**given: Any) -> None:
 @_ruling_options
 @confirm_option
 def overrule(**given: Any) -> None:
-    """Put a value in the place of all that are published.
+    """Replace a glass's published values of a property with your own.
 
     \b
     glassloop literature overrule Zr55Cu30Al10Ni5 tg=410C --why "Checked against the paper"

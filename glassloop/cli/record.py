@@ -92,7 +92,7 @@ def _subcommand(kind: str, *fields: str, **settings: Any) -> Callable[[Callable[
 
 @_subcommand("melt")
 @click.option(
-    "--outcome", metavar="ok|failed|oxidised", help="What is made from a bad melt gives no evidence."
+    "--outcome", metavar="ok|failed|oxidised", help="Unless it is ok, the models ignore all made from it."
 )
 def melt(outcome: str | None, **options: Any) -> None:
     """Record a melt.

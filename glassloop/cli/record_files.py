@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 def file_options(function: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
         click.option("--number", type=int, metavar="N", help="Which file, where there are several."),
-        click.option("--reopen", is_flag=True, help="Take back a file that was set aside, to wait again."),
+        click.option(
+            "--reopen", is_flag=True, help="Bring back a rejected file, so that it can be accepted."
+        ),
         click.option("--reject", is_flag=True, help="Set the waiting file aside."),
         click.option(
             "--accept", is_flag=True, help="Record what the file suggests, with any values you give."
@@ -112,7 +114,7 @@ def _show(suggestion: "Suggestion", as_json: bool) -> None:
         for line in _remarks(suggestion):
             click.echo(f"  {line}")
         subject = shlex.quote(suggestion.specimen or suggestion.sample)
-        click.echo("It does not count yet. To accept it, adding any value that you read otherwise:")
+        click.echo("It does not count yet. Accept it like this, and add any value that you disagree with:")
         click.echo(f"  glassloop record {suggestion.kind} {subject} --accept")
 
 

@@ -17,9 +17,7 @@ def table_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         choice_option("temperature_unit", "The unit of temperatures that state none."),
         choice_option("date_order", "How to read a date such as 03/04/2026."),
-        choice_option(
-            "amounts", "The percent that compositions are in, where no header says (default: at or mol)."
-        ),
+        choice_option("amounts", "The unit of the compositions, if no header gives it (default: at or mol)."),
         choice_option(
             "process", "How the specimens were made, for rows that give a structure but no process."
         ),

@@ -152,7 +152,7 @@ class Rewriter:
                     self._problems.add(
                         None,
                         f"Entry {entry.number} cannot be withdrawn: it made {entry.specimen}, which entry "
-                        f"{other.number} is about. Void or move that first.",
+                        f"{other.number} refers to. Void or move that first.",
                     )
 
     def _next(self, old: Logged) -> Entry:

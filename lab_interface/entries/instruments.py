@@ -188,7 +188,7 @@ def overlays(log: Log, samples: Collection[str]) -> list["Panel"]:
             scans.append((f"{name}: {structure}{doubt}", _read(read_scan, log, file)))
         else:
             traces.append((name + doubt, analyse_trace(_read(read_trace, log, file)), values))
-    caption = "A question mark is a file that has yet to be accepted."
+    caption = "A question mark shows a file that has yet to be accepted."
     figures = {"XRD scans": scans and overlay_scans(scans), "DSC traces": traces and overlay_traces(traces)}
     return [Panel(title, caption, drawn, wide=True) for title, drawn in figures.items() if drawn]
 

@@ -121,7 +121,9 @@ def _pareto(status: Status, across: str, up: str, targets: Mapping[str, float], 
                 line={"color": GREY, "dash": "dot"},
                 annotation_text="target",
             )
-    caption = "This lab's samples. None beats one on the front in one aim without losing in another."
+    caption = (
+        "This lab's samples. Those on the front are the best trade-offs: no other is better in every aim."
+    )
     caption += f" {_BOUND}" * ("dmax_mm" in (across, up))
     return Panel(f"Trade-off: {schema[across].label} and {schema[up].label}", caption, figure)
 

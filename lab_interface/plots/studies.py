@@ -28,7 +28,7 @@ def validation_panels(predictions: pd.DataFrame, schema: Schema) -> Iterator[Pan
         if target not in CHANCES:
             name, honest = (
                 schema[target].label,
-                "Honest intervals follow the dashed line. Below it, they are too narrow.",
+                "Well-calibrated intervals follow the dashed line. Below it, they are too narrow.",
             )
             yield Panel(
                 f"{name}: parity",

@@ -28,13 +28,13 @@ _BUNDLED = {
     "oxide": ("SciGlass [@sciglass2019]", ""),
 }
 _RULES = {
-    None: "Early slots explored, by an upper confidence bound, and later ones went for the best expected "
+    None: "Early picks explored, by an upper confidence bound, and later ones went for the best expected "
     "result, over a budget of {budget} experiments",
-    "greedy": "Each slot took the best expected result",
-    "log_ei": "Each slot took the greatest expected improvement",
-    "ucb": "Each slot took the upper confidence bound at two standard deviations",
-    "thompson": "Each slot was filled by Thompson sampling",
-    "uncertain": "Each slot took what the models knew least about",
+    "greedy": "Each pick took the best expected result",
+    "log_ei": "Each pick took the greatest expected improvement",
+    "ucb": "Each pick took the upper confidence bound at two standard deviations",
+    "thompson": "Each pick was made by Thompson sampling",
+    "uncertain": "Each pick took what the models knew least about",
 }
 
 

@@ -36,7 +36,7 @@ def test_validate_a_users_table(run, small_literature):
     assert figures["glass", "random"]["auc"] > 0.8
     assert figures["dmax_mm", "random"]["r2"] > figures["dmax_mm", "grouped"]["r2"]
     page = Path("validation.html").read_text(encoding="utf-8")
-    assert all(words in page for words in ("ROC", "Honest intervals", "without being seen"))
+    assert all(words in page for words in ("ROC", "Well-calibrated intervals", "without being seen"))
 
 
 def test_validate_and_replay_in_a_campaign(run, small_literature):
