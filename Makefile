@@ -7,7 +7,7 @@ demo: .venv/product
 	$(BIN)/glassloop demo
 
 test: .venv/dev
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 test-windows:
 	scripts/wine.sh -m pytest -n 2 --dist loadfile
@@ -31,5 +31,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt -e ".[dev]"
 	@touch $@ .venv/product

@@ -308,7 +308,7 @@ class Campaign:
     def overrule(
         self, formula: str, name: str, value: float | str, *, who: str, why: str, confirm: bool = False
     ) -> None:
-        """Replace a glass's published values of a property. A value that looks implausible needs `confirm`."""
+        """Replace a glass's published values of a property. An implausible value needs `confirm`."""
         from lab_interface.literature import ruling
 
         ruling.rule(self._workspace, "overrule", formula, name, value, who, why, confirm)

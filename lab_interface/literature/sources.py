@@ -129,7 +129,8 @@ def _of_campaign(path: Path, system: MaterialSystem, name: str, is_own: IsOwn) -
     source = source_of(reports, system, name, f"the campaign {name}", sentences(left_out))
     if not source.about["reports"]:
         raise GlassloopError(
-            f"This log has the results of {name}. As a source, each of them would count twice."
+            f"This log has the results of {name}. A campaign cannot be its own source, "
+            "as they would count twice."
             if shared
             else f"The campaign {name} has no result that a literature can use."
         )

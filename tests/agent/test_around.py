@@ -88,7 +88,7 @@ def test_a_range_that_the_grid_misses_gets_its_own_steps(written, steps):
         ('ranges = { Al = "10-20" }', "Write it like"),
         ('ranges = { Al = "20-10 wt%" }', "from 20 down to 10"),
         ('ranges = { Al = "10-200 wt%" }', "from 0 to 100"),
-        ('ranges = { heating_rate = "10-20 wt%" }', "a condition's"),
+        ('ranges = { heating_rate = "10-20 wt%" }', "the range of a condition"),
     ],
 )
 def test_mistakes_are_named(text, message):
