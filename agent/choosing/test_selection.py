@@ -91,8 +91,8 @@ class TestSelection:
         if not objective.needs_rods:
             return np.where(lab.is_rod | (not objective.aims), 1, policy.THIN_SPECIMEN)
         # Among several aims, a rod of 1 mm counts as 1, and a wider one for more.
-        worth = np.log(size_mm / RIBBON_MM) / np.log(BULK_MM / RIBBON_MM) if objective.aims_at_dmax else 1
-        return worth * ((size_mm > RIBBON_MM) & (size_mm >= objective.least_mm))
+        prize = np.log(size_mm / RIBBON_MM) / np.log(BULK_MM / RIBBON_MM) if objective.aims_at_dmax else 1
+        return prize * ((size_mm > RIBBON_MM) & (size_mm >= objective.least_mm))
 
     @cached_property
     def _enough_mm(self) -> np.ndarray:

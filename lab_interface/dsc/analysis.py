@@ -126,8 +126,8 @@ def _sign(trace: Trace, lead: int) -> tuple[str | None, str | None, list[str]]:
     """The way exotherms point, on what basis, and what to say. `lead` is the evidence for up over down."""
     by_shape = "up" if lead > 0 else "down"
     if trace.exo:
-        doubt = f"Exotherms are stated to point {trace.exo}, but the trace's shape says {by_shape} (--exo)."
-        return trace.exo, "stated", [doubt] if abs(lead) >= 3 and by_shape != trace.exo else []
+        note = f"Exotherms are stated to point {trace.exo}, but the trace's shape says {by_shape} (--exo)."
+        return trace.exo, "stated", [note] if abs(lead) >= 3 and by_shape != trace.exo else []
     taken = "No sign is stated: exotherms were taken to point {}, from {} (--exo)."
     # A lone step says too little to overrule the maker's convention, but enough to put it in doubt.
     if abs(lead) > (1 if trace.usual_exo else 0):

@@ -126,10 +126,10 @@ def _liquid(
     steep = curve.slope(width_k / 2)[far] < -max(0.06 * tangent.slope, 4 * curve.slope_noise(width_k / 2))
     stays_up = stays_up and not np.any(steep & (smooth[far] < foot + 0.15 * height))
     stays_up = stays_up and liquid.level > glass.level + (0.05 if crystallises else 0.28) * height
-    doubt = 2 * curve.slope_noise(min(1.5 * width_k, stop_k - low_k) / 4)
+    margin = 2 * curve.slope_noise(min(1.5 * width_k, stop_k - low_k) / 4)
     levels_off = (
         stop_k > tangent.temperature_k + min(1.2 * width_k, _LEVEL_K)
-        and abs(liquid.slope) < 0.3 * tangent.slope + doubt
+        and abs(liquid.slope) < 0.3 * tangent.slope + margin
     )
     return liquid if stays_up and levels_off else None
 

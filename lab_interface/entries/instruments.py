@@ -182,12 +182,12 @@ def overlays(log: Log, samples: Collection[str]) -> list["Panel"]:
     files = [one for one in log.suggestions() if one.sample in samples and one.state != "rejected"]
     for file in sorted(files, key=lambda one: one.specimen or one.sample):
         name, values = file.specimen or file.sample, file.suggested | accepted_values(log, file)
-        doubt = "?" * (file.state == "waiting")
+        mark = "?" * (file.state == "waiting")
         if file.kind == "xrd":
             structure = (values["structure"] or "unknown").replace("_", "-")
-            scans.append((f"{name}: {structure}{doubt}", _read(read_scan, log, file)))
+            scans.append((f"{name}: {structure}{mark}", _read(read_scan, log, file)))
         else:
-            traces.append((name + doubt, analyse_trace(_read(read_trace, log, file)), values))
+            traces.append((name + mark, analyse_trace(_read(read_trace, log, file)), values))
     caption = "A question mark shows a file that has yet to be accepted."
     figures = {"XRD scans": scans and overlay_scans(scans), "DSC traces": traces and overlay_traces(traces)}
     return [Panel(title, caption, drawn, wide=True) for title, drawn in figures.items() if drawn]
