@@ -36,6 +36,8 @@ _FORTY = (
     "HfO2 Nb2O5 Ta2O5 WO3 MoO3 V2O5 Y2O3 La2O3 CeO2 Nd2O3 Gd2O3 Er2O3 Yb2O3 Fe2O3 MnO CuO SnO2 Sb2O3"
 )
 _TURNS = 2
+# An app that uses less CPU time than this in half a second is idle.
+_IDLE_SECONDS = 0.1
 # For each wait, or each start of its name: the share of the released commit's that is aimed at.
 _TARGETS = {
     "`": 0.85,
@@ -119,7 +121,11 @@ class App:
                     seconds += sum(each.cpu_times()[:4])
             return seconds
 
-        before = total()
+        # What the app does as it starts, such as loading the process for rounds, is no part of this wait.
+        earlier = -np.inf
+        while (before := total()) > earlier + _IDLE_SECONDS:
+            earlier = before
+            time.sleep(0.5)
         work()
         return total() - before
 

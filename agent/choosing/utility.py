@@ -5,6 +5,7 @@ Utility is on a logarithmic scale, so adding the log of a chance multiplies by t
 """
 
 from copy import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,12 @@ class Utility:
         self.surrogate, self.objective, schema = surrogate, objective, surrogate.system.schema
         needed = (each for name in objective.names for each in quantities_of(name, schema))
         self.models = {name: surrogate.models[name] for name in (FORMING, *needed)}
-        self.model, self._seed = _Outcomes(*self.models.values()), seed
+        self.model, self._typical, self._seed = _Outcomes(*self.models.values()), typical, seed
 
-        X = self.rows(typical)[:, None]
+    @cached_property
+    def _bounds(self) -> torch.Tensor:
+        """The scale of each aim. A search for the widest rod never needs it."""
+        objective, X = self.objective, self.rows(self._typical)[:, None]
         samples = self.sample(X)
         merits, screen = self.merits(samples, X)[:, :, 0], self._log_screen(X)[:, 0]
         expected = merits.mean(0)
@@ -71,12 +75,14 @@ class Utility:
         spread = torch.maximum(expected.std(0, correction=0) * open_ended, sd)
         scale = torch.where(torch.tensor([aim == WIDEST_ROD for aim in objective.aims] or [True]), 1, spread)
         ideal = expected[screen >= screen.quantile(0.8)].amax(0)
-        self._bounds = torch.stack([ideal - scale, ideal])
+        return torch.stack([ideal - scale, ideal])
 
     def rough(self) -> "Utility":
         """On the same scale, by `Surrogate.rough`."""
+        if (rough := self.surrogate.rough()) is self.surrogate:
+            return self
         other = copy(self)
-        other.surrogate = self.surrogate.rough()
+        other.surrogate, other._bounds = rough, self._bounds
         other.models = {name: other.surrogate.models[name] for name in self.models}
         other.model = _Outcomes(*other.models.values())
         return other
