@@ -69,31 +69,33 @@ def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.s
     ever was one, and `always_glass` if it never failed to be. `failed_mm` is the thinnest rod that was not a
     glass. Films are in none of those, but in `film`: 1 if one was amorphous.
     """
-    low, high, exact = evidence["low"], evidence["high"], evidence["low"] == evidence["high"]
-    kind = evidence["property"].to_numpy(object)
-    film = (kind == "dmax_mm") & (evidence["shape_sd"] > 0) & ~exact & (low.fillna(high) < RIBBON_MM)
-    rod, glass = (kind == "dmax_mm") & ~film, low.where(kind == "glass")
-    kept = ("sample", "formula", "source", *schema.influences)
+    low, high, shape_sd = (evidence[name].to_numpy(float) for name in ("low", "high", "shape_sd"))
+    kind, exact = evidence["property"].to_numpy(object), low == high
+    film = (kind == "dmax_mm") & (shape_sd > 0) & ~exact & (np.where(np.isnan(low), high, low) < RIBBON_MM)
+    rod, glass = (kind == "dmax_mm") & ~film, kind == "glass"
+    # Each column: how it sums up, which values, in which rows.
     columns = {
-        **{name: (cells, "first") for name, cells in evidence.reindex(columns=kept).items() if name != by},
-        "glass": (glass, "max"),
-        "always_glass": (glass, "min"),
-        "film": (low.notna().astype(float).where(film), "max"),
-        "dmax_at_least_mm": (low.where(rod), "max"),
-        "dmax_at_most_mm": (high.where(rod), "min"),
-        "failed_mm": (high.where(rod & ~exact), "min"),
-        "dmax_mm": (low.where(rod & exact), "median"),
+        "glass": ("max", low, glass),
+        "always_glass": ("min", low, glass),
+        "film": ("max", ~np.isnan(low), film),
+        "dmax_at_least_mm": ("max", low, rod),
+        "dmax_at_most_mm": ("min", high, rod),
+        "failed_mm": ("min", high, rod & ~exact),
+        "dmax_mm": ("median", low, rod & exact),
     }
     for name in _values_of(schema):
-        columns[name] = low.where((kind == name) & exact), "median"
+        columns[name] = "median", low, (own := kind == name) & exact
         if schema[name].takes_bounds:
-            least, most = (side.where((kind == name) & ~exact) for side in (low, high))
-            columns |= dict(zip(schema[name].bounds, [(least, "max"), (most, "min")], strict=True))
-    groups = pd.DataFrame({name: cells for name, (cells, _) in columns.items()}).groupby(
-        evidence[by], sort=False
-    )
-    # The copy joins the columns into one block. With a hundred apart, pandas warns at each that is added.
-    table = groups.agg({name: how for name, (_, how) in columns.items()}).copy()
+            least, most = schema[name].bounds
+            columns |= {least: ("max", low, own & ~exact), most: ("min", high, own & ~exact)}
+    kept = [name for name in ("sample", "formula", "source", *schema.influences) if name != by]
+    parts = [evidence.reindex(columns=kept).groupby(evidence[by], sort=False).first()]
+    for how in ("max", "min", "median"):
+        cells = {
+            k: np.where(rows, values, np.nan) for k, (one, values, rows) in columns.items() if one == how
+        }
+        parts.append(pd.DataFrame(cells).groupby(evidence[by].to_numpy(), sort=False).agg(how))
+    table = pd.concat([part.set_axis(parts[0].index) for part in parts], axis=1)[[*kept, *columns]]
     not_bulk = (table["dmax_at_most_mm"] <= BULK_MM) | (table["glass"] == 0)
     return table.assign(bulk=np.select([table["dmax_at_least_mm"] >= BULK_MM, not_bulk], [1, 0], np.nan))
 

@@ -71,12 +71,13 @@ def distances(
         found = left @ (-2 * weights[varies] * used).T
         found += np.square(right) @ weights
         found += (np.square(left) @ weights[varies])[:, None]
-    return torch.from_numpy(found).clamp_min_(0)
+        found.clip(0, out=found)
+    return torch.from_numpy(found)
 
 
 def correlation(distance: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:
     if nu != 1.5:
-        return torch.exp(-distance)
+        return distance.neg().exp_()
     reach = torch.sqrt(3 * distance + 1e-12)
     return (1 + reach) * torch.exp(-reach)
 
