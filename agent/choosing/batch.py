@@ -180,7 +180,7 @@ class BatchSelection:
         enough_mm = np.inf if self.wish.aims_at_dmax else self.wish.least_mm
         again = tried[tests["shown_mm"].between(0, enough_mm, "neither").to_numpy() & space.holds(tried)]
         again = again[shortlist.is_apart(again, closed, space) & self.eligible(again)]
-        if space.min_distance:
+        if len(again):  # to look among a large literature, even for nothing, takes a while
             again = again[~again.within(self.surrogate.literature.blends, space.min_distance)]
         order = search.ranked(score(again))[: policy.SHORTLIST]
         if len(order):

@@ -24,9 +24,7 @@ _PREVIEW_ROWS = 30
 @click.option("--dry-run", is_flag=True, help="Show how the table is read and what would change.")
 @table_options
 @click.option("--confirm", is_flag=True, help="Record implausible values, such as a Tx below Tg.")
-@choice_option(
-    "changed", "Whether a row that could be either corrects an earlier one (mend) or is a new result."
-)
+@choice_option("changed", "For a row that could be a correction (mend) or a new result: which it is.")
 @click.option("--withdraw", is_flag=True, help="Void the entries whose rows have gone from the book.")
 @click.option("--list", "listing", is_flag=True, help="List the imports so far, with their numbers.")
 @click.option(

@@ -72,8 +72,6 @@ def _outcome(results: pd.DataFrame) -> str:
         f"Dmax ≥{passed_mm:g} mm": pd.notna(passed_mm),
         f"Dmax <{failed_mm:g} mm": pd.notna(failed_mm),
     }
-    outcome, sample = (
-        ", ".join(words for words, found in findings.items() if found),
-        results["sample"].iloc[0],
-    )
+    outcome = ", ".join(words for words, found in findings.items() if found)
+    sample = results["sample"].iloc[0]
     return f"{outcome} (this lab, {sample})".strip() if pd.notna(sample) else outcome

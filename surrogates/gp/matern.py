@@ -43,10 +43,8 @@ class Matern(Kernel):
             return torch.ones(len(x1), dtype=x1.dtype)
         weights = self._log_weights().exp()
         if not self.training:
-            own, each = (
-                slice(self.edges[0], self.edges[-1]),
-                weights.detach().numpy().repeat(np.diff(self.edges)),
-            )
+            own = slice(self.edges[0], self.edges[-1])
+            each = weights.detach().numpy().repeat(np.diff(self.edges))
             return correlation(distances(x1[:, own], x2[:, own], self.nu, each), self.nu)
         # Tuning asks about the same rows at every step.
         if self._tuning_distances is None:

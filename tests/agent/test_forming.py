@@ -144,3 +144,10 @@ def test_the_labs_own_rod_overrules_a_ruling(tmp_path, small_literature):
     campaign.overrule(ruled, "bulk", "no", who="AB", why="The rod was a composite.")
     campaign.import_table(pd.DataFrame([{"formula": ruled, "diameter_mm": 3, "structure": "amorphous"}]))
     assert campaign.predict(ruled)["p_bulk"][0] > 0.5
+
+
+def test_an_alloy_that_is_published_with_only_a_tg_counts_as_a_known_glass(tmp_path):
+    literature = pd.DataFrame({"formula": ["Cu50Zr50"], "tg_k": [670]})
+    campaign = Campaign.create(tmp_path, ["Zr", "Cu", "Al"], literature=literature)
+    near, far = campaign.predict(["Cu51Zr49", "Al90Cu10"])["p_glass"]
+    assert near > 0.8 and far < 0.2

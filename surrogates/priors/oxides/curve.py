@@ -44,7 +44,7 @@ class Curve:
         return dict(zip(self.levels, zip(means, variances, strict=True), strict=True))
 
     def _tg(self, points: Points) -> tuple[np.ndarray, np.ndarray]:
-        """If it is far from the annealing point, it gives way by as much as it is the less certain."""
+        """If it is too far from the annealing point, it moves by its share of the two variances."""
         (tg, tg_variance), (point, variance) = (points.once(self.outputs[name]) for name in TIED)
         excess = tg - point - (tg - point).clip(-TG_APART, TG_APART)
         return tg - excess * tg_variance / (tg_variance + variance), tg_variance
