@@ -1,5 +1,6 @@
 """The Gaussian process behind every prediction: a GPyTorch model that BoTorch takes as it is."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,16 @@ from gpytorch.likelihoods import FixedNoiseGaussianLikelihood
 from gpytorch.models import ExactGP
 from gpytorch.priors import LogNormalPrior
 from scipy.linalg import cho_solve, cholesky, solve_triangular
+from threadpoolctl import threadpool_limits
 
 from surrogates.gp.pseudo import precision_of
 
 _LEAST_NOISE = 1e-5
+
+# NumPy, SciPy and torch each have threads that spin while idle. Used in turn, they starve each other, and a
+# search takes twice as long as on one thread. So only torch keeps its threads.
+if "OPENBLAS_NUM_THREADS" not in os.environ:
+    threadpool_limits(1, "blas")
 
 
 class GP(ExactGP, GPyTorchModel):

@@ -1,5 +1,9 @@
 """The one GP is GPyTorch's."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -44,3 +48,17 @@ def test_distances_are_scipys_though_some_columns_do_not_vary(rows, nu, metric):
     left, right, weights = rng.random((rows, 4)), rng.random((7, 4)), rng.random(4)
     left[:, 1], left[:, 2] = 0, 0.3
     assert distances(left, right, nu, weights).numpy() == pytest.approx(cdist(left, right, metric, w=weights))
+
+
+@pytest.mark.parametrize(
+    ("asked", "threads"), [({}, 1), ({"OPENBLAS_NUM_THREADS": "2"}, min(os.cpu_count(), 2))]
+)
+def test_numpy_and_scipy_leave_the_cores_to_torch_unless_asked(asked, threads):
+    code = (
+        "import surrogates.gp.model, threadpoolctl\n"
+        "print({one['num_threads'] for one in threadpoolctl.threadpool_info() if one['user_api'] == 'blas'})"
+    )
+    env = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")} | asked
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip() == f"{{{threads}}}"
+    )
