@@ -15,6 +15,7 @@ from glasschem.composition import Composition
 CHUNK = 2000
 # With more rows than this, only the amounts that are not zero are kept.
 _MOST_DENSE = 20_000
+_MOST_UNTHREADED = 200
 # A rough search may miss a neighbour that is this many times nearer, plus one. It seldom misses by much.
 _SLACK = 2
 # No known composition within this distance, in percent, and a prediction is called an extrapolation.
@@ -52,7 +53,7 @@ class Blends:
     def sparse(self) -> csr_array:
         return csr_array(self.fractions)
 
-    @property
+    @cached_property
     def largest(self) -> np.ndarray:
         """The largest fraction in each row."""
         return self.sparse.max(1).toarray() if len(self) else np.zeros(0)
@@ -121,9 +122,7 @@ class Blends:
 
     def _query(self, others: "Blends", count: int, **options: float) -> tuple[np.ndarray, np.ndarray]:
         names, tree = others._index.of(self.present, others._points)
-        distances, rows = tree.query(
-            np.pad(self.over(names), ((0, 0), (0, 1))), range(1, count + 1), p=1, workers=-1, **options
-        )
+        distances, rows = query(tree, self.over(names), range(1, count + 1), p=1, **options)
         return 50 * distances, rows
 
     @cached_property
@@ -137,8 +136,8 @@ class Blends:
 
     def distinct(self) -> tuple["Blends", np.ndarray]:
         """Each composition once, and which of those each row is."""
-        fractions, which = np.unique(self.over(self.present), axis=0, return_inverse=True)
-        return Blends(self.present, fractions), which.ravel()
+        fractions, which = distinct_rows(self.over(self.present))
+        return Blends(self.present, fractions), which
 
     def chunks(self) -> Iterator["Blends"]:
         """Pieces small enough that their covariances with every known composition fit in memory."""
@@ -194,6 +193,20 @@ class Index:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Index, ()
+
+
+def query(tree: KDTree, points: np.ndarray, count: Any, **options: float) -> tuple[np.ndarray, np.ndarray]:
+    """In the tree of an `Index`, for points that have none of the rest. A few are not worth any threads."""
+    workers = -1 if len(points) > _MOST_UNTHREADED else 1
+    return tree.query(np.pad(points, ((0, 0), (0, 1))), count, workers=workers, **options)
+
+
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.unique` along the first axis, with its inverse. That takes several times as long."""
+    order, is_new = np.lexsort(rows.T[::-1]) if rows.size else np.arange(len(rows)), np.ones(len(rows), bool)
+    rows = rows[order]
+    is_new[1:] = (rows[1:] != rows[:-1]).any(1)
+    return rows[is_new], (is_new.cumsum() - 1)[order.argsort()]
 
 
 def _unpacked(components: tuple[str, ...], fractions: csr_array) -> Blends:

@@ -21,7 +21,7 @@ _NORMAL = torch.from_numpy(ndtri((np.arange(200) + 0.5) / 200))
 def interpolate(x: Any, knots: Any, values: Any) -> Any:
     """`np.interp` along the last axis of arrays or tensors, whose other axes are broadcast."""
     given = [torch.as_tensor(each, dtype=torch.float64) for each in (x, knots, values)]
-    shape = torch.broadcast_shapes(*(each.shape[:-1] for each in given))
+    shape = np.broadcast_shapes(*(each.shape[:-1] for each in given))
     at, knots, values = (each.expand(*shape, -1).contiguous() for each in given)
     right = torch.searchsorted(knots, at).clamp(1, knots.shape[-1] - 1)
     (x0, x1), (y0, y1) = ((each.gather(-1, right - 1), each.gather(-1, right)) for each in (knots, values))

@@ -26,7 +26,7 @@ from surrogates.campaign.outliers import judge_values
 from surrogates.features.conditions import ConditionEncoding
 from surrogates.features.points import Points
 from surrogates.gp.model import GP, evaluate
-from surrogates.gp.pseudo import from_bounds, precision_of
+from surrogates.gp.pseudo import from_bounds
 from surrogates.gp.skew import Skew
 from surrogates.marginals import KNOTS, CopulaPosterior, interpolate, with_unforeseen_crystals
 from surrogates.priors.base import Prior
@@ -113,7 +113,7 @@ class QuantityModel(Model):
         sd = np.sqrt(at.variance + observation_noise * at.noise)
         scores = (points.once(self.prior.at).scores - at.mean[:, None]) / sd[:, None]
         if self._skew:
-            scores = self._skew.corrected(scores, sd, self.gp.weights(at.factors))
+            scores = self._skew.corrected(scores, sd, self.gp.weights(at.factors, len(self._skew.low)))
         each = [points.nearest(glasses, self._is_rough) for glasses in self._glasses if len(glasses)]
         distances = np.min(each, 0) if each else np.zeros(len(points))
         return with_unforeseen_crystals(scores, distances)
@@ -189,11 +189,14 @@ class QuantityModel(Model):
         if not is_dsc.all():
             kernel.fit(*(each[~is_dsc][-_GRID_ROWS:] for each in (rows, low, high, extra)))
         if len(rows):
+            # With the bounds last, their weights are quick to find.
+            order, bounds = np.argsort(low < high, kind="stable"), np.count_nonzero(low < high)
+            rows, low, high, extra = (each[order] for each in (rows, low, high, extra))
             covariance, noise = evaluate(kernel, rows, rows), kernel.noise(rows) + extra
             pseudo = from_bounds(covariance, low, high, noise)
-            self.gp = GP(kernel, rows, pseudo.values, pseudo.noise)
-            if kernel.is_score and (low < high).any():
-                self._skew = Skew(low, high, noise, pseudo, precision_of(covariance, pseudo.noise)[0])
+            self.gp = GP(kernel, rows, pseudo.values, pseudo.noise, covariance)
+            if kernel.is_score and bounds:
+                self._skew = Skew(low[-bounds:], high[-bounds:], noise[-bounds:], pseudo)
 
 
 def _gaussian(mean: np.ndarray, covariance: np.ndarray) -> GPyTorchPosterior:

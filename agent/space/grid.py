@@ -12,7 +12,7 @@ from agent.settings.model import Settings
 from agent.space.axes import Axes
 from agent.space.limits import linear_limits, other_limits
 from agent.space.program import TOLERANCE, Program
-from glasschem.blends import Blends
+from glasschem.blends import Blends, distinct_rows
 from glasschem.derived import exact
 from glasschem.display import ZERO_CELSIUS_K
 from glasschem.errors import GlassloopError, SpaceUsedUp
@@ -188,7 +188,7 @@ class SearchSpace:
         return surrogate.literature.beyond_published(ours) & ~self._asked
 
     def _distinct(self, points: np.ndarray) -> np.ndarray:
-        return np.unique(points[self.legal(points)], axis=0)
+        return distinct_rows(points[self.legal(points)])[0]
 
     def _draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
         sizes = rng.integers(*self.counts, (count, 1), endpoint=True)

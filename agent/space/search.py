@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from agent.space.grid import SearchSpace
 
@@ -67,7 +68,7 @@ def spaced(fractions: np.ndarray, order: np.ndarray, spacings: np.ndarray) -> np
     """A row for each of the `spacings`, taken in `order`. Each keeps later ones that many percent away."""
     taken: list[int] = []
     while len(order) and len(taken) < len(spacings):
-        apart = 50 * np.abs(fractions[order[1:]] - fractions[order[0]]).sum(1)
+        apart = 50 * cdist(fractions[order[:1]], fractions, "cityblock")[0, order[1:]]
         taken.append(order[0])
         order = order[1:][apart >= spacings[len(taken) - 1] - 1e-6]
     return np.array(taken, int)

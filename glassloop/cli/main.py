@@ -62,6 +62,9 @@ class _Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows has a code page with no θ or Δ
                 stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+        # The libraries make millions of lasting objects, and sweeping those, now or at exit, takes seconds.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         options["windows_expand_args"] = False
         return super().main(*args, **options)
 
@@ -102,6 +105,3 @@ class _Commands(click.Group):
 def main(ctx: click.Context, folder: Path | None) -> None:
     """Find better glasses in fewer melts. Begin with `glassloop start`."""
     ctx.obj = folder
-    # The libraries make millions of lasting objects, and sweeping those, now or at exit, takes seconds.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)

@@ -33,7 +33,7 @@ def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Pan
         if has_any.any()
         else (np.zeros(0), np.zeros(0, int))
     )
-    for glass in known[has_any].iloc[rows[distances <= REACH]].to_dict("records"):
+    for glass in known.iloc[np.flatnonzero(has_any)[rows[distances <= REACH]]].to_dict("records"):
         figure.add_scatter(
             x=[temperature(glass.get(name, np.nan)) for name in curve],
             y=list(curve.values()),

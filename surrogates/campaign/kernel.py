@@ -5,7 +5,7 @@ The trust `a` and the offset `b` are Gaussian, so they are part of the kernel an
 For glass forming, f is scaled to be a normal score: with its noise, it has a variance of 1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -58,7 +58,7 @@ class CampaignKernel(Kernel):
         if diag:
             variance = self._variance(x1, self.multiples) * self._scale(x1, self.multiples) ** 2
             return variance * (1 + x1[:, _DSC_LOCAL_SD] ** 2) + x1[:, _DSC_FAMILY_SD] ** 2
-        return self._covariances(x1, x2, [self.multiples])[0]
+        return next(self._covariances(x1, x2, [self.multiples]))
 
     def noise(self, rows: np.ndarray, multiples: Multiples | None = None) -> np.ndarray:
         """The variance of a measurement at each row."""
@@ -71,7 +71,8 @@ class CampaignKernel(Kernel):
         logs, x = np.log(list(product(*policy.MULTIPLES))), torch.from_numpy(rows)
         grid = [Multiples(*each) for each in np.exp(logs)]
         noises = np.array([self.noise(rows, each) + extra for each in grid])
-        evidence = from_bounds(self._covariances(x, x, grid).numpy(), low, high, noises).log_evidence
+        covariances = torch.stack([*self._covariances(x, x, grid)]).numpy()
+        evidence = from_bounds(covariances, low, high, noises).log_evidence
         weights = softmax(evidence - 0.5 * ((logs / policy.MULTIPLES_SD) ** 2).sum(1))
         self.multiples = Multiples(*np.exp(weights @ logs))
 
@@ -96,19 +97,24 @@ class CampaignKernel(Kernel):
             return x.new_ones(len(x))
         return (self._variance(x, multiples) + self.literature.noise * multiples.scatter**2).rsqrt()
 
-    def _covariances(self, x1: torch.Tensor, x2: torch.Tensor, grid: Sequence[Multiples]) -> torch.Tensor:
-        def outer(column: int) -> torch.Tensor:
-            return x1[:, column].outer(x2[:, column])
-
+    def _covariances(
+        self, x1: torch.Tensor, x2: torch.Tensor, grid: Sequence[Multiples]
+    ) -> Iterator[torch.Tensor]:
+        """With thousands of results these matrices are large, so they are worked on in place."""
         shared = self.literature.covariance(*(x[:, self._set.stop :].numpy() for x in (x1, x2)))
-        wide = torch.from_numpy(shared) + self._linear(x1) @ self._linear(x2).T
+        wide = torch.from_numpy(shared).addmm_(self._linear(x1), self._linear(x2).T)
         here, there = (x[:, _FRACTIONS : self._set.stop] / self.discrepancy.reach for x in (x1, x2))
         apart = distances(here, there)
         # A DSC run's own error varies as z does, so that no number of runs can tell the two apart.
-        family = outer(_DSC_FAMILY_SD) * correlation(apart / policy.FAMILY_REACHES**2)
-        covariances = []
+        first, second = (x[:, _DSC_LOCAL_SD].nonzero()[:, 0] for x in (x1, x2))
+        runs = first[:, None], second
+        own, family = (x1[first, at].outer(x2[second, at]) for at in (_DSC_LOCAL_SD, _DSC_FAMILY_SD))
+        family *= correlation(apart[runs] / policy.FAMILY_REACHES**2)
         for each in grid:
-            local = (each.size * self.discrepancy.local_sd) ** 2 + outer(_LOCAL_SD)
-            scales = self._scale(x1, each).outer(self._scale(x2, each)) * (1 + outer(_DSC_LOCAL_SD))
-            covariances.append((wide + local * correlation(apart / each.reach**2)) * scales + family)
-        return torch.stack(covariances)
+            local = (
+                x1[:, _LOCAL_SD].outer(x2[:, _LOCAL_SD]).add_((each.size * self.discrepancy.local_sd) ** 2)
+            )
+            covariance = local.mul_(correlation(apart / each.reach**2)).add_(wide)
+            covariance.mul_(self._scale(x1, each)[:, None]).mul_(self._scale(x2, each))
+            covariance[runs] = covariance[runs] * (1 + own) + family
+            yield covariance

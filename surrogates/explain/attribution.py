@@ -52,14 +52,17 @@ def _coalitions(count: int) -> tuple[np.ndarray, np.ndarray]:
     return (turns < sizes).reshape(-1, count), weights.reshape(-1, count)
 
 
-def with_amounts(blends: Blends, component: str, fractions: np.ndarray) -> Blends:
-    """Each composition with `component` at each of `fractions` in turn, and the rest in proportion."""
-    rest = tuple(name for name in blends.present if name != component)
-    shares = blends.over(rest) / blends.over(rest).sum(1, keepdims=True)
-    own = np.tile(fractions, len(blends))[:, None]
-    return Blends((component, *rest), np.hstack([own, (1 - own) * shares.repeat(len(fractions), axis=0)]))
+def with_amounts(blends: Blends, components: Sequence[str], fractions: np.ndarray) -> Blends:
+    """Each composition under each pair of a component and its fraction, with the rest in proportion."""
+    names = tuple(dict.fromkeys([*components, *blends.present]))
+    is_varied, own = np.array(components)[:, None] == np.array(names), fractions[:, None]
+    rest = blends.over(names)[:, None] * ~is_varied
+    rows = is_varied * own + (1 - own) * rest / rest.sum(2, keepdims=True)
+    return Blends(names, rows.reshape(-1, len(names)))
 
 
-def partial_dependence(model: Model, peers: Blends, component: str, fractions: np.ndarray) -> np.ndarray:
-    """The peers' mean output with `component` at each of `fractions`. No peer may be that component alone."""
-    return model(with_amounts(peers, component, fractions)).reshape(len(peers), len(fractions), -1).mean(0)
+def partial_dependence(
+    model: Model, peers: Blends, components: Sequence[str], fractions: np.ndarray
+) -> np.ndarray:
+    """The peers' mean output, `with_amounts`. No peer may be one of those components alone."""
+    return model(with_amounts(peers, components, fractions)).reshape(len(peers), len(fractions), -1).mean(0)

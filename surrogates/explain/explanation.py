@@ -112,18 +112,22 @@ class Explanation:
     @cached_property
     def dependence(self) -> dict[str, pd.DataFrame]:
         """For each component, predictions as its `amount` varies; and the peers' mean, as `peers_NAME`."""
-        curves = {}
-        for component in self._players if len(self.composition.amounts) > 1 else ():
-            amounts = self.composition.as_dict()[component] + np.linspace(-_REACH, _REACH, 2 * _STEPS + 1)
-            amounts = np.unique(amounts.clip(0, 100))
-            varied = with_amounts(self.blend, component, amounts / 100)
-            curve = self.surrogate.estimate(varied, self.outputs)
-            curve.insert(0, "amount", self._amounts(varied, (component,))[:, 0])
-            if len(self._sample):
-                means = partial_dependence(self._rough, self._sample, component, amounts / 100)
-                curve = curve.join(self._unscaled(means).add_prefix("peers_"))
-            curves[component] = curve
-        return curves
+        if len(self._players) < 2:
+            return {}
+        steps = np.linspace(-_REACH, _REACH, 2 * _STEPS + 1)
+        pairs = [
+            (component, amount / 100)
+            for component, own in self.composition.as_dict().items()
+            for amount in np.unique((own + steps).clip(0, 100))
+        ]
+        components, fractions = [pair[0] for pair in pairs], np.array([pair[1] for pair in pairs])
+        varied = with_amounts(self.blend, components, fractions)
+        curves, amounts = self.surrogate.estimate(varied, self.outputs), self._amounts(varied, self._players)
+        curves.insert(0, "amount", amounts[range(len(pairs)), list(map(self._players.index, components))])
+        if len(self._sample):
+            means = partial_dependence(self._rough, self._sample, components, fractions)
+            curves = curves.join(self._unscaled(means).add_prefix("peers_"))
+        return {name: curves[np.array(components) == name].reset_index(drop=True) for name in self._players}
 
     def summary(self) -> dict[str, Any]:
         """The figures behind the plots, for other programs."""

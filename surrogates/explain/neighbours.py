@@ -48,7 +48,7 @@ def nearest_published(
 
 def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[str, ...]) -> pd.DataFrame:
     """The closest of `Surrogate.known`, with the lab's own first among equals."""
-    near = np.argsort(distances.round(3), kind="stable")[: min((distances <= REACH).sum(), _ROWS)]
+    near = pd.Series(distances.round(3))[distances <= REACH].nsmallest(_ROWS).index.to_numpy()
     table = known.iloc[near].assign(distance=distances[near].round(3))
     samples = table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False).ngroup()
     results = table[samples < _NEAREST].groupby(samples)

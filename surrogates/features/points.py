@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from glasschem.blends import CHUNK, Blends
+from glasschem.blends import CHUNK, Blends, distinct_rows
 from glasschem.systems import MaterialSystem
 from surrogates.features.alloys import FEATURE_SETS
 from surrogates.features.oxides import OXIDE_SETS
@@ -54,11 +54,9 @@ class Points:
         blends, which = self.blends.distinct()
         if not self.codes:
             return Points(blends), which
-        keys = np.nan_to_num(np.column_stack([which, *self.codes.values()]), nan=np.inf)
-        _, first, rows = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        return Points(
-            blends[which[first]], {name: codes[first] for name, codes in self.codes.items()}
-        ), rows.ravel()
+        _, rows = distinct_rows(np.nan_to_num(np.column_stack([which, *self.codes.values()]), nan=np.inf))
+        first = np.unique(rows, return_index=True)[1]
+        return Points(blends[which[first]], {name: codes[first] for name, codes in self.codes.items()}), rows
 
     def chunks(self) -> Iterator["Points"]:
         return (self[start : start + CHUNK] for start in range(0, len(self), CHUNK))
@@ -96,6 +94,4 @@ class Points:
 
 def element_sets(blends: Blends) -> np.ndarray:
     """A number for each row, shared by the rows that have the same components."""
-    return np.unique(np.packbits((blends.sparse > 0).toarray(), axis=1), axis=0, return_inverse=True)[
-        1
-    ].ravel()
+    return distinct_rows(np.packbits((blends.sparse > 0).toarray(), axis=1))[1]

@@ -1,4 +1,4 @@
-"""The Matérn kernel with a weight for each set of inputs."""
+"""The Matérn kernel with a weight for each set of inputs, and the terms that go with it."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -53,6 +53,17 @@ class Matern(Kernel):
         return correlation(torch.tensordot(weights, self._tuning_distances, 1), self.nu)
 
 
+class Constant(Kernel):
+    """A level of a fixed variance. GPyTorch's ConstantKernel would make every prediction import SymPy."""
+
+    def __init__(self, variance: float) -> None:
+        super().__init__()
+        self.variance = variance
+
+    def forward(self, x1: torch.Tensor, x2: torch.Tensor, diag: bool = False, **_: Any) -> torch.Tensor:
+        return x1.new_tensor(self.variance).expand([len(x1)] if diag else [len(x1), len(x2)])
+
+
 def distances(
     left: ArrayLike, right: ArrayLike, nu: Nu = 1.5, weights: np.ndarray | float = 1
 ) -> torch.Tensor:
@@ -76,8 +87,8 @@ def distances(
 def correlation(distance: torch.Tensor, nu: Nu = 1.5) -> torch.Tensor:
     if nu != 1.5:
         return distance.neg().exp_()
-    reach = torch.sqrt(3 * distance + 1e-12)
-    return (1 + reach) * torch.exp(-reach)
+    reach = (3 * distance).add_(1e-12).sqrt_()
+    return (1 + reach).mul_(reach.neg().exp_())
 
 
 def scaled(kernel: Kernel, variance: float, ln_sd: float = 0.6) -> Kernel:

@@ -1,30 +1,25 @@
 """The Gaussian process behind every prediction: a GPyTorch model that BoTorch takes as it is."""
 
-import os
 from typing import Any
 
 import numpy as np
 import torch
 from botorch.models.gpytorch import GPyTorchModel
-from botorch.optim.closures import ForwardBackwardClosure
-from botorch.optim.core import scipy_minimize
 from gpytorch.constraints import GreaterThan
 from gpytorch.distributions import MultivariateNormal
 from gpytorch.kernels import Kernel
 from gpytorch.likelihoods import FixedNoiseGaussianLikelihood
 from gpytorch.models import ExactGP
 from gpytorch.priors import LogNormalPrior
+from gpytorch.settings import lazily_evaluate_kernels
 from scipy.linalg import cho_solve, cholesky, solve_triangular
-from threadpoolctl import threadpool_limits
 
 from surrogates.gp.pseudo import precision_of
+from surrogates.gp.threads import leave_cores_to_torch
 
 _LEAST_NOISE = 1e-5
 
-# NumPy, SciPy and torch each have threads that spin while idle. Used in turn, they starve each other, and a
-# search takes twice as long as on one thread. So only torch keeps its threads.
-if "OPENBLAS_NUM_THREADS" not in os.environ:
-    threadpool_limits(1, "blas")
+leave_cores_to_torch()
 
 
 class GP(ExactGP, GPyTorchModel):
@@ -43,8 +38,10 @@ class GP(ExactGP, GPyTorchModel):
         inputs: np.ndarray,
         targets: np.ndarray,
         noise: np.ndarray | float,
+        covariance: np.ndarray | None = None,
         **learnt: Any,
     ) -> None:
+        """The kernel's `covariance` of the inputs saves time, if it is known already."""
         noises = torch.from_numpy(np.maximum(noise * np.ones(len(targets)), _LEAST_NOISE))
         rows = (torch.from_numpy(inputs), torch.from_numpy(targets)) if len(targets) else (None, None)
         super().__init__(*rows, FixedNoiseGaussianLikelihood(noises, bool(learnt), **learnt))
@@ -52,7 +49,8 @@ class GP(ExactGP, GPyTorchModel):
         self.double().eval()
         if len(targets) and not learnt:
             # Kept with the model, so that a cached one is ready to predict.
-            self._root = cholesky(evaluate(kernel, inputs, inputs) + np.diag(noises), lower=True)
+            covariance = evaluate(kernel, inputs, inputs) if covariance is None else covariance
+            self._root = cholesky(covariance + np.diag(noises), lower=True)
             self.target_weights = torch.from_numpy(cho_solve((self._root, True), targets))
 
     def forward(self, x: torch.Tensor) -> MultivariateNormal:
@@ -80,14 +78,17 @@ class GP(ExactGP, GPyTorchModel):
         before = evaluate(self.covar_module, left[:, :width], right[:, :width])
         return before - left[:, width:] @ right[:, width:].T
 
-    def weights(self, factors: np.ndarray) -> np.ndarray:
-        """(n, targets): how much each target counts in the posterior mean."""
-        return solve_triangular(self._root, factors[:, self.train_inputs[0].shape[1] :].T, "T", lower=True).T
+    def weights(self, factors: np.ndarray, last: int) -> np.ndarray:
+        """(n, last): how much each of the last targets counts in the posterior mean."""
+        return solve_triangular(
+            self._root[-last:, -last:], factors[:, -last:].T, "T", lower=True, check_finite=False
+        ).T
 
 
 @torch.no_grad()
 def evaluate(kernel: Kernel, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return kernel.eval()(torch.from_numpy(left), torch.from_numpy(right)).to_dense().numpy()
+    with lazily_evaluate_kernels(False):  # to find a lazy one's shape, torch would import SymPy
+        return kernel.eval()(torch.from_numpy(left), torch.from_numpy(right)).to_dense().numpy()
 
 
 def tune(
@@ -102,7 +103,13 @@ def tune(
 
     `noise` is both the start and the centre of a log-normal prior. Each row has its `extra` noise on top.
     """
-    priors = {"noise_prior": LogNormalPrior(np.log(noise), 1), "noise_constraint": GreaterThan(_LEAST_NOISE)}
+    from botorch.optim.closures import ForwardBackwardClosure
+    from botorch.optim.core import scipy_minimize
+
+    priors: dict[str, Any] = {
+        "noise_prior": LogNormalPrior(np.log(noise), 1),
+        "noise_constraint": GreaterThan(_LEAST_NOISE),
+    }
     model: Any = GP(kernel, inputs, targets, extra, **priors).train()
     model.likelihood.second_noise = noise
 

@@ -3,7 +3,7 @@
 Covariances may be stacked, as (..., n, n), to try several hyperparameters at once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -22,12 +22,22 @@ class PseudoObservations:
     noise: np.ndarray
     # The log of the chance of what was really observed, up to a constant.
     log_evidence: np.ndarray
+    # For those that stand in for bounds: what `left_out` gives.
+    errors: np.ndarray
+    variances: np.ndarray
 
 
 def precision_of(covariance: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The inverse of the observations' covariance, and the log of its determinant's square root."""
-    factor = torch.linalg.cholesky(torch.from_numpy(covariance) + torch.diag_embed(torch.tensor(noise)))
-    return torch.cholesky_inverse(factor).numpy(), -factor.diagonal(0, -2, -1).log().sum(-1).numpy()
+    factor, log_root = _factorised(covariance, noise)
+    return torch.cholesky_inverse(factor).numpy(), log_root
+
+
+def _factorised(covariance: np.ndarray, noise: np.ndarray) -> tuple[torch.Tensor, np.ndarray]:
+    noisy = torch.tensor(covariance)
+    noisy.diagonal(0, -2, -1).add_(torch.tensor(noise))
+    factor = torch.linalg.cholesky(noisy)
+    return factor, -factor.diagonal(0, -2, -1).log().sum(-1).numpy()
 
 
 def left_out(precision: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,12 +51,32 @@ def from_bounds(
 ) -> PseudoObservations:
     """For observations that `low <= f + noise <= high`, with f ~ N(0, covariance). A value stays as it is.
 
-    Expectation propagation gives each bound the Gaussian with the same effect on the posterior's mean and
-    variance (Rasmussen and Williams 2006, section 3.6).
+    The values are taken into account first, and once, so that only the bounds are gone over again and again.
     """
-    bound = low < high
-    weight = np.where(bound, 1 / _VAGUE, 1) / noise
-    shift, before = np.where(bound, 0, low) * weight, np.inf
+    exact, bound = np.flatnonzero(low >= high), np.flatnonzero(low < high)
+    factor, log_root = _factorised(covariance[..., exact[:, None], exact], noise[..., exact])
+    cross, whitened = (
+        torch.linalg.solve_triangular(factor, torch.from_numpy(each), upper=False)
+        for each in (covariance[..., exact[:, None], bound], low[exact, None])
+    )
+    mean = (cross.mT @ whitened)[..., 0].numpy()
+    remaining = covariance[..., bound[:, None], bound] - (cross.mT @ cross).numpy()
+    pseudo = _propagated(remaining, low[bound] - mean, high[bound] - mean, noise[..., bound])
+    values, own = np.broadcast_to(low, noise.shape).copy(), noise.copy()
+    values[..., bound], own[..., bound] = mean + pseudo.values, pseudo.noise
+    log_evidence = pseudo.log_evidence + log_root - whitened.square().sum((-2, -1)).numpy() / 2
+    return replace(pseudo, values=values, noise=own, log_evidence=log_evidence)
+
+
+def _propagated(
+    covariance: np.ndarray, low: np.ndarray, high: np.ndarray, noise: np.ndarray
+) -> PseudoObservations:
+    """As `from_bounds`, where all are bounds.
+
+    Expectation propagation gives each the Gaussian with the same effect on the posterior's mean and variance
+    (Rasmussen and Williams 2006, section 3.6).
+    """
+    weight, shift, before = 1 / (_VAGUE * noise), np.zeros_like(noise), np.inf
     for sweep in range(_SWEEPS):
         values, own = shift / weight, 1 / weight
         precision, log_root = precision_of(covariance, own)
@@ -54,13 +84,13 @@ def from_bounds(
         centre, variance = values - errors, np.maximum(variances - own, 1e-12)
         spread = np.sqrt(variance + noise)
         log_mass, rise, squeeze = _tilt((low - centre) / spread, (high - centre) / spread)
-        if not bound.any() or (sweep >= _LEAST_SWEEPS and np.max(abs(centre - before) / spread) < _TOLERANCE):
+        if sweep >= _LEAST_SWEEPS and np.all(abs(centre - before) < _TOLERANCE * spread):
             break
         wanted = np.maximum(squeeze / (spread**2 - squeeze * variance), 1 / (_VAGUE * noise))
-        shift = shift + _DAMPING * bound * (wanted * centre + rise / spread * (1 + wanted * variance) - shift)
-        weight, before = weight + _DAMPING * bound * (wanted - weight), centre
-    swapped = bound * (log_mass + 0.5 * np.log(variances) + 0.5 * errors**2 / variances)
-    return PseudoObservations(values, own, log_root + (swapped - 0.5 * values * errors / variances).sum(-1))
+        shift = shift + _DAMPING * (wanted * centre + rise / spread * (1 + wanted * variance) - shift)
+        weight, before = weight + _DAMPING * (wanted - weight), centre
+    swapped = log_mass + 0.5 * np.log(variances) - 0.5 * centre * errors / variances
+    return PseudoObservations(values, own, log_root + swapped.sum(-1), errors, variances)
 
 
 def _tilt(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

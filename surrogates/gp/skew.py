@@ -23,37 +23,32 @@ _LOG_MASSES = np.log(ndtr(_EDGES[1:31]) - ndtr(_EDGES[:30]))[[*range(30), *range
 
 @dataclass(frozen=True, eq=False)
 class Skew:
-    """Observations that `low <= f + noise <= high`, and the `precision` of those that stand in for them."""
+    """Bounds, `low <= f + noise <= high`, and the pseudo-observations, whose last stand in for them."""
 
     low: np.ndarray
     high: np.ndarray
     noise: np.ndarray
     pseudo: PseudoObservations
-    precision: np.ndarray
 
     def corrected(self, scores: np.ndarray, sd: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The true normal scores of points whose Gaussian marginals give them (n, k) `scores`.
 
-        `weights` (n, observations) are those of the pseudo-observations in the marginals' means.
+        `weights` (n, bounds) are those of the pseudo-observations in the marginals' means.
         """
-        diagonal, pull = self.precision.diagonal(), self.precision @ self.pseudo.values
-        weights = weights * (self.low < self.high) / sd[:, None]
-        which = np.argsort(-(weights**2) / diagonal, axis=1)[:, :_BOUNDS, None]
-        weights, diagonal, pull = (
-            np.take_along_axis(weights[..., None], which, 1),
-            diagonal[which],
-            pull[which],
-        )
+        count = min(_BOUNDS, len(self.low))
+        which = np.argpartition(weights**2 * self.pseudo.variances, -count)[:, -count:, None]
+        weights = np.take_along_axis(weights[..., None], which, 1) / sd[:, None, None]
+        errors, variances = self.pseudo.errors[which], self.pseudo.variances[which]
         # The marginal without one observation, and what that one would then be expected to measure.
-        shared = weights / diagonal
-        apart, variance = _MIDDLES + shared * pull, 1 + shared * weights
-        centre = self.pseudo.values[which] - pull / diagonal + shared / variance * apart
-        left = 1 / diagonal - self.pseudo.noise[which] - shared**2 / variance
+        shared = weights * variances
+        apart, variance = _MIDDLES + weights * errors, 1 + shared * weights
+        centre = self.pseudo.values[-len(self.low) :][which] - errors + shared / variance * apart
+        left = variances - self.pseudo.noise[-len(self.low) :][which] - shared**2 / variance
         spread = np.sqrt(left.clip(0) + self.noise[which])
         low, high = ((side[which] - centre) / spread for side in (self.low, self.high))
         # Of a range, the nearer end counts.
         ratios = log_ndtr(np.minimum(-low, high)) + (_MIDDLES**2 - apart**2 / variance) / 2
-        masses = softmax(_LOG_MASSES + (ratios * (weights != 0)).sum(1), axis=1).clip(1e-300)
+        masses = softmax(_LOG_MASSES + ratios.sum(1), axis=1).clip(1e-300)
         below, above = masses.cumsum(1)[:, :-1], masses[:, ::-1].cumsum(1)[:, -2::-1]
         true = np.sign(above - below) * ndtri(np.minimum(below, above))
         ends = true[:, [0, -1]] + [-100, 100]

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import torch
-from gpytorch.kernels import ConstantKernel
 from scipy.special import ndtri
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from glasschem.systems import MaterialSystem
 from surrogates.features.conditions import ConditionEncoding
 from surrogates.features.points import Points, element_sets
+from surrogates.gp.matern import Constant
 from surrogates.gp.model import GP, evaluate, tune
 from surrogates.gp.pseudo import from_bounds, heavy_tailed_noise, precision_of
 from surrogates.priors.base import Discrepancy, Moments, Prior
@@ -55,7 +55,7 @@ def flat_prior(quantity: Quantity) -> GPPrior:
     """Where there is no literature: one level, known only roughly, from which each composition strays."""
     (level, sd, local_sd, noise_sd), discrepancy = quantity.usual, quantity.discrepancy
     assert discrepancy
-    gp = GP(ConstantKernel().initialize(constant=torch.tensor(1.0)), np.zeros((0, 1)), np.zeros(0), 0)
+    gp = GP(Constant(1), np.zeros((0, 1)), np.zeros(0), 0)
     return GPPrior(
         _none, gp, level, sd, 1, local_sd, noise=noise_sd**2, discrepancy=discrepancy, published=False
     )

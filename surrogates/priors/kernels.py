@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from gpytorch.kernels import AdditiveKernel, ConstantKernel, Kernel, PolynomialKernel
+from gpytorch.kernels import AdditiveKernel, Kernel, PolynomialKernel
 
 from glasschem.blends import Blends
 from surrogates.features.conditions import ConditionEncoding
 from surrogates.features.points import Points
-from surrogates.gp.matern import Matern, Nu, distances, scaled
+from surrogates.gp.matern import Constant, Matern, Nu, distances, scaled
 
-Scaler = Callable[[np.ndarray], np.ndarray]
+Scaler = Callable[[Points], np.ndarray]
 _LEVELS = np.linspace(0, 1, 101)
 # Equal quantiles are set apart by less than a feature's rounding, so that a tie has one rank.
 _APART = 1e-8 * (_LEVELS - 0.5)
@@ -37,17 +37,17 @@ class Inputs:
         cls, points: Points, sets: Sequence[str], nus: Sequence[Nu], conditions: ConditionEncoding
     ) -> Self:
         around = Points(points.blends.join(_surroundings(points.blends)))
+        ranks = cache(partial(_ranker, around))  # the kernels share them
         scalers = {
-            nu: {one: _scaler(around, one, nu) for one in sets if one not in _UNUSED[nu == 1.5]} for nu in nus
+            nu: {one: _scaler(around, one, nu, ranks) for one in sets if one not in _UNUSED[nu == 1.5]}
+            for nu in nus
         }
         return cls(scalers, conditions)
 
     def __call__(self, points: Points) -> np.ndarray:
         columns = []
         for scalers in self.scalers.values():
-            columns += [
-                scaler(points.features(name)) / typical for name, (scaler, _, typical) in scalers.items()
-            ]
+            columns += [points.once(scaler) / typical for scaler, _, typical in scalers.values()]
             columns.append(self.conditions(points))
         return np.hstack(columns)
 
@@ -61,7 +61,7 @@ class Inputs:
             matern = Matern(edges + [conditions.stop] * bool(conditions), nu, reach / len(sets))
             terms.append(scaled(matern, variance / len(self.scalers)))
             if nu != 1.5:  # the plain mean leans towards the most studied systems, so the level is learnt
-                terms.append(ConstantKernel().double().requires_grad_(False))
+                terms.append(Constant(0.7))
             # Where the rules of mixtures are known, they explain first: they hold for elements not yet seen.
             usual = 0.05 if "stiffness" in sets else 0.35
             for name, (first, end) in zip(sets, pairwise(edges), strict=False):
@@ -78,28 +78,38 @@ def _line(columns: range, variance: float) -> Kernel:
     return scaled(PolynomialKernel(1, active_dims=tuple(columns)).requires_grad_(False), variance)
 
 
-def _scaler(points: Points, name: str, nu: Nu) -> tuple[Scaler, int, float]:
-    features = points.features(name)
-    scaler: Scaler = partial(standardised, scaling_of(features))
+def _scaler(points: Points, name: str, nu: Nu, ranks: Callable[[str], Scaler]) -> tuple[Scaler, int, float]:
+    scaler: Scaler
     if name in ("fractions", "oxides"):
         # These share one unit already. To glass forming, the first few percent of an element matter most.
-        scaler = np.asarray if nu == 1.5 else np.sqrt
-    elif nu != 1.5:
-        scaler = partial(_ranks, np.quantile(features, _LEVELS, axis=0).T + _APART)
+        scaler = partial(_transformed, name, np.asarray if nu == 1.5 else np.sqrt)
+    elif nu == 1.5:
+        scaler = partial(_transformed, name, partial(standardised, scaling_of(points.features(name))))
+    else:
+        scaler = ranks(name)
     if nu == np.inf:
         scaler = partial(_cosines, scaler)
-    rows = scaler(features[:300])
+    rows = points.once(scaler)[:300]
     typical = float(distances(rows, rows, nu).mean()) or 1
     return scaler, rows.shape[1], typical if nu == 0.5 else typical**0.5
+
+
+def _transformed(name: str, transform: Callable[[np.ndarray], np.ndarray], points: Points) -> np.ndarray:
+    return transform(points.features(name))
+
+
+def _ranker(points: Points, name: str) -> Scaler:
+    quantiles = np.quantile(points.features(name), _LEVELS, axis=0).T + _APART
+    return partial(_transformed, name, partial(_ranks, quantiles))
 
 
 def _ranks(quantiles: np.ndarray, features: np.ndarray) -> np.ndarray:
     return np.array([np.interp(one, own, _LEVELS) for one, own in zip(features.T, quantiles, strict=True)]).T
 
 
-def _cosines(ranks: Scaler, features: np.ndarray) -> np.ndarray:
+def _cosines(ranks: Scaler, points: Points) -> np.ndarray:
     """Their squared distance is like the city-block one between ranks, without its cusp at zero."""
-    cosines = np.cos(np.pi * ranks(features))
+    cosines = np.cos(np.pi * points.once(ranks))
     return np.hstack([cosines, cosines**2 - 0.5])  # the second is half the cosine of twice the angle
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.constants import R
 from scipy.special import xlogy
 
+from glasschem.blends import distinct_rows
 from surrogates.thermodynamics import phases
 from surrogates.thermodynamics.hull import lowest_mixture
 
@@ -27,7 +28,8 @@ class Melts:
         self.fractions, self.places = fractions, places
         self.candidates, self.is_real = _candidates(np.where(fractions > 0, places, -1))
         # (n, candidates, m)
-        self.crystals = phases.crystals().fractions[self.candidates[:, :, None], places[:, None]]
+        table = phases.crystals().fractions
+        self.crystals = table.take(table.shape[1] * self.candidates[:, None] + places[:, :, None]).mT
 
     def energy(self, temperature_k: np.ndarray) -> np.ndarray:
         """Of each melt, in J/mol against the elements' ground states."""
@@ -60,7 +62,7 @@ class Melts:
     @cached_property
     def distances(self) -> np.ndarray:
         """(n, candidates): the share of the atoms that must change for the melt to become each crystal."""
-        return 1 - np.minimum(self.crystals, self.fractions[:, None]).sum(2)
+        return 1 - np.minimum(self.crystals.mT, self.fractions[:, :, None]).sum(1)
 
     @cached_property
     def _potentials(self) -> np.ndarray:
@@ -92,7 +94,7 @@ class Melts:
 
 def _candidates(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's crystals, as rows of `phases.crystals()`, and which of those are not mere padding."""
-    sets, which = np.unique(np.sort(places), axis=0, return_inverse=True)
+    sets, which = distinct_rows(np.sort(places))
     lacking = (sets[:, :, None] != np.arange(phases.crystals().fractions.shape[1])).all(1)
     needs = phases.crystal_elements()
     possible = np.flatnonzero(needs @ lacking.all(0).astype(np.float32) == 0)
@@ -101,7 +103,7 @@ def _candidates(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_real = np.arange(counts.max(initial=3)) < counts[:, None]
     candidates = np.zeros(is_real.shape, int)
     candidates[is_real] = possible[columns]
-    return candidates[which.ravel()], is_real[which.ravel()]
+    return candidates[which], is_real[which]
 
 
 def _linear(enthalpy: np.ndarray, entropy: np.ndarray, rows: np.ndarray) -> np.ndarray:

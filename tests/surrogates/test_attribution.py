@@ -44,11 +44,11 @@ def test_a_component_that_the_peers_have_as_much_of_gets_no_credit():
 
 def test_varying_one_amount_keeps_the_rest_in_proportion():
     peers = Blends(("A", "B", "C"), np.array([[0.6, 0.1, 0.3], [0.5, 0.5, 0]]))
-    varied = with_amounts(peers, "B", np.array([0, 0.4]))
+    varied = with_amounts(peers, ["B", "B"], np.array([0, 0.4]))
     expected = np.array([[2 / 3, 0, 1 / 3], [0.4, 0.4, 0.2], [1, 0, 0], [0.6, 0.4, 0]])
     assert varied.over("ABC") == pytest.approx(expected)
     assert partial_dependence(
-        lambda each: each.over("A"), peers, "B", np.array([0, 0.4])
+        lambda each: each.over("A"), peers, ["B", "B"], np.array([0, 0.4])
     ).ravel() == pytest.approx([5 / 6, 0.5])
 
 

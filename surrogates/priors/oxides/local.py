@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array, vstack
 
-from glasschem.blends import Blends, Index
+from glasschem.blends import Blends, Index, query
 from glasschem.oxides import OXIDES
 from surrogates.priors.oxides.network import amounts
 
@@ -78,8 +78,8 @@ class Local:
     def at(self, blends: Blends, expected: np.ndarray) -> Correction:
         """`expected` is what the networks give for these."""
         names, tree = self._index.of(blends.present, self._points)
-        asked = np.pad(amounts(blends.over(names)), ((0, 0), (0, 1)))
-        distances, rows = tree.query(asked, _NEIGHBOURS, distance_upper_bound=_FARTHEST, workers=-1)
+        asked = amounts(blends.over(names))
+        distances, rows = query(tree, asked, _NEIGHBOURS, distance_upper_bound=_FARTHEST)
         near = np.isfinite(distances)
         rows = np.where(near, rows, 0)
         errors = (self.values[rows] - self.fits[rows]) * near
