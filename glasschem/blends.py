@@ -15,6 +15,7 @@ from glasschem.composition import Composition
 CHUNK = 2000
 # With more rows than this, only the amounts that are not zero are kept.
 _MOST_DENSE = 20_000
+# To look up this many takes less time than to start threads.
 _MOST_UNTHREADED = 200
 # A rough search may miss a neighbour that is this many times nearer, plus one. It seldom misses by much.
 _SLACK = 2
@@ -196,13 +197,13 @@ class Index:
 
 
 def query(tree: KDTree, points: np.ndarray, count: Any, **options: float) -> tuple[np.ndarray, np.ndarray]:
-    """In the tree of an `Index`, for points that have none of the rest. A few are not worth any threads."""
+    """In the tree of an `Index`, for points that have none of the rest."""
     workers = -1 if len(points) > _MOST_UNTHREADED else 1
     return tree.query(np.pad(points, ((0, 0), (0, 1))), count, workers=workers, **options)
 
 
 def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `np.unique` along the first axis, with its inverse. That takes several times as long."""
+    """As `np.unique` along the first axis, with its inverse, but several times quicker."""
     order, is_new = np.lexsort(rows.T[::-1]) if rows.size else np.arange(len(rows)), np.ones(len(rows), bool)
     rows = rows[order]
     is_new[1:] = (rows[1:] != rows[:-1]).any(1)

@@ -111,9 +111,8 @@ class CampaignKernel(Kernel):
         own, family = (x1[first, at].outer(x2[second, at]) for at in (_DSC_LOCAL_SD, _DSC_FAMILY_SD))
         family *= correlation(apart[runs] / policy.FAMILY_REACHES**2)
         for each in grid:
-            local = (
-                x1[:, _LOCAL_SD].outer(x2[:, _LOCAL_SD]).add_((each.size * self.discrepancy.local_sd) ** 2)
-            )
+            local = x1[:, _LOCAL_SD].outer(x2[:, _LOCAL_SD])
+            local += (each.size * self.discrepancy.local_sd) ** 2
             covariance = local.mul_(correlation(apart / each.reach**2)).add_(wide)
             covariance.mul_(self._scale(x1, each)[:, None]).mul_(self._scale(x2, each))
             covariance[runs] = covariance[runs] * (1 + own) + family

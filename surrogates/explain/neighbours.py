@@ -48,7 +48,8 @@ def nearest_published(
 
 def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[str, ...]) -> pd.DataFrame:
     """The closest of `Surrogate.known`, with the lab's own first among equals."""
-    near = pd.Series(distances.round(3))[distances <= REACH].nsmallest(_ROWS).index.to_numpy()
+    near = np.flatnonzero(distances <= REACH)
+    near = near[np.argsort(distances[near].round(3), kind="stable")[:_ROWS]]
     table = known.iloc[near].assign(distance=distances[near].round(3))
     samples = table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False).ngroup()
     results = table[samples < _NEAREST].groupby(samples)
