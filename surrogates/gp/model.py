@@ -80,9 +80,8 @@ class GP(ExactGP, GPyTorchModel):
 
     def weights(self, factors: np.ndarray, last: int) -> np.ndarray:
         """(n, last): how much each of the last targets counts in the posterior mean."""
-        return solve_triangular(
-            self._root[-last:, -last:], factors[:, -last:].T, "T", lower=True, check_finite=False
-        ).T
+        root = np.asfortranarray(self._root[-last:, -last:])  # SciPy would make a far slower copy
+        return solve_triangular(root, factors[:, -last:].T, "T", lower=True, check_finite=False).T
 
 
 @torch.no_grad()
