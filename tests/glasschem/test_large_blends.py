@@ -3,8 +3,9 @@
 import pickle
 
 import numpy as np
+import pytest
 
-from glasschem.blends import Blends
+from glasschem.blends import Blends, distinct_rows
 
 
 def test_sparse_blends_agree_with_dense_ones():
@@ -21,3 +22,10 @@ def test_sparse_blends_agree_with_dense_ones():
     assert np.isclose(other.nearest(sparse)[0], nearest)
     assert [other.within(sparse, nearest + step)[0] for step in (-0.01, 0.01)] == [False, True]
     assert "fractions" not in vars(sparse)
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (1, 1), (200, 3)])
+def test_distinct_rows_are_numpys(shape):
+    rows = np.random.default_rng(0).choice([0, 0.5, np.inf], shape)
+    distinct, which = np.unique(rows, axis=0, return_inverse=True)
+    assert [each.tolist() for each in distinct_rows(rows)] == [distinct.tolist(), which.ravel().tolist()]

@@ -152,6 +152,16 @@ def test_a_backup_restores_and_check_tells_sound_from_damaged(workspace):
     assert "sound" in run("check")
 
 
+def test_predict_imports_none_of_what_only_fitting_and_choosing_need(workspace):
+    code = (
+        "import sys; from glassloop.cli.main import main;"
+        "main('record cast R1-01 --diameter 3 --structure amorphous'.split(), standalone_mode=False);"
+        "main('predict Zr50Cu50'.split(), standalone_mode=False);"
+        "assert not {'sympy', 'sklearn', 'botorch.optim'} & set(sys.modules)"
+    )
+    assert "Zr50Cu50" in subprocess.check_output([sys.executable, "-c", code], text=True, encoding="utf-8")
+
+
 def test_record_imports_neither_torch_nor_prefect(workspace):
     code = (
         "import sys; from glassloop.cli.main import main;"

@@ -62,3 +62,8 @@ def test_many_components_each_get_their_value_and_it_is_near_the_exact_one():
     )
     exact = reference.shap_values(explained.fractions, nsamples=512, l1_reg=False, silent=True)
     assert values[:, :9] == pytest.approx(exact, abs=0.05 * np.abs(exact).max())
+
+
+def test_several_components_are_varied_one_at_a_time():
+    varied = with_amounts(Blends(("A", "B"), np.array([[0.75, 0.25]])), ["A", "C"], np.array([0.5, 0.2]))
+    assert varied.over("ABC") == pytest.approx(np.array([[0.5, 0.5, 0], [0.6, 0.2, 0.2]]))

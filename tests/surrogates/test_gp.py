@@ -62,3 +62,11 @@ def test_numpy_and_scipy_leave_the_cores_to_torch_unless_asked(asked, threads):
     assert (
         subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip() == f"{{{threads}}}"
     )
+
+
+def test_the_last_targets_weights_are_their_part_in_the_mean():
+    rng, kernel = np.random.default_rng(0), Matern([0, 3], 1.5, 1)
+    x, new = rng.random((20, 3)), rng.random((5, 3))
+    gp = GP(kernel, x, rng.normal(size=20), 0.1)
+    weights = evaluate(kernel, new, x) @ np.linalg.inv(evaluate(kernel, x, x) + 0.1 * np.eye(20))
+    assert gp.weights(gp.at(new)[2], 7) == pytest.approx(weights[:, -7:])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal, norm
 
-from surrogates.gp.pseudo import DEGREES_OF_FREEDOM, from_bounds, heavy_tailed_noise
+from surrogates.gp.pseudo import DEGREES_OF_FREEDOM, from_bounds, heavy_tailed_noise, left_out
 
 MEAN = np.array([0.5, 1.0, 0.2])
 COVARIANCE = 0.6 * np.array([[1, 0.7, 0.4], [0.7, 1, 0.6], [0.4, 0.6, 1]])
@@ -62,3 +62,10 @@ def test_heavy_tailed_noise_has_the_degrees_of_freedom_that_it_says():
     values, nu = np.array([0.0, 2, 20]), DEGREES_OF_FREEDOM
     noises = heavy_tailed_noise(1e-9 * np.eye(3), values, 4.0)
     assert noises == pytest.approx((nu * 4 + values**2) / (nu + 1))
+
+
+def test_a_bounds_error_when_left_out_counts_the_values_too():
+    seen = pseudo(np.array([1.1, 0.3, -np.inf]), np.array([np.inf, 0.3, 0.7]))
+    errors, variances = left_out(np.linalg.inv(COVARIANCE + np.diag(seen.noise)), seen.values)
+    assert seen.errors == pytest.approx(errors[[0, 2]])
+    assert seen.variances == pytest.approx(variances[[0, 2]])
