@@ -72,16 +72,17 @@ def _code() -> str:
 
 
 def _read(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            checksum, body = int.from_bytes(file.read(4)), file.read()
-    except OSError:
-        return None
-    if not body or zlib.crc32(body) != checksum:
-        return None
-    with suppress(OSError):
-        os.utime(path)  # marks it as recently used
-    return pickle.loads(body)
+    """It goes through the file twice, which is quicker than to hold a second copy of it all."""
+    with suppress(OSError), path.open("rb") as file:
+        expected, checksum = int.from_bytes(file.read(4)), 0
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+        if file.tell() > 4 and checksum == expected:
+            with suppress(OSError):
+                os.utime(path)  # marks it as recently used
+            file.seek(4)
+            return pickle.load(file)
+    return None
 
 
 def _write(path: Path, value: object) -> None:

@@ -5,6 +5,7 @@ import gc
 import importlib
 import io
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -57,14 +58,20 @@ GROUPS = {
 COMMANDS = {name: place for group in GROUPS.values() for name, place in group.items()}
 
 
+@cache
+def _sweep_seldom() -> None:
+    """The libraries make lasting objects as they load, and to look among those for garbage takes seconds."""
+    gc.set_threshold(1_000_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000))  # only the first sweep waits so long
+    atexit.register(gc.freeze)
+
+
 class _Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows has a code page with no θ or Δ
                 stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-        # The libraries make millions of lasting objects, and sweeping those, now or at exit, takes seconds.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        _sweep_seldom()
         options["windows_expand_args"] = False
         return super().main(*args, **options)
 
