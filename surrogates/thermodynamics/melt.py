@@ -77,19 +77,18 @@ class Melts:
         def times(pairs: np.ndarray, amounts: np.ndarray) -> np.ndarray:
             return (pairs @ amounts[..., None])[..., 0]
 
-        potentials = _linear(liquid.enthalpy, liquid.entropy, self.places)
-        potentials[2] = partial(times(l0, x), 2) + partial(2 * x * times(l1, x) - times(l1, x**2), 3)
-        potentials[3] = partial(times(slope, x), 2)
-        return potentials
+        excess = partial(times(l0, x), 2) + partial(2 * x * times(l1, x) - times(l1, x**2), 3)
+        pure = liquid.enthalpy[self.places], -liquid.entropy[self.places]
+        return np.stack([*pure, excess, partial(times(slope, x), 2)])
 
     @cached_property
     def _driving(self) -> np.ndarray:
         solid, x, potentials = phases.crystals(), self.fractions.clip(1e-12), self._potentials.copy()
         potentials[1] += R * (np.log(x) - _TRACE / x)
-        forces = (self.crystals @ potentials.transpose(1, 2, 0)).transpose(2, 0, 1)
-        forces = forces - _linear(solid.enthalpy, solid.entropy, self.candidates)
-        forces[0, ~self.is_real] = -np.inf
-        return np.ascontiguousarray(forces)
+        forces = np.ascontiguousarray((potentials.swapaxes(0, 1) @ self.crystals.mT).swapaxes(0, 1))
+        forces[0] -= np.where(self.is_real, solid.enthalpy[self.candidates], np.inf)
+        forces[1] += solid.entropy[self.candidates]
+        return forces
 
 
 def _candidates(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,10 +103,6 @@ def _candidates(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     candidates = np.zeros(is_real.shape, int)
     candidates[is_real] = possible[columns]
     return candidates[which], is_real[which]
-
-
-def _linear(enthalpy: np.ndarray, entropy: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return np.stack([enthalpy[rows], -entropy[rows], *np.zeros((2, *rows.shape))])
 
 
 def _at(coefficients: np.ndarray, temperature_k: np.ndarray) -> np.ndarray:
