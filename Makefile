@@ -7,7 +7,7 @@ demo: .venv/product
 	$(BIN)/glassloop demo
 
 test: .venv/dev
-	$(BIN)/python -m pytest -n 3 --dist worksteal
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 test-windows:
 	scripts/wine.sh -m pytest -n 2 --dist loadfile

@@ -29,7 +29,9 @@ def format_2(db: Database) -> None:
 def _add_tables(db: Database, script: str) -> None:
     """Run a script, and forbid updates and deletions in the tables that it makes."""
     before = {*db.table_names(), Migrations.migrations_table}
-    db.executescript(Path(__file__).with_name(script).read_text(encoding="utf-8"))
+    # Within a transaction, `executescript` takes longer to find the statements than to run them.
+    for statement in Path(__file__).with_name(script).read_text(encoding="utf-8").split(";\n"):
+        db.execute(statement)
     for table in sorted(set(db.table_names()) - before):
         for action in ("update", "delete"):
             db.execute(

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -14,6 +15,12 @@ ROOT = Path(__file__).parent.parent
 # Tests share fitted literature models with each other, but not with the user's own cache.
 os.environ.setdefault("GLASSLOOP_CACHE", str(ROOT / ".pytest_cache" / "models"))
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(100_000)  # as the commands do
+
+
+def pytest_collection_modifyitems(items):
+    """The tests of the whole product are long. Left until last, they would keep one core idle."""
+    items.sort(key=lambda item: item.path.parent != ROOT / "tests")
 
 
 @pytest.fixture(scope="session")

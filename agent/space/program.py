@@ -4,6 +4,7 @@ Its variables are each axis's steps, whether each axis is present, and, around a
 component exceeds its amount there.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -93,13 +94,16 @@ class Program:
         self, rules: Sequence[LinearConstraint], steps: np.ndarray, present: np.ndarray | float = 0
     ) -> np.ndarray | None:
         sizes = [self._count, self._count, self._excesses]
-        found = milp(
-            -np.concatenate([steps, present + 0 * steps, np.zeros(self._excesses)]),
-            constraints=rules,
-            integrality=np.repeat([1, 1, 0], sizes),
-            bounds=Bounds(0, np.repeat([self.total, 1, 100], sizes)),
-            options={"node_limit": 2000, "mip_rel_gap": 0},
-        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Unrecognized options")  # SciPy passes them on to HiGHS
+            found = milp(
+                -np.concatenate([steps, present + 0 * steps, np.zeros(self._excesses)]),
+                constraints=rules,
+                integrality=np.repeat([1, 1, 0], sizes),
+                bounds=Bounds(0, np.repeat([self.total, 1, 100], sizes)),
+                # On so small a program, that heuristic would take three quarters of the time.
+                options={"node_limit": 2000, "mip_rel_gap": 0, "mip_heuristic_run_feasibility_jump": False},
+            )
         return None if found.x is None else np.rint(found.x[: self._count]).astype(int)
 
     def _clash(self) -> str:
