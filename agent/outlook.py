@@ -36,7 +36,7 @@ class Outlook:
 def outlook(settings: Settings, literature: pd.DataFrame) -> Outlook:
     system, objective, space = settings.system, Objective.of(settings), SearchSpace(settings)
     rng, blends = np.random.default_rng(0), blends_of(literature["formula"], system)
-    own = blends.over(settings.components).sum(1)
+    own = blends.share_of(settings.components)
     near = own >= 1 - NEAR / 100
     table, blends = (
         literature[near].reindex(columns=["formula", "glass", "source", *system.properties]),

@@ -81,6 +81,10 @@ class Blends:
     def _columns(self, places: np.ndarray) -> np.ndarray:
         return self.fractions[:, places]
 
+    def share_of(self, components: Sequence[str]) -> np.ndarray:
+        """The fraction of each row that these make up together."""
+        return self.over(components).sum(1)
+
     def sparse_over(self, components: Sequence[str]) -> csr_array:
         """As `over`."""
         return self.sparse @ csr_array(np.array(self.components, str)[:, None] == np.array(components, str))
@@ -169,6 +173,9 @@ class _SparseBlends(Blends):
 
     def _columns(self, places: np.ndarray) -> np.ndarray:
         return self.sparse[:, places].toarray()
+
+    def share_of(self, components: Sequence[str]) -> np.ndarray:
+        return self.sparse @ np.isin(self.components, components).astype(float)
 
     @cached_property
     def present(self) -> tuple[str, ...]:

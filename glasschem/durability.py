@@ -48,7 +48,7 @@ def water_attack(blends: Blends) -> list[str]:
     """For each glass, why water is likely to attack it, or nothing. These are rules of thumb."""
 
     def percent(*oxides: str) -> np.ndarray:
-        return 100 * blends.over(oxides).sum(1)
+        return 100 * blends.share_of(oxides)
 
     alkali, silica, soluble = percent(*_ALKALIS), percent("SiO2"), percent("B2O3", "P2O5")
     highly_charged = percent(*(name for name in blends.components if cation_charge(name) >= 3))

@@ -52,7 +52,7 @@ def _young_modulus(blends: Blends, weights: Sequence[float]) -> np.ndarray:
 
 def _hardness(blends: Blends, weights: Sequence[float]) -> np.ndarray:
     return np.exp(
-        weights[0] + np.dot(weights[1:], [_ln_melting_per_volume(blends), blends.over(_METALLOIDS).sum(1)])
+        weights[0] + np.dot(weights[1:], [_ln_melting_per_volume(blends), blends.share_of(_METALLOIDS)])
     )
 
 

@@ -70,7 +70,7 @@ class Free:
     @cached_property
     def _published(self) -> Blends:
         published = self.surrogate.literature.blends
-        return published[published.over(self.space.components).sum(1) >= 1 - self._new / 100 - 1e-9]
+        return published[published.share_of(self.space.components) >= 1 - self._new / 100 - 1e-9]
 
     def _has(self, blends: Blends) -> np.ndarray:
         return (

@@ -28,7 +28,7 @@ def explanation_panels(explanation: Explanation) -> list[Panel]:
         return [*panels, *curves, *descriptor_panels(surrogate, composition)]
     if compared:
         panels.append(_summary_panel(explanation))
-    return [*viscosity_panels(surrogate, composition), *panels, *curves, *_oxide_maps(explanation)]
+    return [*viscosity_panels(explanation), *panels, *curves, *_oxide_maps(explanation)]
 
 
 def effect_text(effect: float, name: str, item: Property) -> str:

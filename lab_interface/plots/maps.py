@@ -165,7 +165,7 @@ def _shares(system: MaterialSystem, blends: Blends, section: Blends) -> np.ndarr
 def _known_points(surrogate: "Surrogate", section: Blends) -> pd.DataFrame:
     """Known compositions on the section, the lab's first: `kind`, `shares` of the corners, and `text`."""
     ours = findings(uncontradicted(surrogate.evidence), "sample", surrogate.system.schema).reset_index()
-    of_corners = surrogate.known_blends.over(section.components).sum(1) >= 1 - _NEAR_SECTION / 100 - 1e-9
+    of_corners = surrogate.known_blends.share_of(section.components) >= 1 - _NEAR_SECTION / 100 - 1e-9
     published = surrogate.known["sample"].isna().to_numpy() & of_corners
     table = pd.concat([ours, surrogate.known[published]], ignore_index=True)
     blends = surrogate.system.blends(ours["formula"]).join(surrogate.known_blends[published])

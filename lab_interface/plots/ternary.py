@@ -97,7 +97,7 @@ def ternary_map(
         figure.add_scatter(
             x=x,
             y=y,
-            text=list(filter(None, hover)),
+            text=np.array(list(filter(None, hover)), object),  # Plotly is slow to check a long list
             mode="markers",
             marker_opacity=0,
             hoverinfo="text",
@@ -127,7 +127,7 @@ def add_points(
         x=x,
         y=y,
         name=name,
-        text=hover,
+        text=hover and np.array(hover, object),
         mode="markers",
         marker=marker,
         hoverinfo="text" if hover else "skip",

@@ -1,26 +1,25 @@
 """The viscosity curve of an oxide glass, with the nearest published points and the lab's own."""
 
 import numpy as np
+import pandas as pd
 
-from glasschem.blends import Blends
-from glasschem.composition import Composition
 from glasschem.display import degrees, temperature
 from glasschem.viscosity import LEVEL
 from lab_interface.plots.style import AMBER, GREY, INK, TEAL, Panel, label, new_figure
-from surrogates.explain.neighbours import REACH, nearest_rows
-from surrogates.model import Surrogate
+from surrogates.explain.explanation import Explanation
+from surrogates.explain.neighbours import closest
 
 _NEIGHBOURS, _TEMPERATURES = 8, 80
 
 
-def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Panel]:
+def viscosity_panels(explanation: Explanation) -> list[Panel]:
     """None, if too little is known for a curve."""
-    schema, blend = surrogate.system.schema, Blends.of([composition])
+    surrogate, schema = explanation.surrogate, explanation.surrogate.system.schema
     if not (curve := surrogate.curve):
         return []
-    points_k = surrogate.estimate(blend, list(curve))[list(curve)].iloc[0]
+    points_k = pd.Series({name: explanation.prediction[name] for name in curve})
     asked_k = np.linspace(0.98 * points_k.min(), 1.12 * points_k.max(), _TEMPERATURES)
-    median, low, high = surrogate.viscosity(blend, asked_k.tolist())[:, 0]
+    median, low, high = surrogate.viscosity(explanation.blend, asked_k.tolist())[:, 0]
     figure = new_figure(f"Temperature ({degrees()})", "log₁₀ of the viscosity in Pa·s")
     asked = temperature(asked_k)
     band = {"fill": "toself", "fillcolor": TEAL, "opacity": 0.2, "mode": "none", "hoverinfo": "skip"}
@@ -28,12 +27,8 @@ def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Pan
     figure.add_scatter(x=asked, y=median, mode="lines", line_color=TEAL, hoverinfo="x+y")
     known = surrogate.known
     has_any = known.reindex(columns=list(curve)).notna().any(axis=1).to_numpy()
-    distances, rows = (
-        next(nearest_rows(blend, surrogate.known_blends[has_any], _NEIGHBOURS))
-        if has_any.any()
-        else (np.zeros(0), np.zeros(0, int))
-    )
-    for glass in known.iloc[np.flatnonzero(has_any)[rows[distances <= REACH]]].to_dict("records"):
+    rows = closest(np.where(has_any, explanation.distances, np.inf), _NEIGHBOURS)
+    for glass in known.iloc[rows].to_dict("records"):
         figure.add_scatter(
             x=[temperature(glass.get(name, np.nan)) for name in curve],
             y=list(curve.values()),
@@ -43,7 +38,7 @@ def viscosity_panels(surrogate: Surrogate, composition: Composition) -> list[Pan
             hoverinfo="text+x",
         )
     ours = surrogate.evidence.reindex(columns=["formula", "low", LEVEL]).dropna()
-    ours = ours[ours["formula"] == surrogate.system.format(composition)]
+    ours = ours[ours["formula"] == surrogate.system.format(explanation.composition)]
     figure.add_scatter(
         x=temperature(ours["low"]), y=ours[LEVEL], mode="markers", marker_color=AMBER, hoverinfo="x+y"
     )

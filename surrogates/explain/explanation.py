@@ -58,9 +58,13 @@ class Explanation:
         return Blends.of([self.composition])
 
     @cached_property
+    def distances(self) -> np.ndarray:
+        """To each row of `Surrogate.known`."""
+        return self.blend.distances(self.surrogate.known_blends)[0].round(3)
+
+    @cached_property
     def nearest(self) -> pd.DataFrame:
-        distances = self.blend.distances(self.surrogate.known_blends)[0]
-        return nearest_known(self.surrogate.known, distances, self.surrogate.system.properties)
+        return nearest_known(self.surrogate.known, self.distances, self.surrogate.system.properties)
 
     @cached_property
     def measured(self) -> list[str]:
@@ -72,17 +76,18 @@ class Explanation:
         """The known glasses to compare with, in a random order, and what they have in common."""
         components = self.composition.components
         table, known = self.surrogate.known, self.surrogate.known_blends
-        ours, largest = known.over(components), known.largest
-        main = ours[:, 0]
-        having = (table["glass"] == 1).to_numpy() & (main > 0) & (largest < 1)
-        having[having] = ~table["formula"][having].duplicated()
+        main = known.share_of(components[:1])
+        having = (table["glass"] == 1).to_numpy() & (main > 0) & (known.largest < 1)
         kinds = {
-            f"glasses within {'-'.join(components)}": having & np.isclose(ours.sum(1), 1),
-            f"{components[0]}-based glasses": having & (main == largest),
-            f"glasses with {components[0]}": having,
+            f"glasses within {'-'.join(components)}": np.isclose(known.share_of(components), 1),
+            f"{components[0]}-based glasses": main == known.largest,
+            f"glasses with {components[0]}": True,
         }
-        kind = next((kind for kind, rows in kinds.items() if rows.sum() >= _PEERS), list(kinds)[-1])
-        return kind, known[np.random.default_rng(0).permutation(np.flatnonzero(kinds[kind]))[:_SUMMARISED]]
+        for kind in kinds:
+            rows = np.flatnonzero(having & kinds[kind])
+            if len(rows := rows[~table["formula"].iloc[rows].duplicated()]) >= _PEERS:
+                break
+        return kind, known[np.random.default_rng(0).permutation(rows)[:_SUMMARISED]]
 
     @cached_property
     def shap(self) -> tuple[pd.DataFrame, dict[str, float]]:

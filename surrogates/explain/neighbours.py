@@ -46,11 +46,15 @@ def nearest_published(
     ]
 
 
+def closest(distances: np.ndarray, count: int) -> np.ndarray:
+    """The rows of the least distances within `REACH`, nearest first, and the earlier first among equals."""
+    return pd.Series(distances)[distances <= REACH].nsmallest(count).index.to_numpy()
+
+
 def nearest_known(known: pd.DataFrame, distances: np.ndarray, properties: tuple[str, ...]) -> pd.DataFrame:
     """The closest of `Surrogate.known`, with the lab's own first among equals."""
-    near = np.flatnonzero(distances <= REACH)
-    near = near[np.argsort(distances[near].round(3), kind="stable")[:_ROWS]]
-    table = known.iloc[near].assign(distance=distances[near].round(3))
+    near = closest(distances, _ROWS)
+    table = known.iloc[near].assign(distance=distances[near])
     samples = table.groupby(["formula", table["sample"].astype(object).fillna("")], sort=False).ngroup()
     results = table[samples < _NEAREST].groupby(samples)
     merged = results[["formula", "distance", "source"]].first().join(results[list(properties)].median())

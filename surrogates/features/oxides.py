@@ -1,7 +1,7 @@
 """Features of an oxide glass."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -40,10 +40,15 @@ def chemistry(blends: Blends) -> np.ndarray:
 
     These hold for an oxide that no known glass has. A halogen has no cation, so counts for nothing.
     """
-    atoms, properties = np.hsplit(_oxide_table().reindex(blends.components, fill_value=0).to_numpy(), [3])
+    atoms, properties = np.hsplit(_rows_of(blends.components), [3])
     (cations, oxygens, mass), counts = (blends.fractions @ atoms).T.clip(1e-9), atoms[:, :1]
     mean, square = (blends.fractions @ (counts * properties**power) / cations[:, None] for power in (1, 2))
     return np.column_stack([mean, np.sqrt((square - mean**2).clip(1e-6)), np.log(mass), mass / oxygens])
+
+
+@lru_cache(maxsize=8)
+def _rows_of(components: tuple[str, ...]) -> np.ndarray:
+    return _oxide_table().reindex(components, fill_value=0).to_numpy()
 
 
 @cache

@@ -18,7 +18,9 @@ from glasschem.viscosity import temperature_at, viscosity_at
 from glassloop import Campaign
 from glassloop.cli.main import main
 from lab_interface.literature.reading import read_published
+from lab_interface.plots.viscosity import viscosity_panels
 from lab_interface.weighing.weighout import Choices, weigh_out
+from surrogates.explain.explanation import explain
 
 CURVE = OXIDE.schema.curve
 # NIST's Standard Reference Material 710a, a soda-lime glass, as a language model recalled it.
@@ -269,3 +271,12 @@ def test_no_paper_decides_a_batch_alone_and_no_oxide_goes_beyond_its_like(start,
         batch["formula"]
     )
     assert blind["tg_k"].between(batch["tg_low_k"], batch["tg_high_k"]).all()
+
+
+def test_the_plot_has_the_predicted_fixed_points_and_the_labs_own_first(start):
+    imported(campaign := start(), f"formula,softening_point_k\n{GLASS},1005\n")
+    explained = explain(current_models(Workspace.open(campaign.folder)), OXIDE.parse(GLASS))
+    _, _, ours, *published, _, predicted = viscosity_panels(explained)[0].figure.data
+    assert "this lab" in ours.hovertext and 1005 in ours.x
+    assert len(published) == 7 and all(np.isfinite(each.x).any() for each in published)
+    assert predicted.x == pytest.approx(campaign.predict(GLASS).loc[0, list(CURVE)].tolist())

@@ -123,9 +123,11 @@ def features_of(blends: Blends) -> np.ndarray:
 
 
 def _outputs(layers: Layers, head: Head, x: torch.Tensor) -> np.ndarray:
-    layers, members = [(weight.to(x), bias.to(x)) for weight, bias in layers], len(layers[0][0])
-    parts = [head(_forward(layers, part.expand(members, -1, -1))) for part in x.split(_ROWS_AT_ONCE)]
-    return torch.cat(parts, 1).numpy()
+    (first, first_bias), *later = layers
+    used = x.any(0)  # a shelf has few of the oxides
+    layers = [(weight.to(x), bias.to(x)) for weight, bias in [(first[:, used], first_bias), *later]]
+    parts = (part[:, used].expand(len(first), -1, -1) for part in x.split(_ROWS_AT_ONCE))
+    return torch.cat([head(_forward(layers, part)) for part in parts], 1).numpy()
 
 
 def _untrained(members: int, widths: list[int], rng: torch.Generator) -> Layers:

@@ -41,19 +41,20 @@ class JointPrior(Prior):
             mean, whole = self.curve.at(self.output.item.column, points)
         own = self.noise + self.discrepancy.offset_sd**2 + self.discrepancy.local_sd**2
         fractions = points.blends.over(OXIDES)
-        new = self.output.scale * _NEW * self.novelty * fractions**_NEW_POWER
+        variance = (self._novel_sds(fractions, np.flatnonzero(fractions.any(0))) ** 2).sum(1)
         return Moments(
-            mean,
-            (new**2).sum(1),
-            np.hstack([new, fractions]),
-            np.sqrt(np.maximum(whole - own, whole / 2) / (1 + GLOBAL_ERROR)),
+            mean, variance, fractions, np.sqrt(np.maximum(whole - own, whole / 2) / (1 + GLOBAL_ERROR))
         )
 
     def covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Each new oxide has an effect of its own, which drifts with the rest of the glass."""
-        (ours, here), (theirs, there) = np.hsplit(left, 2), np.hsplit(right, 2)
-        apart = distances(here, there)
-        return ours @ theirs.T * correlation(apart).numpy()
+        shared = np.flatnonzero(left.any(0) & right.any(0))
+        ours, theirs = (self._novel_sds(fractions, shared) for fractions in (left, right))
+        return ours @ theirs.T * correlation(distances(left, right)).numpy()
+
+    def _novel_sds(self, fractions: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """How far the oxide of each of these columns may put a glass out, for being little known."""
+        return self.output.scale * _NEW * self.novelty[columns] * fractions[:, columns] ** _NEW_POWER
 
 
 def joint_priors(outputs: Sequence[Output]) -> dict[str, JointPrior]:
