@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,8 @@ _TRUTHS = {
     "intermediate": "one halo, of a width that its owners call intermediate",
     "": "not stated",
 }
+# Of the Savitzky-Golay filters: the points in a window, and the orders of the polynomial.
+_WINDOWS, _ORDERS = (9, 15, 21, 35, 51, 101), (2, 4, 6)
 
 
 def real_scans(folder: Path) -> Iterator[tuple[dict[str, str], str, Scan]]:
@@ -61,6 +64,13 @@ def degraded(scan: Scan, seed: int) -> list[Scan]:
         replace(scan, intensity=recounted),
         replace(scan, intensity=np.where(y == 0, 0, (y - np.quantile(y, 0.1)) / y.max())),
     ]
+
+
+def smoothed_glasses(window: int, seeds: range) -> Iterator[Scan]:
+    """Synthetic glasses, each through a Savitzky-Golay filter of one of the orders."""
+    for kind, seed in product(("metallic glass", "oxide glass"), seeds):
+        scan = make_scan(kind, seed)
+        yield replace(scan, intensity=savgol_filter(scan.intensity, window, _ORDERS[seed % len(_ORDERS)]))
 
 
 def _print_table(title: str, counts: dict[str, Counter[str]]) -> None:
@@ -94,6 +104,11 @@ def main() -> None:
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.scans)
     made = {kind: Counter(analyse_scan(make_scan(kind, seed)).structure for seed in seeds) for kind in KINDS}
     _print_table("Synthetic scans", made)
+    smoothed = {
+        f"{window} points": Counter(analyse_scan(scan).structure for scan in smoothed_glasses(window, seeds))
+        for window in _WINDOWS
+    }
+    _print_table("Synthetic glasses, smoothed over", smoothed)
 
 
 if __name__ == "__main__":
