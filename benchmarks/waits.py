@@ -35,7 +35,7 @@ _FORTY = (
     "Bi2O3 TiO2 ZrO2 "
     "HfO2 Nb2O5 Ta2O5 WO3 MoO3 V2O5 Y2O3 La2O3 CeO2 Nd2O3 Gd2O3 Er2O3 Yb2O3 Fe2O3 MnO CuO SnO2 Sb2O3"
 )
-_TURNS = 2
+_TURNS = 3
 # An app that uses less CPU time than this in half a second is idle.
 _IDLE_SECONDS = 0.1
 # For each wait, or each start of its name: the share of the released commit's that is aimed at.

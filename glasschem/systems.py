@@ -120,7 +120,8 @@ class MaterialSystem:
         from glasschem.blends import Blends
 
         texts = formulas.tolist() if hasattr(formulas, "tolist") else list(formulas)
-        return Blends.of_amounts([oxides.as_written(text) or self.parse(text).as_dict() for text in texts])
+        read = {text: oxides.as_written(text) or self.parse(text).as_dict() for text in dict.fromkeys(texts)}
+        return Blends.of_amounts([read[text] for text in texts])
 
     def from_amounts(self, amounts: Mapping[str, float], weight: bool = False) -> Composition:
         """Build a composition from typed amounts, refusing a total that is a typo."""

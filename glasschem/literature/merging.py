@@ -71,7 +71,7 @@ def merged(reports: pd.DataFrame, system: MaterialSystem, dmax_rule: str = DMAX_
 
 def _is_repeated(values: pd.Series, which: np.ndarray, origin: pd.Series) -> pd.Series:
     """Which values an earlier source has too. Within one source, equal values are separate reports."""
-    if origin.nunique() < 2:
+    if origin[values.notna()].nunique() < 2:
         return pd.Series(False, values.index)
     power = 10 ** np.floor(np.log10(values.abs().clip(1e-30)))
     rounded = (values / power).round(_FIGURES - 1) * power

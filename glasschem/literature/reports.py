@@ -67,13 +67,12 @@ def with_classes(reports: pd.DataFrame, system: MaterialSystem) -> pd.DataFrame:
 
 def composition_keys(formulas: pd.Series, system: MaterialSystem) -> np.ndarray:
     """A number for each formula, shared by those that agree to two decimals."""
-    which, distinct = pd.factorize(formulas)
-    blends, keys = blends_of(distinct, system), np.zeros(len(distinct), np.int64)
+    blends, keys = blends_of(formulas, system), np.zeros(len(formulas), np.int64)
     cells = blends.sparse.tocoo()
     marks = np.random.default_rng(0).integers(2**62, size=len(system.components))
     marks = marks[[system.components.index(name) for name in blends.components]]
     np.add.at(keys, cells.row, marks[cells.col] * (1 + np.rint(1e4 * cells.data).astype(np.int64)))
-    return keys[which]
+    return keys
 
 
 def other_columns(table: pd.DataFrame, system: MaterialSystem) -> list[str]:

@@ -1,9 +1,11 @@
 """Temperatures that are so far from what was expected that K and °C may have been mixed up."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from db.entries import Entry
 from glasschem.blends import Blends
@@ -56,14 +58,14 @@ def published_range_k(
     return np.fmin.reduce(near, axis=1), near.max(axis=1)
 
 
+@lru_cache(maxsize=16)
 def published_values(system: MaterialSystem, name: str) -> tuple[Blends, np.ndarray]:
-    def read() -> dict[str, tuple[Blends, np.ndarray]]:
-        table = bundled.literature(system)
-        blends, names = (
-            blends_of(table["formula"], system),
-            [k for k in system.properties if system.schema[k].unit == "K"],
-        )
-        columns = table.reindex(columns=names).items()
-        return {str(k): (blends[cells.notna().to_numpy()], cells.dropna().to_numpy()) for k, cells in columns}
+    """The bundled compositions that have this temperature, and their values."""
 
-    return cached("temperatures", read, system.name, system.schema.key, on_disk=True)[name]
+    def read() -> tuple[Blends, pd.DataFrame]:
+        table = bundled.literature(system)
+        names = [each for each in system.properties if system.schema[each].unit == "K"]
+        return blends_of(table["formula"], system), table.reindex(columns=names)
+
+    blends, temperatures = cached("temperatures", read, system.name, system.schema.key, on_disk=True)
+    return blends[temperatures[name].notna().to_numpy()], temperatures[name].dropna().to_numpy()

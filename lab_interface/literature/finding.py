@@ -52,7 +52,8 @@ def find(library: Library, system: MaterialSystem, query: str, within: float | N
     )
     # The values that people have put in come last.
     some = published[concerned(published, rulings, system)]
-    reports = pd.concat([published, ruled(some, rulings, system)[len(some) :]], ignore_index=True)
+    put_in = ruled(some, rulings, system)[len(some) :]
+    reports = pd.concat([published, put_in], ignore_index=True) if len(put_in) else published
     reports = reports.reindex(columns=list(dict.fromkeys([*reports, "name", "source"])))
     sought, rows = _select(reports, system, query, within)
     aside: list[list[str]] = [[] for _ in range(len(rows))]
@@ -81,10 +82,9 @@ def find(library: Library, system: MaterialSystem, query: str, within: float | N
 def _select(
     reports: pd.DataFrame, system: MaterialSystem, query: str, within: float | None
 ) -> tuple[str, pd.DataFrame]:
-    which, formulas = pd.factorize(reports["formula"])
-    if found := matching(query, formulas, system):
-        ranks = found[1][which]
-        return found[0], reports.iloc[np.argsort(ranks, kind="stable")[: np.isfinite(ranks).sum()]]
+    if found := matching(query, reports["formula"], system):
+        sought, ranks = found
+        return sought, reports.iloc[np.argsort(ranks, kind="stable")[: np.isfinite(ranks).sum()]]
     named = _has(reports["name"], query)
     try:
         formula = system.format(system.parse(query))
@@ -95,13 +95,19 @@ def _select(
         return f"'{query}' in a name or a reference", reports[
             reports["formula"].isin(rows["formula"][named]) | reports.index.isin(rows.index)
         ]
-    distances = system.blends([formula]).distances(blends_of(formulas, system))[0].round(3)
-    reach = min(np.sort(distances)[:_NEAREST].max(initial=0), _REACH) if within is None else within
-    rows = reports.assign(distance=distances[which])
+    distances = system.blends([formula]).distances(blends_of(reports["formula"], system))[0].round(3)
+    rows = reports.assign(distance=distances)
+    reach = _usual_reach(rows) if within is None else within
     rows = rows[(rows["distance"] <= reach) | (named & (not trade_formula(query)))]
     return f"{system.shown(formula)}, and what is within {reach:.3g} {system.unit} of it", rows.sort_values(
         ["distance", "formula"], kind="stable"
     )
+
+
+def _usual_reach(reports: pd.DataFrame) -> float:
+    """The distance that takes in the nearest few compositions, however many reports each has."""
+    near = reports[["formula", "distance"]][reports["distance"] <= _REACH].drop_duplicates("formula")
+    return near["distance"].nsmallest(_NEAREST).max() if len(near) >= _NEAREST else _REACH
 
 
 def _has(texts: pd.Series, query: str) -> pd.Series:

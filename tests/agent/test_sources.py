@@ -64,6 +64,12 @@ def test_look_up_by_elements_reference_and_nearness(bundled):
     assert "Vit 106a: bulk glass, Dmax 32 mm" in run(bundled, "literature", "find", "vit", "106a")
 
 
+def test_a_formula_finds_eight_compositions_however_many_reports_each_has(bundled):
+    found = bundled.find_literature(ZR55)
+    assert found["formula"].nunique() == 8 < len(found)
+    assert bundled.find_literature("W50Re50").empty
+
+
 def test_the_known_misprints_are_listed(bundled):
     listed = json.loads(
         CliRunner().invoke(main, ["-C", str(bundled.folder), "literature", "misprints", "--json"]).stdout
