@@ -39,10 +39,10 @@ class Blends:
         """From amounts on any scale."""
         components = tuple(sorted({name for row in rows for name in row}))
         column = {name: index for index, name in enumerate(components)}
-        down = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
+        down = np.repeat(np.arange(len(rows), dtype=np.int32), [len(row) for row in rows])
         amounts = np.array([amount for row in rows for amount in row.values()], float)
         fractions = (100 * amounts / np.bincount(down, amounts)[down]).round(9) / 100
-        across = np.array([column[name] for row in rows for name in row], int)
+        across = np.array([column[name] for row in rows for name in row], np.int32)
         sparse = csr_array((fractions, (down, across)), (len(rows), len(components)))
         sparse.eliminate_zeros()
         return _unpacked(components, sparse)
@@ -57,7 +57,7 @@ class Blends:
     @cached_property
     def largest(self) -> np.ndarray:
         """The largest fraction in each row."""
-        return self.sparse.max(1).toarray() if len(self) else np.zeros(0)
+        return np.maximum.reduceat(self.sparse.data, self.sparse.indptr[:-1])
 
     def __len__(self) -> int:
         return len(self.fractions)
@@ -75,11 +75,8 @@ class Blends:
         column = {name: index for index, name in enumerate(self.components)}
         places = np.array([column.get(name, -1) for name in components], int)
         fractions = np.zeros((len(self), len(places)))
-        fractions[:, places >= 0] = self._columns(places[places >= 0])
+        fractions[:, places >= 0] = self.fractions[:, places[places >= 0]]
         return fractions
-
-    def _columns(self, places: np.ndarray) -> np.ndarray:
-        return self.fractions[:, places]
 
     def share_of(self, components: Sequence[str]) -> np.ndarray:
         """The fraction of each row that these make up together."""
@@ -97,7 +94,11 @@ class Blends:
     def join(self, other: "Blends") -> "Blends":
         components = tuple(sorted({*self.components, *other.components}))
         if len(self) + len(other) > _MOST_DENSE:
-            return _unpacked(components, vstack([one.sparse_over(components) for one in (self, other)]))
+            sparse = [
+                one.sparse if one.components == components else one.sparse_over(components)
+                for one in (self, other)
+            ]
+            return _unpacked(components, vstack(sparse))
         parts = [
             one.fractions if one.components == components else one.over(components) for one in (self, other)
         ]
@@ -171,8 +172,8 @@ class _SparseBlends(Blends):
     def __getitem__(self, rows: np.ndarray | slice | list[int]) -> Blends:
         return _unpacked(self.components, self.sparse[rows])
 
-    def _columns(self, places: np.ndarray) -> np.ndarray:
-        return self.sparse[:, places].toarray()
+    def over(self, components: Sequence[str]) -> np.ndarray:
+        return self.sparse_over(components).toarray()
 
     def share_of(self, components: Sequence[str]) -> np.ndarray:
         return self.sparse @ np.isin(self.components, components).astype(float)

@@ -65,9 +65,9 @@ def _values_of(schema: Schema) -> list[str]:
 def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.schema) -> pd.DataFrame:
     """What the evidence comes to for each `entry`, `sample` or `formula`, with a column for each property.
 
-    Values give their median, and a property's `bounds` columns have its tightest bounds. `glass` is 1 if it
-    ever was one, and `always_glass` if it never failed to be. `failed_mm` is the thinnest rod that was not a
-    glass. Films are in none of those, but in `film`: 1 if one was amorphous.
+    Values give their median. If a property has bounds, its `bounds` columns have the tightest. `glass` is 1
+    if it ever was one, and `always_glass` if it never failed to be. `failed_mm` is the thinnest rod that was
+    not a glass. Films are in none of those, but in `film`: 1 if one was amorphous.
     """
     low, high, shape_sd = (evidence[name].to_numpy(float) for name in ("low", "high", "shape_sd"))
     kind, exact = evidence["property"].to_numpy(object), low == high
@@ -85,9 +85,9 @@ def findings(evidence: pd.DataFrame, by: str = "entry", schema: Schema = ALLOY.s
     }
     for name in _values_of(schema):
         columns[name] = "median", low, (own := kind == name) & exact
-        if schema[name].takes_bounds:
+        if schema[name].takes_bounds and (bounded := own & ~exact).any():
             least, most = schema[name].bounds
-            columns |= {least: ("max", low, own & ~exact), most: ("min", high, own & ~exact)}
+            columns |= {least: ("max", low, bounded), most: ("min", high, bounded)}
     kept = [name for name in ("sample", "formula", "source", *schema.influences) if name != by]
     parts = [evidence.reindex(columns=kept).groupby(evidence[by], sort=False).first()]
     for how in ("max", "min", "median"):

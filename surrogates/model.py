@@ -332,7 +332,8 @@ class Surrogate:
         return pd.DataFrame(columns)
 
     def _nearest(self, blends: Blends) -> Iterator[tuple[str, float, str]]:
-        system, formulas = self.system, self.known["formula"].to_numpy()
+        # These are the formulas of `known`, which is slow to put together for a large literature.
+        system, formulas = self.system, np.append(self._found["formula"], self.literature.found["formula"])
         far = f"No known {system.noun} is within {NEAR:g} {system.unit}, so this is an extrapolation."
         for distances, rows in nearest_rows(blends, self.known_blends, 12):
             least = float(distances[0].round(3)) if len(rows) else np.nan

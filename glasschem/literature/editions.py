@@ -1,6 +1,7 @@
 """The bundled files, and the compositions in them. Each takes seconds to read, so is cached."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -23,19 +24,18 @@ def blends_of(formulas: pd.Series | pd.Index | Sequence[str], system: MaterialSy
     """As `system.blends`, and far quicker for a large literature that is mostly the bundled one."""
     if len(formulas) < _MANY:
         return system.blends(formulas)
-
-    def parse() -> tuple[pd.Index, Blends]:
-        distinct = pd.Index(stored(system, -1)["formula"].unique(), dtype=object)
-        return distinct, system.blends(distinct)
-
-    (known, blends), asked = (
-        cached("formulas", parse, system.name, on_disk=True),
-        np.asarray(formulas, object),
-    )
+    (known, blends), asked = _bundled_blends(system.built_in), np.asarray(formulas, object)
     rows = known.get_indexer(pd.Index(asked, dtype=object))
     if (new := rows < 0).any():
         blends, rows[new] = blends.join(system.blends(asked[new])), len(known) + np.arange(new.sum())
     return blends[rows]
+
+
+@lru_cache(maxsize=2)
+def _bundled_blends(system: MaterialSystem) -> tuple[pd.Index, Blends]:
+    """The newest edition's distinct formulas, and their compositions."""
+    distinct = pd.Index(pd.unique(np.asarray(stored(system, -1)["formula"], object)), dtype=object)
+    return distinct, cached("blends", lambda: system.blends(distinct), system.name, on_disk=True)
 
 
 def _read(files: list[str]) -> pd.DataFrame:

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.evidence import contradictions, read_evidence
-from glasschem.evidence import as_evidence, findings
+from glasschem.evidence import as_evidence, findings, known_range
 from glasschem.literature import bundled
-from glasschem.systems import ALLOY
+from glasschem.systems import ALLOY, OXIDE
 
 _NUMBERS = ["diameter_mm", "dmax_low_mm", "dmax_high_mm", "tg_k", "tx_k", "tl_k"]
 
@@ -64,6 +64,18 @@ def test_the_literature_arrives_in_the_same_form_and_loses_nothing():
     evidence = as_evidence(table)
     assert list(evidence) == list(evidence_of(rod(3, "amorphous")))
     pd.testing.assert_frame_equal(findings(evidence)[columns].reset_index(drop=True), table[columns])
+
+
+def test_only_a_property_with_a_bound_has_columns_for_bounds():
+    table = pd.DataFrame(
+        {"formula": ["SiO2", "B2O3"], "liquidus_at_most_k": [2000, np.nan], "density_g_cm3": [2.2, 1.8]}
+    )
+    found = findings(as_evidence(table, OXIDE.schema), schema=OXIDE.schema)
+    assert "density_at_most_g_cm3" not in found
+    assert np.array_equal(known_range(found, "density_g_cm3", OXIDE.schema), [[2.2, 1.8]] * 2)
+    assert np.array_equal(
+        known_range(found, "liquidus_k", OXIDE.schema), [[np.nan] * 2, [2000, np.nan]], True
+    )
 
 
 @given(st.lists(st.tuples(st.integers(1, 6), st.booleans()), min_size=1, max_size=5))

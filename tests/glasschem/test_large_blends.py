@@ -19,6 +19,7 @@ def test_sparse_blends_agree_with_dense_ones():
     assert np.array_equal(sparse[5:9].fractions, dense.fractions[5:9])
     assert np.array_equal(sparse.largest, dense.fractions.max(1))
     assert np.array_equal(other.join(sparse).over("FB"), np.vstack([[0.1, 0.9], dense.over("FB")]))
+    assert np.array_equal(sparse.join(dense[:3]).fractions, np.vstack([dense.fractions, dense.fractions[:3]]))
     nearest = other.distances(dense).min()
     assert np.isclose(other.nearest(sparse)[0], nearest)
     assert [other.within(sparse, nearest + step)[0] for step in (-0.01, 0.01)] == [False, True]
