@@ -84,7 +84,8 @@ class Blends:
 
     def sparse_over(self, components: Sequence[str]) -> csr_array:
         """As `over`."""
-        return self.sparse @ csr_array(np.array(self.components, str)[:, None] == np.array(components, str))
+        ours, asked = (np.array(list(names), str) for names in (self.components, components))
+        return self.sparse @ csr_array(ours[:, None] == asked)
 
     @cached_property
     def present(self) -> tuple[str, ...]:
@@ -176,7 +177,7 @@ class _SparseBlends(Blends):
         return self.sparse_over(components).toarray()
 
     def share_of(self, components: Sequence[str]) -> np.ndarray:
-        return self.sparse @ np.isin(self.components, components).astype(float)
+        return self.sparse @ np.isin(self.components, list(components)).astype(float)
 
     @cached_property
     def present(self) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ def test_sparse_blends_agree_with_dense_ones():
     sparse, other = pickle.loads(pickle.dumps(dense)), Blends(("B", "F"), np.array([[0.9, 0.1]]))
     assert sparse.present == dense.present == tuple("ABCD")
     assert np.array_equal(sparse.over("DFA"), dense.over("DFA"))
-    assert np.allclose(sparse.share_of(["D", "F", "A"]), dense.fractions[:, [0, 3]].sum(1))
+    assert np.allclose(sparse.share_of("DFA"), dense.fractions[:, [0, 3]].sum(1))
     assert np.array_equal(sparse[5:9].fractions, dense.fractions[5:9])
     assert np.array_equal(sparse.largest, dense.fractions.max(1))
     assert np.array_equal(other.join(sparse).over("FB"), np.vstack([[0.1, 0.9], dense.over("FB")]))
