@@ -10,6 +10,8 @@ from surrogates.explain.explanation import Explanation
 from surrogates.explain.neighbours import closest
 
 _NEIGHBOURS, _TEMPERATURES = 8, 80
+# A line from a fixed point to its label.
+_LEADER = {"color": GREY, "thickness": 0.5, "width": 0}
 
 
 def viscosity_panels(explanation: Explanation) -> list[Panel]:
@@ -45,10 +47,18 @@ def viscosity_panels(explanation: Explanation) -> list[Panel]:
     figure.add_scatter(
         x=temperature(points_k),
         y=list(curve.values()),
-        mode="markers+text",
+        mode="markers",
         marker={"color": INK, "symbol": "diamond"},
-        text=[f"  {schema[name].label} {schema[name].quantity(points_k[name])}" for name in curve],
-        textposition="top right",
+        error_x={"array": asked[-1] - temperature(points_k), "arrayminus": np.zeros(len(curve)), **_LEADER},
+        hoverinfo="skip",
+    )
+    # The labels end at the right edge, so that a narrow screen cuts no number short.
+    figure.add_scatter(
+        x=np.full(len(curve), asked[-1]),
+        y=list(curve.values()),
+        mode="text",
+        text=[f"{schema[name].label} {schema[name].quantity(points_k[name])}" for name in curve],
+        textposition="top left",
         hoverinfo="skip",
     )
     figure.update_layout(showlegend=False, yaxis_range=[-0.5, 15])

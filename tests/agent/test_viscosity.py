@@ -276,7 +276,9 @@ def test_no_paper_decides_a_batch_alone_and_no_oxide_goes_beyond_its_like(start,
 def test_the_plot_has_the_predicted_fixed_points_and_the_labs_own_first(start):
     imported(campaign := start(), f"formula,softening_point_k\n{GLASS},1005\n")
     explained = explain(current_models(Workspace.open(campaign.folder)), OXIDE.parse(GLASS))
-    _, _, ours, *published, _, predicted = viscosity_panels(explained)[0].figure.data
+    _, curve, ours, *published, _, predicted, labels = viscosity_panels(explained)[0].figure.data
     assert "this lab" in ours.hovertext and 1005 in ours.x
     assert len(published) == 7 and all(np.isfinite(each.x).any() for each in published)
     assert predicted.x == pytest.approx(campaign.predict(GLASS).loc[0, list(CURVE)].tolist())
+    assert set(labels.x) == {max(curve.x)} and labels.textposition == "top left"
+    assert [int(text.split()[-2]) for text in labels.text] == [round(each) for each in predicted.x]
